@@ -1,0 +1,52 @@
+"""What the benchmarks share: the data folder, data sets, and timing."""
+
+import argparse
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from threadpoolctl import threadpool_limits
+
+T = TypeVar("T")
+
+
+def data_folder(description: str | None) -> Path:
+    """The folder of NAME.csv.gz files given on the command line."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="folder of NAME.csv.gz files with a label column")
+    return parser.parse_args().data
+
+
+def load(folder: Path, name: str, columns: list[str] | None = None) -> tuple[np.ndarray, ...]:
+    """X with categories as indicators, and y; rows with missing cells are dropped."""
+    table = pd.read_csv(folder / f"{name}.csv.gz")
+    table = (table[[*columns, "label"]] if columns else table).dropna()
+    y = table.pop("label").to_numpy()
+    return np.ascontiguousarray(pd.get_dummies(table, drop_first=True), dtype=float), y
+
+
+def halves(X: np.ndarray, y: np.ndarray, seed: int = 0) -> tuple[np.ndarray, ...]:
+    """A stratified half split, standardised on its training half."""
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=seed)
+    scaler = StandardScaler().fit(X)
+    return scaler.transform(X), scaler.transform(X_test), y, y_test
+
+
+def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
+    """The least seconds over the repeats, on one thread, and the last result."""
+    seconds = []
+    with threadpool_limits(1):
+        for _ in range(repeats):
+            start = time.perf_counter()
+            result = work()
+            seconds.append(time.perf_counter() - start)
+    return min(seconds), result
+
+
+def report(rows: list[dict[str, object]]) -> None:
+    print(pd.DataFrame(rows).to_string(index=False, float_format="{:.4g}".format), end="\n\n")

@@ -1,0 +1,3 @@
+from .errors import InputError as InputError
+from .errors import RocOptError as RocOptError
+from .errors import SolverError as SolverError

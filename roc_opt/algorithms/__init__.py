@@ -1,0 +1,1 @@
+"""What drives or shrinks a model."""

@@ -1,0 +1,1 @@
+"""Curve estimators and one-rule classifiers, in scikit-learn's conventions."""

@@ -1,0 +1,1 @@
+"""The explicit models, a file each, with the formula on top."""

@@ -1,0 +1,1 @@
+"""Matplotlib figures. Other modules import these late."""

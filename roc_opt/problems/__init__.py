@@ -1,0 +1,1 @@
+"""One point of a curve as an optimisation problem."""

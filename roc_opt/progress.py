@@ -1,0 +1,21 @@
+"""The progress bar for long work."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from tqdm.auto import tqdm
+
+T = TypeVar("T")
+
+QUIET_SECONDS = 2.0
+
+
+def progress(
+    items: Iterable[T], label: str, verbose: bool | None, total: int | None = None
+) -> Iterable[T]:
+    """Show a bar always (True), never (False), or on long work that a person watches (None)."""
+    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    if not (watched if verbose is None else verbose):
+        return items
+    return tqdm(items, label, total, leave=bool(verbose), delay=0 if verbose else QUIET_SECONDS)

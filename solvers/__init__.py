@@ -1,0 +1,1 @@
+"""Adapters between optimisation models and the backends that solve them."""
