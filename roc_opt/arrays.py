@@ -1,10 +1,5 @@
 """Names for the array types in annotations."""
 
-from typing import TypeAlias
+from roc_opt_solvers.arrays import Bools, Floats, Indices
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats: TypeAlias = NDArray[np.float64]
-Bools: TypeAlias = NDArray[np.bool_]
-Indices: TypeAlias = NDArray[np.intp]
+__all__ = ["Bools", "Floats", "Indices"]
