@@ -1,0 +1,48 @@
+"""How results with a table print."""
+
+from abc import ABC, abstractmethod
+from html import escape
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Indices
+
+MAX_ROWS = 40
+ROWS_OF_A_LONG_TABLE = 11
+
+
+class Tabular(ABC):
+    """A result that prints as a heading and a table, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def _heading(self) -> str: ...
+
+    @abstractmethod
+    def _table(self, rows: Indices) -> pd.DataFrame:
+        """These rows alone, as a curve may have millions."""
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        if len(self) <= MAX_ROWS:
+            return self._heading(), self._table(np.arange(len(self)))
+        rows = np.linspace(0, len(self) - 1, ROWS_OF_A_LONG_TABLE).round().astype(np.intp)
+        return f"{self._heading()} ({len(rows)} rows shown)", self._table(rows)
+
+    def __repr__(self) -> str:
+        heading, table = self._shown()
+        return f"{heading}\n{table.to_string(float_format=_number)}"
+
+    def _repr_html_(self) -> str:
+        heading, table = self._shown()
+        return f"<p><b>{escape(heading)}</b></p>{table.to_html(float_format=_number)}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.4f}" if value == 0 or 1e-3 <= abs(value) < 1e5 else f"{value:.2e}"
+
+
+def percent(level: float) -> str:
+    return f"{100 * level:.6g}%"

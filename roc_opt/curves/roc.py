@@ -1,0 +1,366 @@
+"""A ROC curve on which each point may be a different rule."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.curves import geometry
+from roc_opt.curves.display import Tabular
+from roc_opt.curves.rates import are_counts, clopper_pearson
+from roc_opt.curves.thresholds import ROUNDING
+from roc_opt.data.arguments import read_rate, read_rates
+from roc_opt.data.numbers import read_weights
+from roc_opt.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# In `rules`, the two constant rules that a hull adds.
+NEVER, ALWAYS = -1, -2
+# The share of an area that may lie unseen beyond the last rule, when no α says where rules end.
+UNSEEN_AREA = 0.005
+
+
+class Intervals(NamedTuple):
+    """Exact binomial intervals; each field has one entry a rule."""
+
+    fpr_low: Floats
+    fpr_high: Floats
+    tpr_low: Floats
+    tpr_high: Floats
+
+
+class Mixture(NamedTuple):
+    """Use rule `second` with this probability and rule `first` otherwise, to reach (fpr, tpr).
+
+    Rules are positions in the grid; -1 never says positive and -2 always does.
+    """
+
+    first: int
+    second: int
+    probability: float
+    fpr: float
+    tpr: float
+
+
+class RocCurve(Tabular):
+    """The false- and true-positive rates of some rules, one entry a rule, in the order given.
+
+    Parameters
+    ----------
+    fpr, tpr : array of shape (rules,)
+        The rates of each rule.
+    name : str, optional
+        Shown in the heading and in a plot's legend.
+    grid : mapping of str to array of shape (rules,), optional
+        What tells the rules apart, such as ``{"alpha": alphas}``; shown in the table.
+    tpr_bound : array of shape (rules,), optional
+        A proven upper bound on the TPR of any rule with the same budget; NaN where there is none.
+    totals : (float, float), optional
+        The total weight of the negative rows and of the positive rows behind the rates.
+        A population curve has none.
+    counted : bool
+        Whether the totals count rows. Intervals need that.
+    training : bool
+        Whether the rules were fitted on these rows. The rates are then optimistic, and the curve
+        has no intervals.
+    """
+
+    def __init__(
+        self,
+        fpr: ArrayLike,
+        tpr: ArrayLike,
+        *,
+        name: str | None = None,
+        grid: Mapping[str, ArrayLike] | None = None,
+        tpr_bound: ArrayLike | None = None,
+        totals: tuple[float, float] | None = None,
+        counted: bool = True,
+        training: bool = False,
+    ) -> None:
+        self.fpr, self.tpr = read_rates("fpr", fpr), read_rates("tpr", tpr)
+        self.name = name
+        self.grid = {key: np.atleast_1d(values) for key, values in (grid or {}).items()}
+        self.tpr_bound = None if tpr_bound is None else np.atleast_1d(np.asarray(tpr_bound, float))
+        self.totals, self.counted, self.training = totals, counted, training
+        self._chosen: Indices | None = None
+        for key, values in {"tpr": self.tpr, "tpr_bound": self.tpr_bound, **self.grid}.items():
+            if values is not None and values.shape != self.fpr.shape:
+                raise InputError(
+                    f"{key} has {values.size} entries and fpr has {len(self)}; give one a rule."
+                )
+
+    @staticmethod
+    def from_decisions(
+        positive: Bools,
+        called: Bools,
+        weight: Floats | None = None,
+        *,
+        name: str | None = None,
+        grid: Mapping[str, ArrayLike] | None = None,
+        tpr_bound: ArrayLike | None = None,
+        training: bool = False,
+    ) -> RocCurve:
+        """The curve of rules whose decisions are known.
+
+        Parameters
+        ----------
+        positive : bool array of shape (rows,)
+            Which rows are positive.
+        called : bool array of shape (rows, rules)
+            Which rows each rule calls positive.
+        weight : array of shape (rows,), optional
+            A whole number stands for that many rows.
+        name, grid, tpr_bound, training
+            As for the constructor.
+        """
+        positive, called = np.asarray(positive), np.asarray(called)
+        if positive.dtype != bool or called.dtype != bool or called.shape[:1] != positive.shape:
+            raise InputError("positive (rows,) and called (rows, rules) must be boolean arrays.")
+        weight = read_weights(weight, positive)
+        called = called.reshape(len(positive), -1)
+        rates, totals = [], []
+        for rows in (~positive, positive):
+            # Dividing by hits + misses makes the constant rules exactly 0 and 1 under any weights.
+            hits, misses = (
+                np.einsum("i,ik", weight[rows], c) for c in (called[rows], ~called[rows])
+            )
+            rates.append(hits / (hits + misses))
+            totals.append(float(weight[rows].sum()))
+        return RocCurve(
+            *rates,
+            name=name,
+            grid=grid,
+            tpr_bound=tpr_bound,
+            totals=(totals[0], totals[1]),
+            counted=are_counts(weight),
+            training=training,
+        )
+
+    def __len__(self) -> int:
+        return len(self.fpr)
+
+    @property
+    def rules(self) -> Indices:
+        """Each point's position in the grid; on a hull, -1 never says positive and -2 always."""
+        return np.arange(len(self)) if self._chosen is None else self._chosen
+
+    def frontier(self) -> RocCurve:
+        """The rules that no other rule beats, by rising FPR; `rules` says which they are.
+
+        This selects on the rows that gave the rates, so the result has no intervals.
+        """
+        curve = self._select(geometry.frontier(self.fpr, self.tpr), "frontier")
+        curve._span = self._span
+        return curve
+
+    def hull(self) -> RocCurve:
+        """The corners of the concave hull from (0, 0) to (1, 1); `rules` says which they are.
+
+        Randomising between two neighbours reaches any point between them: see `mix`. This selects
+        on the rows that gave the rates, so the result has no intervals.
+        """
+        fpr, tpr = np.append(self.fpr, [1.0, 0.0]), np.append(self.tpr, [1.0, 0.0])
+        corners = geometry.hull(fpr, tpr)
+        if tpr[corners[0]] > 0:
+            corners = np.insert(corners, 0, np.argmax((fpr == 0) & (tpr == 0)))
+        if fpr[corners[-1]] < 1:
+            corners = np.append(corners, np.argmax((fpr == 1) & (tpr == 1)))
+        curve = self._select(corners, "hull")
+        curve._span = (0.0, 1.0)
+        return curve
+
+    def mix(self, fpr: float) -> Mixture:
+        """The two rules, and the chance of using the second, that reach the hull at this FPR.
+
+        Parameters
+        ----------
+        fpr : float
+            The false-positive rate to reach.
+        """
+        fpr, hull = read_rate("fpr", fpr), self.hull()
+        first = int(hull.fpr.searchsorted(fpr, "right")) - 1
+        second = first if hull.fpr[first] == fpr else first + 1
+        chance = float((fpr - hull.fpr[first]) / (hull.fpr[second] - hull.fpr[first] or 1.0))
+        tpr = float((1 - chance) * hull.tpr[first] + chance * hull.tpr[second])
+        return Mixture(int(hull.rules[first]), int(hull.rules[second]), chance, fpr, tpr)
+
+    def auc(self) -> float:
+        """The area under straight lines from (0, 0) through the rules, by rising FPR, to (1, 1).
+
+        It is refused when the rules stop well short of FPR 1: use `partial_auc` then.
+        """
+        return self.partial_auc(1.0)
+
+    def partial_auc(self, max_fpr: float, standardize: bool = False) -> float:
+        """The area A under the curve from FPR 0 to m = max_fpr.
+
+        Parameters
+        ----------
+        max_fpr : float
+            Where the area ends. It is refused outside the span of the rules.
+        standardize : bool
+            Return McClish's (1 + (A − m²/2) / (m − m²/2)) / 2, which is 0.5 for chance and 1 for
+            a perfect curve.
+        """
+        max_fpr = read_rate("max_fpr", max_fpr)
+        if max_fpr == 0:
+            raise InputError("max_fpr is 0, which leaves no area; give a rate above 0.")
+        if max_fpr < self._span[0] or not self._reaches(max_fpr):
+            raise self._beyond_span(f"The area up to FPR {max_fpr:g}", "partial_auc(max_fpr)")
+        area, chance = geometry.area(*self._line, max_fpr), max_fpr**2 / 2
+        return (1 + (area - chance) / (max_fpr - chance)) / 2 if standardize else area
+
+    def tpr_at(self, fpr: ArrayLike, interpolate: bool = True) -> Floats:
+        """The TPR at each false-positive rate of your own grid.
+
+        Parameters
+        ----------
+        fpr : float or array of shape (points,)
+            The false-positive rates. The result has the same shape.
+        interpolate : bool
+            True reads the line between neighbouring rules, which randomising between them
+            reaches. False gives the best single rule whose FPR is no higher.
+        """
+        rates = read_rates("fpr", fpr)
+        if not self._reaches(rates.max()):
+            raise self._beyond_span(f"The TPR at FPR {rates.max():g}", "tpr_at(fpr)")
+        x, y = self._line
+        if interpolate:
+            tpr = np.interp(rates, x, y)
+        else:
+            tpr = np.maximum.accumulate(y)[x.searchsorted(rates * ROUNDING, "right") - 1]
+        return tpr.reshape(np.shape(fpr))[()]
+
+    @property
+    def has_intervals(self) -> bool:
+        """Whether the rates are counts on rows that neither fitted nor selected the rules."""
+        return self._why_no_intervals() is None
+
+    def intervals(self, level: float = 0.95) -> Intervals:
+        """Clopper and Pearson's exact interval for each rate of each rule, one at a time.
+
+        Parameters
+        ----------
+        level : float
+            The least probability that an interval holds its true rate.
+        """
+        return self._intervals(slice(None), read_rate("level", level, closed=False))
+
+    def to_frame(self, level: float | None = 0.95) -> pd.DataFrame:
+        """A row a rule: its grid value and rates, and its intervals and bound if it has them.
+
+        Parameters
+        ----------
+        level : float or None
+            The level of the intervals; None leaves them out.
+        """
+        level = None if level is None else read_rate("level", level, closed=False)
+        return self._table(np.arange(len(self)), level)
+
+    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
+        """Draw the curve."""
+        from roc_opt.plots.roc import plot_roc
+
+        return plot_roc(self, ax, **style)
+
+    @cached_property
+    def _line(self) -> tuple[Floats, Floats]:
+        """The points by rising FPR, from (0, 0) to (1, 1)."""
+        order = np.lexsort((self.tpr, self.fpr))
+        x, y = (np.concatenate([[0.0], rates[order], [1.0]]) for rates in (self.fpr, self.tpr))
+        return x, y
+
+    @cached_property
+    def _span(self) -> tuple[float, float]:
+        """The FPRs that the rules reach or were aimed at: on new rows a rule lands near its α."""
+        rates = np.append(self.fpr, self.grid.get("alpha", []))
+        return float(rates.min()), float(rates.max())
+
+    def _reaches(self, fpr: float) -> bool:
+        short = fpr - self._span[1] * ROUNDING
+        if short <= 0 or "alpha" in self.grid:
+            return short <= 0
+        return bool(short * (1 - self.tpr.max()) <= UNSEEN_AREA * fpr)
+
+    def _beyond_span(self, wanted: str, call: str) -> InputError:
+        return InputError(
+            f"{wanted} is beyond the span of the rules, FPR {self._span[0]:.4g} to "
+            f"{self._span[1]:.4g}. Call {call} within that span, or fit rules on a wider grid."
+        )
+
+    def _columns(self) -> Mapping[str, NDArray[Any]]:
+        """What tells the rules apart."""
+        return self.grid
+
+    def _select(self, points: Indices, kind: str) -> RocCurve:
+        """The curve of some points; positions n and n + 1 are the rules ALWAYS and NEVER."""
+
+        def pick(values: NDArray[Any], ends: ArrayLike = (np.nan, np.nan)) -> NDArray[Any]:
+            picked: NDArray[Any] = values if points.max() < len(self) else np.append(values, ends)
+            return picked[points]
+
+        curve = RocCurve(
+            pick(self.fpr, [1.0, 0.0]),
+            pick(self.tpr, [1.0, 0.0]),
+            name=f"{self.name}, {kind}" if self.name else kind,
+            grid={key: pick(values) for key, values in self._columns().items()},
+            tpr_bound=None if self.tpr_bound is None else pick(self.tpr_bound),
+            totals=self.totals,
+            counted=self.counted,
+            training=self.training,
+        )
+        curve._chosen = pick(self.rules, [ALWAYS, NEVER])
+        return curve
+
+    def _why_no_intervals(self) -> str | None:
+        if self.totals is None:
+            return "its rates were not counted on rows"
+        if self.training:
+            return "its rules were fitted on the same rows; evaluate them on new rows"
+        if self._chosen is not None:
+            return "its rules were selected on the same rows; ask the whole curve"
+        if not self.counted:
+            return "its sample weights are not whole numbers, so they do not count rows"
+        return None
+
+    def _counts(self, rows: Indices | slice = slice(None)) -> tuple[Floats, Floats, float, float]:
+        """False and true positives of these rules, then the numbers of negatives and positives."""
+        if self.totals is None or not self.has_intervals:
+            raise InputError(f"This curve has no intervals or band: {self._why_no_intervals()}.")
+        negatives, positives = self.totals
+        false, true = np.rint(self.fpr[rows] * negatives), np.rint(self.tpr[rows] * positives)
+        return false, true, negatives, positives
+
+    def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
+        false, true, negatives, positives = self._counts(rows)
+        return Intervals(
+            *clopper_pearson(false, negatives, level), *clopper_pearson(true, positives, level)
+        )
+
+    def _table(self, rows: Indices, level: float | None = 0.95) -> pd.DataFrame:
+        table = {key: values[rows] for key, values in self._columns().items()}
+        table |= {"fpr": self.fpr[rows], "tpr": self.tpr[rows]}
+        if level is not None and self.has_intervals:
+            table |= self._intervals(rows, level)._asdict()
+        if self.tpr_bound is not None:
+            bound = self.tpr_bound[rows]
+            table |= {"tpr_bound": bound, "gap": bound - self.tpr[rows]}
+        return pd.DataFrame(table, index=pd.Index(self.rules[rows], name="rule"))
+
+    def _heading(self) -> str:
+        facts = [f"{len(self):,} rule{'s' * (len(self) != 1)}"]
+        if self.totals is not None and self.counted:
+            facts.append("{1:,.0f} positives and {0:,.0f} negatives".format(*self.totals))
+        if self.training:
+            facts.append("training rows (optimistic)")
+        if self.has_intervals:
+            facts.append("95% intervals")
+        return f"ROC curve{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"
