@@ -1,5 +1,53 @@
-"""Every error derives from RocOptError; those about input are also ValueErrors."""
+"""Every error derives from RocOptError; those about input are also ValueErrors.
+
+The subclasses of InputError are the faults that a caller may want to tell apart, as the command
+line does to name the option that mends each.
+"""
 
 from roc_opt_solvers.errors import InputError, RocOptError, SolverError
 
-__all__ = ["InputError", "RocOptError", "SolverError"]
+__all__ = [
+    "CellTypeError",
+    "DecimalCommaError",
+    "InputError",
+    "MissingValueError",
+    "PositiveLabelError",
+    "RocOptError",
+    "SolverError",
+    "TextInNumbersError",
+    "TooLargeError",
+    "UnseenCategoryError",
+    "UnusableColumnError",
+]
+
+
+class PositiveLabelError(InputError):
+    """The labels do not say which class is positive, or ``pos_label`` is not one of them."""
+
+
+class MissingValueError(InputError):
+    """A number, category or label is missing."""
+
+
+class TextInNumbersError(InputError):
+    """A column of numbers holds an entry that is not a plain number, such as "?" or "12%"."""
+
+
+class DecimalCommaError(TextInNumbersError):
+    """A column of numbers seems to be written with decimal commas."""
+
+
+class UnusableColumnError(InputError):
+    """A column holds neither numbers nor categories: identifiers or dates, say."""
+
+
+class CellTypeError(UnusableColumnError, TypeError):
+    """A cell holds an object such as a list; scikit-learn expects a TypeError for that."""
+
+
+class UnseenCategoryError(InputError):
+    """A category did not occur in the training rows."""
+
+
+class TooLargeError(InputError):
+    """The input is past a stated size limit."""

@@ -1,0 +1,74 @@
+"""Checks on the arguments that many entry points share."""
+
+import math
+from collections.abc import Iterable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.data.cells import shown
+from roc_opt.errors import InputError
+
+
+def read_rate(name: str, value: Any, closed: bool = True) -> float:
+    """A number in [0, 1], or in (0, 1) when ``closed`` is false."""
+    rate = _real(value)
+    if not (0 <= rate <= 1 if closed else 0 < rate < 1):
+        interval = "[0, 1]" if closed else "(0, 1)"
+        hint = f" For {rate:g}%, pass {rate / 100:g}." if 1 < rate < 100 else ""
+        raise InputError(f"{name} must be a number in {interval}, not {shown(value)}.{hint}")
+    return rate
+
+
+def read_rates(name: str, values: Any, closed: bool = True) -> Floats:
+    """A grid of rates in the order given, shape (points,); a scalar becomes one entry."""
+    entries = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
+    if not entries:
+        raise InputError(f"{name} is empty; give at least one value.")
+    return np.array([read_rate(f"Each of {name}", entry, closed) for entry in entries])
+
+
+def read_positive(name: str, value: Any) -> float:
+    """A finite number above 0."""
+    number = _real(value)
+    if not 0 < number < math.inf:
+        raise InputError(f"{name} must be a positive number, not {shown(value)}.")
+    return number
+
+
+def read_count(name: str, value: Any, least: int = 1) -> int:
+    """A whole number no smaller than ``least``."""
+    if not isinstance(value, Integral) or not _real(value) >= least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {shown(value)}.")
+    return int(value)
+
+
+def read_choice(name: str, value: Any, options: Iterable[str]) -> str:
+    """One of the named options."""
+    names = list(options)
+    if not isinstance(value, str) or value not in names:
+        raise InputError(
+            f"Unknown {name} {shown(value)}; choose from {', '.join(map(repr, names))}."
+        )
+    return value
+
+
+def read_prevalence(prevalence: Any, positive: Bools, weight: Floats | None = None) -> float:
+    """The share of positives where a rule will be used: a number in (0, 1), or the sample's."""
+    if isinstance(prevalence, str) and prevalence == "sample":
+        return float(np.average(positive, weights=weight))
+    if prevalence is None or isinstance(prevalence, str):
+        raise InputError(
+            "prevalence is required: the share of positives where the rule will be used, as a "
+            f'number in (0, 1), or "sample" if these rows have that share; got {shown(prevalence)}.'
+        )
+    return read_rate("prevalence", prevalence, closed=False)
+
+
+def _real(value: Any) -> float:
+    """The value as a float; NaN, which fails every range check, if it is not a number."""
+    if isinstance(value, np.ndarray) and value.ndim == 0:
+        value = value.item()
+    return float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan

@@ -1,0 +1,62 @@
+"""What one entry of a table or of the labels means, and how a message shows it."""
+
+import math
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+_LONGEST_SHOWN = 40
+_MOST_LISTED = 6
+
+
+def plain(value: Any) -> Any:
+    """The Python value behind a NumPy number or string."""
+    return value.item() if isinstance(value, np.number | np.bool_ | np.character) else value
+
+
+def spelling(value: Any) -> str:
+    """A value as text with no outer spaces; 2 and 2.0 are both "2"."""
+    value = plain(value)
+    if isinstance(value, bytes):
+        value = value.decode(errors="replace")
+    elif isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def folded(value: Any) -> str:
+    """The text by which labels and categories are compared: case and outer spaces don't count."""
+    return spelling(value).casefold()
+
+
+def is_missing(value: Any) -> bool:
+    """Whether a value is None, NaN, NA or blank, or the "nan" that ``astype(str)`` leaves."""
+    if isinstance(value, str | bytes):
+        return spelling(value) in ("", "nan", "NaN", "<NA>")
+    return pd.isna(value) is True
+
+
+def to_number(value: Any) -> float:
+    """The number that a value is or spells, and NaN if there is none."""
+    # float() would read the age band "18_25" as 1825.
+    if isinstance(value, str) and "_" in value:
+        return math.nan
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def shown(value: Any) -> str:
+    """A value as it appears in a message: quoted if text, and never long."""
+    text = repr(plain(value))
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
+
+
+def listed(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
+    """The first few values, for a message."""
+    text = ", ".join(shown(value) for value in islice(values, _MOST_LISTED))
+    return text if len(values) <= _MOST_LISTED else f"{text}, …"

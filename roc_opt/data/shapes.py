@@ -1,0 +1,101 @@
+"""Bring any container to one or two dimensions, without yet reading its entries."""
+
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from roc_opt.errors import InputError, TooLargeError
+
+Table: TypeAlias = pd.DataFrame | NDArray[Any]
+
+MAX_FEATURES = 5_000
+"""The most features after encoding: the solvers hold a features × features matrix."""
+
+MAX_CELLS = 250_000_000
+"""The most rows × features after encoding, which is 2 GB."""
+
+
+def as_table(X: Any) -> Table:
+    """A frame if the columns of X have names, and a 2-D array otherwise; neither is empty."""
+    table = X if isinstance(X, pd.DataFrame) else _frame_or_array(X)
+    if table.ndim != 2:
+        raise InputError(
+            f"X must be a table of rows and columns, but its shape is {table.shape}. Reshape your "
+            "data: X.reshape(-1, 1) or frame[[name]] for one column, X.reshape(1, -1) or "
+            "frame.iloc[[row]] for one row."
+        )
+    for count, unit in zip(table.shape, ("sample", "feature"), strict=True):
+        if count == 0:
+            raise InputError(
+                f"X has 0 {unit}(s) (shape={table.shape}) while a minimum of 1 is required."
+            )
+    return table
+
+
+def as_vector(values: Any, name: str) -> NDArray[Any]:
+    """A 1-D array from a sequence, a series, a column vector or a one-column frame."""
+    vector = as_array(values, name)
+    if vector.ndim == 2 and vector.shape[1] == 1:
+        return vector[:, 0]
+    if vector.ndim != 1:
+        found = f"has shape {vector.shape}" if vector.ndim else f"is {type(values).__name__}"
+        raise InputError(f"{name} should be a 1d array with one entry for each row, but {found}.")
+    return vector
+
+
+def as_array(values: Any, name: str) -> NDArray[Any]:
+    """A dense array of real or text entries; masked entries become missing ones."""
+    if issparse(values):
+        raise InputError(
+            f"{name} is sparse, and sparse input is not supported: pass {name}.toarray()."
+        )
+    if np.ma.isMaskedArray(values) and values.mask.any():
+        return np.where(values.mask, np.array(None), values.data)
+    try:
+        array = np.asarray(values)
+    except ValueError as error:
+        raise InputError(f"The rows of {name} differ in length; make them equal.") from error
+    if array.dtype.kind == "c":
+        raise InputError(f"Complex data not supported: {name} must hold real numbers.")
+    if array.dtype.kind == "U" and isinstance(values, list | tuple) and array.ndim == 2:
+        # NumPy has turned the numbers and booleans of mixed rows into text.
+        return np.array(values, dtype=object)
+    return array
+
+
+def check_length(name: str, length: int, n_rows: int, other: str = "y") -> None:
+    """Refuse two inputs whose rows cannot be paired."""
+    if length != n_rows:
+        raise InputError(
+            f"The lengths differ: {name} has {length:,} rows and {other} has {n_rows:,}. "
+            "Pass the same rows, in the same order, in both."
+        )
+
+
+def check_size(n_rows: int, n_features: int, advice: str = "Use fewer rows or columns.") -> None:
+    """Refuse a matrix past MAX_FEATURES or MAX_CELLS; call this before allocating it."""
+    if n_features > MAX_FEATURES:
+        raise TooLargeError(
+            f"X gives {n_features:,} features, and the limit is {MAX_FEATURES:,}. {advice}"
+        )
+    if n_rows * n_features > MAX_CELLS:
+        raise TooLargeError(
+            f"X gives {n_rows:,} rows × {n_features:,} features, and the limit is "
+            f"{MAX_CELLS:,} cells. {advice}"
+        )
+
+
+def _frame_or_array(X: Any) -> Table:
+    if hasattr(X, "columns"):  # another library's frame, whose names must not be lost
+        X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
+    if isinstance(X, Mapping):
+        columns = {name: as_vector(X[name], f"Column {name!r}") for name in X}
+        if len({len(column) for column in columns.values()}) > 1:
+            raise InputError("The columns of X differ in length; make them equal.")
+        return pd.DataFrame(columns)
+    array = as_array(X, "X")
+    return pd.DataFrame(array) if array.dtype.names else array
