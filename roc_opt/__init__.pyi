@@ -1,4 +1,10 @@
+from .curves.bands import Band as Band
+from .curves.compare import compare_auc as compare_auc
+from .curves.predictive import PredictiveCurve as PredictiveCurve
+from .curves.predictive import predictive_curve as predictive_curve
 from .curves.roc import RocCurve as RocCurve
+from .curves.scores import ScoreCurve as ScoreCurve
+from .curves.scores import roc_curve as roc_curve
 from .errors import InputError as InputError
 from .errors import RocOptError as RocOptError
 from .errors import SolverError as SolverError

@@ -33,11 +33,12 @@ class Tabular(ABC):
 
     def __repr__(self) -> str:
         heading, table = self._shown()
-        return f"{heading}\n{table.to_string(float_format=_number)}"
+        return f"{heading}\n{table.to_string(float_format=_number)}" if len(table) else heading
 
     def _repr_html_(self) -> str:
         heading, table = self._shown()
-        return f"<p><b>{escape(heading)}</b></p>{table.to_html(float_format=_number)}"
+        body = table.to_html(float_format=_number) if len(table) else ""
+        return f"<p><b>{escape(heading)}</b></p>{body}"
 
 
 def _number(value: float) -> str:

@@ -1,10 +1,21 @@
 """Rates and their exact intervals, and the predictive values that follow from them."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
 from roc_opt.arrays import Floats
+
+
+class Intervals(NamedTuple):
+    """Exact binomial intervals; each field has one entry a rule."""
+
+    fpr_low: Floats
+    fpr_high: Floats
+    tpr_low: Floats
+    tpr_high: Floats
 
 
 def predictive_values(fpr: ArrayLike, tpr: ArrayLike, prevalence: float) -> tuple[Floats, Floats]:

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
+from roc_opt.curves.bands import Band, rules_band
 from roc_opt.curves.display import Tabular
-from roc_opt.curves.rates import are_counts, clopper_pearson
+from roc_opt.curves.rates import Intervals, are_counts, clopper_pearson
 from roc_opt.curves.thresholds import ROUNDING
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.numbers import read_weights
@@ -22,19 +23,12 @@ from roc_opt.errors import InputError
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+    from roc_opt.curves.predictive import PredictiveCurve
+
 # In `rules`, the two constant rules that a hull adds.
 NEVER, ALWAYS = -1, -2
 # The share of an area that may lie unseen beyond the last rule, when no α says where rules end.
 UNSEEN_AREA = 0.005
-
-
-class Intervals(NamedTuple):
-    """Exact binomial intervals; each field has one entry a rule."""
-
-    fpr_low: Floats
-    fpr_high: Floats
-    tpr_low: Floats
-    tpr_high: Floats
 
 
 class Mixture(NamedTuple):
@@ -254,6 +248,31 @@ class RocCurve(Tabular):
         """
         return self._intervals(slice(None), read_rate("level", level, closed=False))
 
+    def band(self, level: float = 0.95, *, fpr: ArrayLike | None = None) -> Band:
+        """A band that holds the true rates of all the rules at once, by Bonferroni's bound.
+
+        Parameters
+        ----------
+        level : float
+            The least probability that the band holds every rule.
+        fpr : array of shape (points,), optional
+            Where to report the band; by default at its corners, as far as the last rule.
+        """
+        level = read_rate("level", level, closed=False)
+        return rules_band(self.intervals(1 - (1 - level) / (2 * len(self))), level, fpr)
+
+    def predictive(self, prevalence: float | str | None = None) -> PredictiveCurve:
+        """The PPV and NPV of each rule.
+
+        Parameters
+        ----------
+        prevalence : float or "sample"
+            Required: the share of positives where the rules will be used.
+        """
+        from roc_opt.curves.predictive import PredictiveCurve
+
+        return PredictiveCurve(self, prevalence)
+
     def to_frame(self, level: float | None = 0.95) -> pd.DataFrame:
         """A row a rule: its grid value and rates, and its intervals and bound if it has them.
 
@@ -265,11 +284,31 @@ class RocCurve(Tabular):
         level = None if level is None else read_rate("level", level, closed=False)
         return self._table(np.arange(len(self)), level)
 
-    def plot(self, ax: Axes | None = None, **style: Any) -> Axes:
-        """Draw the curve."""
+    def plot(
+        self,
+        ax: Axes | None = None,
+        *,
+        level: float = 0.95,
+        band: bool = True,
+        intervals: bool | None = None,
+        **style: Any,
+    ) -> Axes:
+        """Draw the rules by rising FPR, and the gap up to any bound; return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; new axes by default.
+        level : float
+            The level of the band and the intervals, which are drawn only if `has_intervals`.
+        band, intervals : bool
+            Whether to draw the band, and a cross on each rule (by default, for a few rules).
+        **style
+            Passed to Matplotlib's `plot`, such as `color` or `label`.
+        """
         from roc_opt.plots.roc import plot_roc
 
-        return plot_roc(self, ax, **style)
+        return plot_roc(self, ax, level, band, intervals, style)
 
     @cached_property
     def _line(self) -> tuple[Floats, Floats]:
@@ -296,7 +335,8 @@ class RocCurve(Tabular):
             f"{self._span[1]:.4g}. Call {call} within that span, or fit rules on a wider grid."
         )
 
-    def _columns(self) -> Mapping[str, NDArray[Any]]:
+    @property
+    def _labels(self) -> Mapping[str, NDArray[Any]]:
         """What tells the rules apart."""
         return self.grid
 
@@ -304,14 +344,13 @@ class RocCurve(Tabular):
         """The curve of some points; positions n and n + 1 are the rules ALWAYS and NEVER."""
 
         def pick(values: NDArray[Any], ends: ArrayLike = (np.nan, np.nan)) -> NDArray[Any]:
-            picked: NDArray[Any] = values if points.max() < len(self) else np.append(values, ends)
-            return picked[points]
+            return (values if points.max() < len(self) else np.append(values, ends))[points]
 
         curve = RocCurve(
             pick(self.fpr, [1.0, 0.0]),
             pick(self.tpr, [1.0, 0.0]),
             name=f"{self.name}, {kind}" if self.name else kind,
-            grid={key: pick(values) for key, values in self._columns().items()},
+            grid={key: pick(values) for key, values in self._labels.items()},
             tpr_bound=None if self.tpr_bound is None else pick(self.tpr_bound),
             totals=self.totals,
             counted=self.counted,
@@ -331,11 +370,15 @@ class RocCurve(Tabular):
             return "its sample weights are not whole numbers, so they do not count rows"
         return None
 
+    def _sizes(self) -> tuple[float, float]:
+        """The numbers of negatives and positives, when they can carry an inference."""
+        if self.totals is None or not self.has_intervals:
+            raise InputError(f"This curve has no intervals or tests: {self._why_no_intervals()}.")
+        return self.totals
+
     def _counts(self, rows: Indices | slice = slice(None)) -> tuple[Floats, Floats, float, float]:
         """False and true positives of these rules, then the numbers of negatives and positives."""
-        if self.totals is None or not self.has_intervals:
-            raise InputError(f"This curve has no intervals or band: {self._why_no_intervals()}.")
-        negatives, positives = self.totals
+        negatives, positives = self._sizes()
         false, true = np.rint(self.fpr[rows] * negatives), np.rint(self.tpr[rows] * positives)
         return false, true, negatives, positives
 
@@ -346,7 +389,7 @@ class RocCurve(Tabular):
         )
 
     def _table(self, rows: Indices, level: float | None = 0.95) -> pd.DataFrame:
-        table = {key: values[rows] for key, values in self._columns().items()}
+        table = {key: values[rows] for key, values in self._labels.items()}
         table |= {"fpr": self.fpr[rows], "tpr": self.tpr[rows]}
         if level is not None and self.has_intervals:
             table |= self._intervals(rows, level)._asdict()
@@ -356,6 +399,9 @@ class RocCurve(Tabular):
         return pd.DataFrame(table, index=pd.Index(self.rules[rows], name="rule"))
 
     def _heading(self) -> str:
+        return self._described("ROC curve")
+
+    def _described(self, title: str) -> str:
         facts = [f"{len(self):,} rule{'s' * (len(self) != 1)}"]
         if self.totals is not None and self.counted:
             facts.append("{1:,.0f} positives and {0:,.0f} negatives".format(*self.totals))
@@ -363,4 +409,4 @@ class RocCurve(Tabular):
             facts.append("training rows (optimistic)")
         if self.has_intervals:
             facts.append("95% intervals")
-        return f"ROC curve{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"
+        return f"{title}{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"

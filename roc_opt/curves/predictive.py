@@ -1,0 +1,222 @@
+"""Predictive values along a curve, at the prevalence where its rules will be used."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.curves.display import Tabular
+from roc_opt.curves.orders import OrderCheck, check_orders
+from roc_opt.curves.rates import clopper_pearson, predictive_values
+from roc_opt.curves.roc import RocCurve
+from roc_opt.curves.scores import roc_curve
+from roc_opt.data.arguments import read_prevalence, read_rate
+from roc_opt.errors import InputError
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Densest at both ends, where predictive values move fastest.
+POPULATION_ALPHAS = np.sin(np.linspace(0, np.pi / 2, 101)[1:-1]) ** 2
+
+
+class PredictiveIntervals(NamedTuple):
+    """Intervals for predictive values; each field has one entry a rule."""
+
+    ppv_low: Floats
+    ppv_high: Floats
+    npv_low: Floats
+    npv_high: Floats
+
+
+class PredictiveCurve(Tabular):
+    """The PPV and NPV of each rule of a ROC curve; see `predictive_curve`.
+
+    Parameters
+    ----------
+    curve : RocCurve
+        The rules' rates.
+    prevalence : float or "sample"
+        The share of positives where the rules will be used.
+
+    Attributes
+    ----------
+    ppv, npv : array of shape (rules,)
+        NaN for a rule that makes no call of that kind.
+    prevalence : float
+        The prevalence that was used.
+    """
+
+    def __init__(self, curve: RocCurve, prevalence: float | str | None) -> None:
+        self.curve, self._from_sample = curve, isinstance(prevalence, str)
+        if self._from_sample and curve.totals is None:
+            raise InputError(
+                f"prevalence is {prevalence!r}, but this curve comes from no sample; give a number."
+            )
+        totals = np.array(curve.totals or (1.0, 1.0))
+        self.prevalence = read_prevalence(prevalence, np.array([False, True]), totals)
+        self.ppv, self.npv = predictive_values(curve.fpr, curve.tpr, self.prevalence)
+
+    def __len__(self) -> int:
+        return len(self.curve)
+
+    @property
+    def thresholds(self) -> Floats | None:
+        """The threshold of each rule; None unless the rules are cuts of one score."""
+        return self.curve._labels.get("threshold")
+
+    def intervals(self, level: float = 0.95) -> PredictiveIntervals:
+        """An interval for each predictive value of each rule, one at a time.
+
+        A stated prevalence is taken as known. With "sample" its uncertainty is included.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        """
+        return self._intervals(slice(None), read_rate("level", level, closed=False))
+
+    def check_orders(self, level: float = 0.95) -> OrderCheck:
+        """Where PPV falls or NPV rises as the rules get stricter; prevalence plays no part.
+
+        Parameters
+        ----------
+        level : float
+            On a sample, only what noise cannot explain is reported: a curve that is truly monotone
+            passes with at least this probability.
+        """
+        return check_orders(self.curve, level)
+
+    def to_frame(self, level: float | None = 0.95) -> pd.DataFrame:
+        """A row a rule: its rates, the prevalence, its predictive values and their intervals.
+
+        Parameters
+        ----------
+        level : float or None
+            The level of the intervals; None leaves them out.
+        """
+        level = None if level is None else read_rate("level", level, closed=False)
+        return self._table(np.arange(len(self)), level)
+
+    def plot(self, ax: Axes | None = None, *, level: float | None = 0.95, **style: Any) -> Axes:
+        """Draw PPV against 1 − NPV, and return the axes.
+
+        Parameters
+        ----------
+        ax : matplotlib Axes, optional
+            Where to draw; new axes by default.
+        level : float or None
+            The level of the intervals, drawn at up to a dozen rules; None leaves them out.
+        **style
+            Passed to Matplotlib's `plot`, such as `color` or `label`.
+        """
+        from roc_opt.plots.predictive import plot_predictive
+
+        return plot_predictive(self, ax, level, style)
+
+    def _intervals(self, rows: Indices | slice, level: float) -> PredictiveIntervals:
+        false, true, negatives, positives = self.curve._counts(rows)
+        rejected, missed = negatives - false, positives - true
+        if self._from_sample:
+            ppv = clopper_pearson(true, true + false, level)
+            npv = clopper_pearson(rejected, rejected + missed, level)
+        else:
+            share = self.prevalence
+            ppv = _share_interval(true, positives, false, negatives, share, level)
+            npv = _share_interval(rejected, negatives, missed, positives, 1 - share, level)
+        return PredictiveIntervals(*ppv, *npv)
+
+    def _table(self, rows: Indices, level: float | None = 0.95) -> pd.DataFrame:
+        table = self.curve._table(rows, None)[[*self.curve._labels, "fpr", "tpr"]]
+        table = table.assign(prevalence=self.prevalence, ppv=self.ppv[rows], npv=self.npv[rows])
+        if level is None or not self.curve.has_intervals:
+            return table
+        return table.assign(**self._intervals(rows, level)._asdict())
+
+    def _heading(self) -> str:
+        source = " (the sample's)" if self._from_sample else ""
+        return self.curve._described(
+            f"Predictive values at prevalence {self.prevalence:.4g}{source}"
+        )
+
+
+def _share_interval(
+    right: Floats, n_right: float, wrong: Floats, n_wrong: float, prior: float, level: float
+) -> tuple[Floats, Floats]:
+    """An interval for π p / (π p + (1 − π) q), from independent binomial counts for p and q.
+
+    It combines their exact intervals into one for p / q by recovering each variance from the end
+    that matters (the MOVER-R method), which stays sound when a count is zero.
+    """
+    p, q = right / n_right, wrong / n_wrong
+    p_low, p_high = clopper_pearson(right, n_right, level)
+    q_low, q_high = clopper_pearson(wrong, n_wrong, level)
+    odds = prior / (1 - prior)
+    least, inverse = _least_ratio(p, p_low, q, q_high), _least_ratio(q, q_low, p, p_high)
+    return odds * least / (odds * least + 1), odds / (odds + inverse)
+
+
+def _least_ratio(p: Floats, p_low: Floats, q: Floats, q_high: Floats) -> Floats:
+    """The lesser r ≥ 0 with (p − r q)² = (p − p_low)² + r² (q_high − q)²."""
+    top = p_low * (2 * p - p_low)
+    bottom = p * q + np.sqrt(np.maximum((p * q) ** 2 - top * q_high * (2 * q - q_high), 0))
+    ratio: Floats = np.divide(top, bottom, out=np.zeros(len(p)), where=bottom > 0)
+    return ratio
+
+
+def predictive_curve(
+    y: Any,
+    scores: ArrayLike | None = None,
+    *,
+    prevalence: float | str | None = None,
+    sample_weight: ArrayLike | None = None,
+    pos_label: object = None,
+    alphas: ArrayLike | None = None,
+    model_class: str | None = None,
+) -> PredictiveCurve:
+    """PPV and NPV at each threshold of a score, or at each rule of a curve or population model.
+
+    Parameters
+    ----------
+    y : array of shape (rows,), RocCurve or population model
+        The labels; or, with no scores, a curve or a model that has `optimal_roc`.
+    scores : array of shape (rows,), optional
+        Higher means positive.
+    prevalence : float or "sample"
+        Required: the share of positives where the rules will be used. In a case-control study it
+        is not the sample's.
+    sample_weight, pos_label
+        For labels and scores, as in `roc_curve`.
+    alphas, model_class
+        For a population model, passed to its `optimal_roc`. The default α cover (0, 1).
+    """
+    options = {
+        "scores": scores,
+        "sample_weight": sample_weight,
+        "pos_label": pos_label,
+        "alphas": alphas,
+        "model_class": model_class,
+    }
+    given = {key: value for key, value in options.items() if value is not None}
+
+    def allow(source: str, *names: str) -> None:
+        if extra := sorted(given.keys() - set(names)):
+            raise InputError(f"{', '.join(extra)} cannot be used with {source}; leave it out.")
+
+    if isinstance(y, RocCurve):
+        allow("a curve")
+        curve = y
+    elif hasattr(y, "optimal_roc"):
+        allow("a population model", "alphas", "model_class")
+        curve = y.optimal_roc(given.pop("alphas", POPULATION_ALPHAS), **given)
+    elif scores is None:
+        raise InputError("scores are missing: give labels and scores, a curve, or a model.")
+    else:
+        allow("labels and scores", "scores", "sample_weight", "pos_label")
+        curve = roc_curve(y, scores, sample_weight=sample_weight, pos_label=pos_label)
+    return PredictiveCurve(curve, prevalence)
