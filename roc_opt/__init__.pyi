@@ -1,3 +1,4 @@
+from . import population as population
 from .curves.bands import Band as Band
 from .curves.compare import compare_auc as compare_auc
 from .curves.predictive import PredictiveCurve as PredictiveCurve

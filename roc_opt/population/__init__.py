@@ -1,0 +1,5 @@
+"""Exact ROC curves of known distributions: what the estimators aim at, with no sampling error."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .base import Population as Population
+from .discrete import DiscreteModel as DiscreteModel
+from .discrete import SampledModel as SampledModel
+from .gaussian import GaussianModel as GaussianModel
+from .paper import paper_2d as paper_2d
+from .paper import paper_3d as paper_3d
+from .results import AttainableSet as AttainableSet
+from .results import LinearRoc as LinearRoc
+from .risk import best_score as best_score
