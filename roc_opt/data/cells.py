@@ -19,10 +19,9 @@ def plain(value: Any) -> Any:
 
 def spelling(value: Any) -> str:
     """A value as text with no outer spaces; 2 and 2.0 are both "2"."""
-    value = plain(value)
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
-    elif isinstance(value, float) and value.is_integer():
+    elif isinstance(value, float | np.floating) and value.is_integer():
         value = int(value)
     return str(value).strip()
 

@@ -24,7 +24,10 @@ from roc_opt.errors import (
     UnusableColumnError,
 )
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|(nov|dec)(ember)?)\.?"
+)
 _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _DATE = re.compile(
     rf"""([a-z]{{3,9}},?\ )?                        # a weekday
@@ -33,7 +36,8 @@ _DATE = re.compile(
     | (19|20)\d\d[-/](0[1-9]|1[0-2])                # 2024-01
     | (0?[1-9]|1[0-2])/(19|20)\d\d                  # 01/2024
     | ({_DAY}[-/\ ]?)?{_MONTH}[-/,\ ]*(\d{{4}}|\d\d)  # 31 Jan 2024, Jan-24
-    | {_MONTH}\ {_DAY},?\ \d{{4}}                   # Jan 31, 2024
+    | {_MONTH}\ {_DAY}(,?\ \d{{4}})?                # Jan 31, 2024
+    | {_DAY}[-\ ]{_MONTH}                           # 31-Jan
     | \d\d?:\d\d(:\d\d(\.\d+)?)?(\ ?[ap]m)?         # 09:30
     )([t\ ,]+\d\d?:\d\d.*)?                         # a time after the date
     """,
@@ -41,7 +45,9 @@ _DATE = re.compile(
 )
 _DIGITS = r"[.,]?\d+([.,'’\s]\d+)*(e[-+]?\d+)?"
 _FORMATTED_NUMBER = re.compile(rf"[-+−($€£¥₹\s]*{_DIGITS}[%‰$€£¥₹)\s]*")
-_NUMBER_WITH_UNIT = re.compile(rf"[-+−$€£¥₹]*{_DIGITS}\s*(°|[^\W\d_])[^\d\s]*")
+_NUMBER_WITH_UNIT = re.compile(
+    rf"[-+−$€£¥₹]*{_DIGITS}\s*(°|[^\W\d_])[^\d\s]*|(usd|eur|gbp|chf|rs\.?|[a-z]+\$)\s*{_DIGITS}"
+)
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
 _ZERO_PADDED = re.compile(r"0\d+")
 _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period
@@ -90,7 +96,7 @@ class Column:
         elif np.isnan(self._parsed).any():
             raise self._text_error()
         else:
-            numbers = self._parsed[self._codes]
+            numbers = self._parsed[self.codes]
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f"{self.title} holds an infinite value ({numbers[infinite][0]}) "
@@ -120,7 +126,12 @@ class Column:
                 f"{self._example(unseen.argmax())}. Replace it with a known one "
                 f"({listed(levels)}), drop those rows, or fit on rows that include it."
             )
-        return positions[self._codes]
+        return positions[self.codes]
+
+    @property
+    def codes(self) -> Indices:
+        """Each entry's position among the distinct values, shape (rows,)."""
+        return self._factorised[0]
 
     @property
     def _has_numeric_dtype(self) -> bool:
@@ -143,10 +154,6 @@ class Column:
         return codes, values
 
     @property
-    def _codes(self) -> Indices:
-        return self._factorised[0]
-
-    @property
     def _values(self) -> NDArray[Any]:
         return self._factorised[1]
 
@@ -164,8 +171,8 @@ class Column:
         return np.array([to_number(value) for value in self._values], dtype=np.float64)
 
     def _is_mostly(self, chosen: Bools) -> bool:
-        """Whether the chosen distinct values are most of the rows or most of the values."""
-        return bool(chosen.mean() > 0.5 or chosen[self._codes].mean() > 0.5)
+        """Whether the chosen distinct values are half of the rows, or most of the values."""
+        return bool(chosen.mean() > 0.5 or chosen[self.codes].mean() >= 0.5)
 
     def _refuse_missing(self, missing: Bools) -> None:
         if missing.any():
@@ -205,7 +212,7 @@ class Column:
         )
 
     def _example(self, code: int | np.intp) -> str:
-        return f"{shown(self._values[code])} {self._where(self._codes == code)}"
+        return f"{shown(self._values[code])} {self._where(self.codes == code)}"
 
     def _where(self, rows: Bools) -> str:
         first = f"at index {shown(self.entries.index[int(rows.argmax())])}"

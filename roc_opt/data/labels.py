@@ -40,7 +40,7 @@ class Labels:
     @property
     def pos_index(self) -> int:
         """The position of the positive label in ``classes``."""
-        return int(_key(self.classes[1]) == _key(self.pos_label))
+        return int(plain(self.classes[1]) == self.pos_label)
 
     def encode(self, y: Any) -> Bools:
         """Which of some new labels are positive, shape (rows,); they may be all of one class."""
@@ -53,7 +53,7 @@ class Labels:
                     f"y holds the label {shown(value)}, which is not one of the classes seen in "
                     f"training: {listed(self.classes)}."
                 )
-        return _rows_with(_key(self.pos_label), keys, codes)
+        return _rows_with(_key(self.classes[self.pos_index]), keys, codes)
 
     def decode(self, positive: Bools) -> NDArray[Any]:
         """The user's label for each decision, in the shape of ``positive``."""
@@ -68,15 +68,17 @@ def read_labels(y: Any, pos_label: Any = None) -> tuple[Bools, Labels]:
     """
     values, codes = _factorise(y)
     keys = [_key(value) for value in values]
-    first_with: dict[_Key, int] = {}
-    for position, key in enumerate(keys):
-        first_with.setdefault(key, position)
-    classes = values[list(first_with.values())]
-    _check_two(classes, list(first_with))
+    # Where a label has several spellings, the commonest stands for it.
+    order = np.argsort(-np.bincount(codes), stable=True) if len(keys) > 2 else range(len(keys))
+    spelt_at: dict[_Key, int] = {}
+    for position in order:
+        spelt_at.setdefault(keys[position], int(position))
+    classes = values[sorted(spelt_at.values())]
+    _check_two(classes, list(spelt_at))
     if _sort_key(classes[1]) < _sort_key(classes[0]):
         classes = classes[[1, 0]]
     positive_key = _positive_key(classes, pos_label)
-    labels = Labels(classes, plain(values[first_with[positive_key]]))
+    labels = Labels(classes, plain(values[spelt_at[positive_key]]))
     return _rows_with(positive_key, keys, codes), labels
 
 
@@ -121,9 +123,9 @@ def _factorise(y: Any) -> tuple[NDArray[Any], Indices | Bools]:
 
 
 def _rows_with(key: _Key, keys: list[_Key], codes: Indices | Bools) -> Bools:
-    wanted = np.array([other == key for other in keys])
+    wanted: Bools = np.array([other == key for other in keys])
     if codes.dtype == np.bool_:
-        return np.equal(codes, wanted[1])
+        return codes.astype(np.bool_, copy=False) if wanted[1] else np.logical_not(codes)
     return wanted[codes]
 
 

@@ -27,9 +27,6 @@ class Sample:
     positive: Bools
     weight: Floats
 
-    def __post_init__(self) -> None:
-        check_length("X", len(self.X), len(self.positive))
-
     def take(self, rows: Indices | Bools | slice) -> "Sample":
         """The sample of the given rows."""
         return Sample(self.X[rows], self.positive[rows], self.weight[rows])
@@ -43,4 +40,5 @@ def read_sample(X: Any, y: Any, sample_weight: Any = None, pos_label: Any = None
     """A sample with numeric X exactly as given; rows are paired by position, not by index."""
     matrix = read_matrix(X)
     positive, _ = read_labels(y, pos_label)
+    check_length("X", len(matrix), len(positive))
     return Sample(matrix, positive, read_weights(sample_weight, positive))

@@ -1,6 +1,7 @@
 """Bring any container to one or two dimensions, without yet reading its entries."""
 
 from collections.abc import Mapping
+from os import PathLike
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -90,6 +91,8 @@ def check_size(n_rows: int, n_features: int, advice: str = "Use fewer rows or co
 
 
 def _frame_or_array(X: Any) -> Table:
+    if isinstance(X, str | PathLike):
+        raise InputError("X must be a table, not a file name: read it with pandas.read_csv.")
     if hasattr(X, "columns"):  # another library's frame, whose names must not be lost
         X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
     if isinstance(X, Mapping):

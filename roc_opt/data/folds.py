@@ -1,0 +1,100 @@
+"""Cross-validation folds on which a rule can always be fitted."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+
+from roc_opt.arrays import Bools, Indices
+from roc_opt.data.arguments import read_count
+from roc_opt.data.columns import column_from
+from roc_opt.data.shapes import as_vector, check_length
+from roc_opt.errors import InputError
+
+Fold: TypeAlias = tuple[Indices, Indices]
+
+DEFAULT_FOLDS = 5
+
+
+def make_folds(
+    cv: Any,
+    positive: Bools,
+    groups: Any = None,
+    random_state: int | np.random.RandomState | None = 0,
+) -> list[Fold]:
+    """(training rows, test rows) of each fold; none if the sample is too small to have any.
+
+    Parameters
+    ----------
+    cv : int, None, scikit-learn splitter or iterable of (train, test) pairs
+        A number (None is 5) gives shuffled, stratified folds, and fewer of them if a class has
+        fewer rows or groups than that. A fold whose training rows lack a class is dropped.
+    positive : array of shape (rows,)
+        True for the positive class.
+    groups : array of shape (rows,) or None
+        Rows of one group, such as a patient, stay on the same side of every fold.
+    random_state : int, RandomState or None
+        Shuffles the rows when ``cv`` is a number.
+    """
+    group = None if groups is None else _read_groups(groups, len(positive))
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        asked = DEFAULT_FOLDS if cv is None else read_count("cv", cv, least=2)
+        n_folds = min(asked, _size_of_rarer_class(positive, group))
+        if n_folds < 2:
+            return []
+        splitter = StratifiedKFold if group is None else StratifiedGroupKFold
+        folds = _split(splitter(n_folds, shuffle=True, random_state=random_state), positive, group)
+    else:
+        pairs = _split(cv, positive, group) if hasattr(cv, "split") else list(cv)
+        if not pairs:
+            raise InputError("cv holds no folds. A generator runs only once: pass list(cv).")
+        folds = [_read_fold(pair, len(positive), group) for pair in pairs]
+    return [
+        (train, test)
+        for train, test in folds
+        if len(test) and 0 < np.count_nonzero(positive[train]) < len(train)
+    ]
+
+
+def _read_groups(groups: Any, n_rows: int) -> Indices:
+    vector = as_vector(groups, "groups")
+    check_length("groups", len(vector), n_rows)
+    return column_from("groups", vector).codes
+
+
+def _size_of_rarer_class(positive: Bools, group: Indices | None) -> int:
+    """In rows, or in groups if there are any."""
+    return min(
+        int(np.count_nonzero(rows if group is None else np.bincount(group[rows])))
+        for rows in (positive, ~positive)
+    )
+
+
+def _split(splitter: Any, positive: Bools, group: Indices | None) -> list[Fold]:
+    no_features = np.empty((len(positive), 0))
+    # scikit-learn warns of a rare class and of ignored groups; both are dealt with here.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        try:
+            return list(splitter.split(no_features, positive, group))
+        except ValueError as error:
+            raise InputError(f"cv cannot split these rows: {error}") from error
+
+
+def _read_fold(pair: Any, n_rows: int, group: Indices | None) -> Fold:
+    every_row = np.arange(n_rows)
+    try:
+        train, test = (every_row[np.asarray(part)] if len(part) else every_row[:0] for part in pair)
+    except (IndexError, TypeError, ValueError) as error:
+        raise InputError(
+            f"Each fold of cv must be a (train, test) pair of row positions below {n_rows:,}."
+        ) from error
+    if np.isin(test, train).any():
+        raise InputError("A fold of cv tests on rows that it trains on; the two must not overlap.")
+    if group is not None and np.isin(group[test], group[train]).any():
+        raise InputError(
+            "A fold of cv puts one group on both sides. Pass a number of folds, or a splitter "
+            "that uses groups, such as StratifiedGroupKFold."
+        )
+    return train, test

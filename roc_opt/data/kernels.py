@@ -1,0 +1,75 @@
+"""Features whose inner products are a kernel, so that kernel rules are linear rules.
+
+With landmark rows L and k(L, L) = U Λ Uᵀ, the features of x are z(x) = k(x, L) U Λ^(−1/2).
+Then ‖β‖ is the RKHS norm of x ↦ z(x)ᵀβ. If L holds every training row, Z Zᵀ = K exactly;
+if it is a sample of them, this is Nyström's approximation. scikit-learn's Nystroem gives the same
+Z Zᵀ, but it keeps the null directions and calls a user's kernel once for each pair of rows.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.errors import InputError
+
+Kernel: TypeAlias = Callable[[Floats, Floats], Any]
+
+# Eigenvalues below this share of the largest are dropped: a solver pays for every feature.
+_NEGLIGIBLE = 1e-10
+# Asymmetry and negative eigenvalues up to this share are rounding, even in single precision.
+_ROUNDING = 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class KernelBasis:
+    """A kernel, its landmarks (landmarks, columns) and U Λ^(−1/2) (landmarks, rank)."""
+
+    kernel: Kernel
+    landmarks: Floats
+    projection: Floats
+
+    @classmethod
+    def spanning(cls, kernel: Kernel, landmarks: Floats) -> "KernelBasis":
+        """An orthonormal basis of the functions k(·, l), the largest eigenvalue first."""
+        gram = _gram(kernel, landmarks, landmarks)
+        if np.abs(gram - gram.T).max() > _ROUNDING * np.abs(gram).max():
+            raise InputError("The kernel is not symmetric: k(A, A) must equal its transpose.")
+        values, vectors = np.linalg.eigh(gram)
+        least, largest = values[[0, -1]]
+        if least < -_ROUNDING * largest:
+            raise InputError(
+                "The kernel is not positive semi-definite: its Gram matrix has the eigenvalue "
+                f"{least:.3g}. It must be an inner product of features, and not a distance."
+            )
+        # A negative eigenvalue shows the size of the rounding, and so which others are noise.
+        kept = np.flatnonzero(values > max(_NEGLIGIBLE * largest, -2 * least))[::-1]
+        if len(kept) == 0:
+            raise InputError("The kernel is zero on the training rows, so it gives no features.")
+        return cls(kernel, landmarks, vectors[:, kept] / np.sqrt(values[kept]))
+
+    @property
+    def rank(self) -> int:
+        """The number of features."""
+        return int(self.projection.shape[1])
+
+    def features(self, X: Floats) -> Floats:
+        """z(x) for each row, shape (rows, rank)."""
+        return _gram(self.kernel, X, self.landmarks) @ self.projection
+
+
+def _gram(kernel: Kernel, A: Floats, B: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        gram = np.asarray(kernel(A, B), dtype=np.float64)
+    if gram.shape != (len(A), len(B)):
+        raise InputError(
+            "kernel(A, B) must return the Gram matrix, with an entry for each row of A and each "
+            f"row of B: shape {(len(A), len(B))} here, not {gram.shape}."
+        )
+    if not np.isfinite(gram).all():
+        raise InputError(
+            "The kernel returned NaN or infinity. Check its formula, or lower gamma or degree."
+        )
+    return gram
