@@ -1,6 +1,6 @@
 from . import population as population
 from .curves.bands import Band as Band
-from .curves.compare import compare_auc as compare_auc
+from .curves.delong import compare_auc as compare_auc
 from .curves.predictive import PredictiveCurve as PredictiveCurve
 from .curves.predictive import predictive_curve as predictive_curve
 from .curves.roc import RocCurve as RocCurve

@@ -60,8 +60,7 @@ def rules_band(boxes: Intervals, level: float, fpr: ArrayLike | None) -> Band:
     order = np.lexsort((boxes.tpr_high, boxes.fpr_low))
     fpr_low, fpr_high, tpr_low, tpr_high = (ends[order] for ends in boxes)
     if fpr is None:
-        # A lower edge that rises straight up, at FPR 1, needs a point just before the rise.
-        fpr = np.unique(np.concatenate([[0.0], fpr_low, np.nextafter(fpr_high, 0), fpr_high]))
+        fpr = np.unique(np.concatenate([[0.0], fpr_low, fpr_high]))
     grid = read_rates("fpr", fpr)
     top = np.maximum.accumulate(tpr_high)
     bottom = np.minimum.accumulate(tpr_low[::-1])[::-1]
@@ -130,10 +129,9 @@ def _more(count: Floats, errors: float) -> Floats:
 
 def _knots(length: Floats) -> Indices:
     """Thresholds about KNOT_SPACING apart, with both ends of every longer step (a tie)."""
-    spaced = length.searchsorted(np.arange(length[0], length[-1], KNOT_SPACING))
-    spaced = np.append(spaced, len(length) - 1)
-    steps = spaced[1:][length[spaced[1:]] - length[spaced[1:] - 1] > KNOT_SPACING]
-    return np.union1d(spaced, steps - 1)
+    spaced = np.flatnonzero(np.diff(np.floor(length / KNOT_SPACING))) + 1
+    long_steps = np.flatnonzero(np.diff(length) > KNOT_SPACING)
+    return np.unique(np.concatenate([[0], spaced, long_steps, [len(length) - 1]]))
 
 
 def _normals(false: Floats, true: Floats) -> Floats:

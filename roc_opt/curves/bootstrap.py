@@ -1,14 +1,13 @@
 """Bootstrap replicates in batches of bounded size, the same for any number of workers."""
 
 from collections.abc import Callable
-from numbers import Integral
 from typing import TypeAlias
 
 import numpy as np
 from joblib import Parallel, delayed
 
 from roc_opt.arrays import Floats
-from roc_opt.errors import InputError
+from roc_opt.data.arguments import read_count
 
 Seed: TypeAlias = int | np.random.Generator | None
 
@@ -29,12 +28,7 @@ def replicate(
     n_jobs: int | None,
 ) -> Floats:
     """Stack draw(rng, size) over batches; one replicate works on about `cells` numbers."""
-    least = round(MIN_BEYOND / (1 - level))
-    if not isinstance(n_replicates, Integral) or n_replicates < least:
-        raise InputError(
-            f"n_replicates is {n_replicates!r}; level {level:g} needs a whole number of at "
-            f"least {least:,}."
-        )
+    n_replicates = read_count("n_replicates", n_replicates, least=round(MIN_BEYOND / (1 - level)))
     batch = max(BATCH_CELLS // cells, MIN_BATCH)
     sizes = np.diff([*range(0, n_replicates, batch), n_replicates])
     seeds = np.random.default_rng(random_state).integers(2**63, size=len(sizes))

@@ -1,4 +1,4 @@
-"""Paired comparisons of two scores, or two sets of rules, on the same rows."""
+"""A paired comparison of two sets of rules, at equal false-positive rates on the same rows."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -8,50 +8,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.special import ndtr, ndtri
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.bootstrap import Seed, replicate
-from roc_opt.curves.display import Tabular, percent
+from roc_opt.curves.display import Tabular, verdict
 from roc_opt.curves.rates import are_counts
-from roc_opt.curves.scores import placements, variance_of_mean
 from roc_opt.curves.thresholds import ROUNDING, threshold_at_fpr
 from roc_opt.data.arguments import read_rate, read_rates
-from roc_opt.data.labels import read_labels
 from roc_opt.data.numbers import read_scores, read_weights
 from roc_opt.errors import InputError
 
 # A replicate picks its cut among those at α plus these many standard errors; the middle one is α.
 WINDOW = np.linspace(-6, 6, 97)
-
-
-@dataclass(frozen=True)
-class AucComparison:
-    """DeLong's paired test of two AUCs.
-
-    Attributes
-    ----------
-    auc_a, auc_b, difference : float
-        The two areas, and the first less the second.
-    interval : (float, float)
-        The confidence interval for the difference, at `level`.
-    statistic, pvalue : float
-        The z statistic and its two-sided p-value.
-    """
-
-    auc_a: float
-    auc_b: float
-    difference: float
-    interval: tuple[float, float]
-    level: float
-    statistic: float
-    pvalue: float
-
-    def __repr__(self) -> str:
-        return (
-            f"AUC {self.auc_a:.4f} against {self.auc_b:.4f}: {_verdict(self)}, "
-            f"DeLong's z = {self.statistic:.3f}"
-        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -92,74 +60,13 @@ class TprComparison(Tabular):
         return len(self.alphas)
 
     def _heading(self) -> str:
-        return f"TPR of {self.names[0]} less {self.names[1]} at equal FPR: mean {_verdict(self)}"
+        test = verdict(self.difference, self.interval, self.level, self.pvalue)
+        return f"TPR of {self.names[0]} less {self.names[1]} at equal FPR: mean {test}"
 
     def _table(self, rows: Indices) -> pd.DataFrame:
         values = [self.alphas, self.tpr_a, self.tpr_b, self.differences, self.low, self.high]
         columns = ["alpha", "tpr_a", "tpr_b", "difference", "low", "high"]
         return pd.DataFrame(np.column_stack(values)[rows], pd.Index(rows, name="rule"), columns)
-
-
-def _verdict(result: AucComparison | TprComparison) -> str:
-    low, high = result.interval
-    return (
-        f"difference {result.difference:+.4f} ({percent(result.level)} interval {low:+.4f} to "
-        f"{high:+.4f}), p = {result.pvalue:.3g}"
-    )
-
-
-def compare_auc(
-    y: ArrayLike,
-    scores_a: ArrayLike,
-    scores_b: ArrayLike,
-    *,
-    sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
-    level: float = 0.95,
-) -> AucComparison:
-    """DeLong's test of whether two scores of the same rows have the same AUC.
-
-    Parameters
-    ----------
-    y : array of shape (rows,)
-        The labels.
-    scores_a, scores_b : array of shape (rows,)
-        Higher means positive. Neither may have been fitted on these rows.
-    sample_weight : array of shape (rows,), optional
-        Whole numbers, each standing for that many rows.
-    pos_label : optional
-        The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
-    level : float
-        The level of the interval for the difference.
-    """
-    level = read_rate("level", level, closed=False)
-    positive, _ = read_labels(y, pos_label)
-    weight = read_weights(sample_weight, positive)
-    if not are_counts(weight):
-        raise InputError("DeLong's test counts rows, so sample_weight must be whole numbers.")
-    a = _pairs_won(read_scores(scores_a, len(positive), "scores_a"), positive, weight)
-    b = _pairs_won(read_scores(scores_b, len(positive), "scores_b"), positive, weight)
-    variance = 0.0
-    for rows in (positive, ~positive):
-        size = weight[rows].sum()
-        variance += variance_of_mean(a[rows] - b[rows], weight[rows] / size, size)
-    auc_a, auc_b = (float(np.average(won[positive], weights=weight[positive])) for won in (a, b))
-    difference, error = auc_a - auc_b, np.sqrt(variance)
-    with np.errstate(divide="ignore"):
-        z = float(difference / error) if abs(difference) > 1e-14 else 0.0
-    half = float(-ndtri((1 - level) / 2) * error)
-    interval = max(difference - half, -1.0), min(difference + half, 1.0)
-    return AucComparison(auc_a, auc_b, difference, interval, level, z, float(2 * ndtr(-abs(z))))
-
-
-def _pairs_won(scores: Floats, positive: Bools, weight: Floats) -> Floats:
-    """For each row, the share of its pairs with the other class that are in the right order."""
-    _, level = np.unique(-scores, return_inverse=True)
-    above = []
-    for rows in (~positive, positive):
-        running = np.append(0.0, np.bincount(level, weight * rows).cumsum())
-        above.append(placements(running / running[-1])[level])
-    return np.where(positive, 1 - above[0], above[1])
 
 
 def compare_at_fpr(
@@ -203,24 +110,28 @@ def compare_at_fpr(
     alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
     weight = read_weights(weight, positive)
     shape = len(positive), len(alphas)
-    columns = _columns("scores_a", scores_a, shape) + _columns("scores_b", scores_b, shape)
+    columns_a, columns_b = (
+        _columns("scores_a", scores_a, shape),
+        _columns("scores_b", scores_b, shape),
+    )
+    columns = columns_a + columns_b
     budgets, counted = np.tile(alphas, 2), are_counts(weight)
     parts = [
         _fold([scores[rows] for scores in columns], positive[rows], weight[rows], budgets, counted)
         for rows in _fold_rows(folds, positive, weight)
     ]
-    (tpr,) = _pooled_tprs(parts, budgets, None, 1)
-    drawn = replicate(
-        partial(_pooled_tprs, parts, budgets),
+    tpr_a, tpr_b = np.split(_pooled_tprs(parts, budgets, None, 1)[0], 2)
+    distinct = [not np.array_equal(a, b) for a, b in zip(columns_a, columns_b, strict=True)]
+    one_row = np.array(distinct) / sum(positives.seen.sum() for _, positives in parts)
+    gains = replicate(
+        partial(_gains, parts, budgets, one_row),
         n_replicates,
         level,
-        cells=max(side.above.shape[0] + len(side.count) for part in parts for side in part) // 4,
+        cells=max(sum(side.above.shape) for part in parts for side in part) // 4,
         random_state=random_state,
         n_jobs=n_jobs,
     )
-    (tpr_a, tpr_b), gains = np.split(tpr, 2), np.subtract(*np.split(drawn, 2, axis=1))
-    # Rounding makes a mean that is zero but for noise count as zero in the p-value.
-    mean_gains = gains.mean(axis=1).round(12)
+    mean_gains = gains.mean(axis=1)
     tails = [(1 - level) / 2, (1 + level) / 2]
     low, high = np.quantile(np.column_stack([gains, mean_gains]), tails, axis=0)
     against = min(np.count_nonzero(mean_gains <= 0), np.count_nonzero(mean_gains >= 0))
@@ -267,7 +178,7 @@ def _fold_rows(folds: ArrayLike | None, positive: Bools, weight: Floats) -> list
 class _Side(NamedTuple):
     """One class of one fold."""
 
-    count: Floats  # (rows,): how many times each row was seen
+    seen: Floats  # (rows,): how many times each row was seen
     above: sparse.csr_array  # (columns × bins, rows): each row's weight, in its bin of each column
 
 
@@ -295,6 +206,20 @@ def _fold(
     return side(~positive), side(positive)
 
 
+def _gains(
+    parts: list[tuple[_Side, _Side]],
+    budgets: Floats,
+    one_row: Floats,
+    rng: np.random.Generator,
+    size: int,
+) -> Floats:
+    """The first method's TPRs less the second's in `size` replicates; (size, rules)."""
+    first, second = np.split(_pooled_tprs(parts, budgets, rng, size), 2, axis=1)
+    # Resampling cannot show a disagreement that the sample lacks. So each method also finds one
+    # imagined positive of random weight alone; with no disagreement that gives the rule of three.
+    return first - second + one_row * rng.laplace(size=(size, 1))
+
+
 def _pooled_tprs(
     parts: list[tuple[_Side, _Side]], budgets: Floats, rng: np.random.Generator | None, size: int
 ) -> Floats:
@@ -302,7 +227,7 @@ def _pooled_tprs(
     found, total = np.zeros((2, len(budgets), size))
     for part in parts:
         false, true = (
-            (side.above @ _resample(side.count, rng, size))
+            (side.above @ _resample(side.seen, rng, size))
             .reshape(len(budgets), -1, size)
             .cumsum(axis=1)
             for side in part

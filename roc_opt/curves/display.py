@@ -47,3 +47,9 @@ def _number(value: float) -> str:
 
 def percent(level: float) -> str:
     return f"{100 * level:.6g}%"
+
+
+def verdict(difference: float, interval: tuple[float, float], level: float, pvalue: float) -> str:
+    """The outcome of a paired test, in a phrase."""
+    ends = f"{interval[0]:+.4f} to {interval[1]:+.4f}"
+    return f"difference {difference:+.4f} ({percent(level)} interval {ends}), p = {pvalue:.3g}"

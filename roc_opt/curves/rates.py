@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
 
 
 class Intervals(NamedTuple):
@@ -46,6 +46,15 @@ def clopper_pearson(
     return low, high
 
 
+def call_rates(called: Bools, weight: Floats) -> Floats:
+    """The weighted share of rows that each rule calls; (rows, rules) and (rows,) to (rules,)."""
+    hits: Floats = np.einsum("i,ik", weight, called)
+    misses: Floats = np.einsum("i,ik", weight, ~called)
+    # Unlike the sum of the weights, this divisor leaves a constant rule at exactly 0 or 1.
+    return hits / (hits + misses)
+
+
 def are_counts(weight: Floats) -> bool:
     """Whether each weight is a whole number, and so stands for that many rows."""
-    return bool((weight == np.rint(weight)).all())
+    # Beyond 2⁵³ every float is whole.
+    return bool((weight == np.rint(weight)).all() and weight.sum() < 2**53)

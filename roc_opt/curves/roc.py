@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,8 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
 from roc_opt.curves.bands import Band, rules_band
 from roc_opt.curves.display import Tabular
-from roc_opt.curves.rates import Intervals, are_counts, clopper_pearson
-from roc_opt.curves.thresholds import ROUNDING
+from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
+from roc_opt.curves.rates import Intervals, are_counts, call_rates, clopper_pearson
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.numbers import read_weights
 from roc_opt.errors import InputError
@@ -24,24 +24,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from roc_opt.curves.predictive import PredictiveCurve
-
-# In `rules`, the two constant rules that a hull adds.
-NEVER, ALWAYS = -1, -2
-# The share of an area that may lie unseen beyond the last rule, when no α says where rules end.
-UNSEEN_AREA = 0.005
-
-
-class Mixture(NamedTuple):
-    """Use rule `second` with this probability and rule `first` otherwise, to reach (fpr, tpr).
-
-    Rules are positions in the grid; -1 never says positive and -2 always does.
-    """
-
-    first: int
-    second: int
-    probability: float
-    fpr: float
-    tpr: float
 
 
 class RocCurve(Tabular):
@@ -79,7 +61,7 @@ class RocCurve(Tabular):
         counted: bool = True,
         training: bool = False,
     ) -> None:
-        self.fpr, self.tpr = read_rates("fpr", fpr), read_rates("tpr", tpr)
+        self.fpr, self.tpr = _rates("fpr", fpr), _rates("tpr", tpr)
         self.name = name
         self.grid = {key: np.atleast_1d(values) for key, values in (grid or {}).items()}
         self.tpr_bound = None if tpr_bound is None else np.atleast_1d(np.asarray(tpr_bound, float))
@@ -118,22 +100,17 @@ class RocCurve(Tabular):
         positive, called = np.asarray(positive), np.asarray(called)
         if positive.dtype != bool or called.dtype != bool or called.shape[:1] != positive.shape:
             raise InputError("positive (rows,) and called (rows, rules) must be boolean arrays.")
+        if positive.all() or not positive.any():
+            raise InputError("The rows are all of one class; rates need both classes.")
         weight = read_weights(weight, positive)
         called = called.reshape(len(positive), -1)
-        rates, totals = [], []
-        for rows in (~positive, positive):
-            # Dividing by hits + misses makes the constant rules exactly 0 and 1 under any weights.
-            hits, misses = (
-                np.einsum("i,ik", weight[rows], c) for c in (called[rows], ~called[rows])
-            )
-            rates.append(hits / (hits + misses))
-            totals.append(float(weight[rows].sum()))
         return RocCurve(
-            *rates,
+            call_rates(called[~positive], weight[~positive]),
+            call_rates(called[positive], weight[positive]),
             name=name,
             grid=grid,
             tpr_bound=tpr_bound,
-            totals=(totals[0], totals[1]),
+            totals=(float(weight[~positive].sum()), float(weight[positive].sum())),
             counted=are_counts(weight),
             training=training,
         )
@@ -161,14 +138,8 @@ class RocCurve(Tabular):
         Randomising between two neighbours reaches any point between them: see `mix`. This selects
         on the rows that gave the rates, so the result has no intervals.
         """
-        fpr, tpr = np.append(self.fpr, [1.0, 0.0]), np.append(self.tpr, [1.0, 0.0])
-        corners = geometry.hull(fpr, tpr)
-        if tpr[corners[0]] > 0:
-            corners = np.insert(corners, 0, np.argmax((fpr == 0) & (tpr == 0)))
-        if fpr[corners[-1]] < 1:
-            corners = np.append(corners, np.argmax((fpr == 1) & (tpr == 1)))
-        curve = self._select(corners, "hull")
-        curve._span = (0.0, 1.0)
+        curve = self._select(geometry.hull(self.fpr, self.tpr), "hull")
+        curve._span = Span(0.0, 1.0, 1.0, aimed=False)
         return curve
 
     def mix(self, fpr: float) -> Mixture:
@@ -179,12 +150,8 @@ class RocCurve(Tabular):
         fpr : float
             The false-positive rate to reach.
         """
-        fpr, hull = read_rate("fpr", fpr), self.hull()
-        first = int(hull.fpr.searchsorted(fpr, "right")) - 1
-        second = first if hull.fpr[first] == fpr else first + 1
-        chance = float((fpr - hull.fpr[first]) / (hull.fpr[second] - hull.fpr[first] or 1.0))
-        tpr = float((1 - chance) * hull.tpr[first] + chance * hull.tpr[second])
-        return Mixture(int(hull.rules[first]), int(hull.rules[second]), chance, fpr, tpr)
+        hull = self.hull()
+        return geometry.mix(hull.fpr, hull.tpr, hull.rules, read_rate("fpr", fpr))
 
     def auc(self) -> float:
         """The area under straight lines from (0, 0) through the rules, by rising FPR, to (1, 1).
@@ -207,8 +174,7 @@ class RocCurve(Tabular):
         max_fpr = read_rate("max_fpr", max_fpr)
         if max_fpr == 0:
             raise InputError("max_fpr is 0, which leaves no area; give a rate above 0.")
-        if max_fpr < self._span[0] or not self._reaches(max_fpr):
-            raise self._beyond_span(f"The area up to FPR {max_fpr:g}", "partial_auc(max_fpr)")
+        self._span.check_area(max_fpr)
         area, chance = geometry.area(*self._line, max_fpr), max_fpr**2 / 2
         return (1 + (area - chance) / (max_fpr - chance)) / 2 if standardize else area
 
@@ -224,13 +190,8 @@ class RocCurve(Tabular):
             reaches. False gives the best single rule whose FPR is no higher.
         """
         rates = read_rates("fpr", fpr)
-        if not self._reaches(rates.max()):
-            raise self._beyond_span(f"The TPR at FPR {rates.max():g}", "tpr_at(fpr)")
-        x, y = self._line
-        if interpolate:
-            tpr = np.interp(rates, x, y)
-        else:
-            tpr = np.maximum.accumulate(y)[x.searchsorted(rates * ROUNDING, "right") - 1]
+        self._span.check_rate(rates.max())
+        tpr = geometry.height(*self._line, rates, interpolate)
         return tpr.reshape(np.shape(fpr))[()]
 
     @property
@@ -318,22 +279,9 @@ class RocCurve(Tabular):
         return x, y
 
     @cached_property
-    def _span(self) -> tuple[float, float]:
-        """The FPRs that the rules reach or were aimed at: on new rows a rule lands near its α."""
+    def _span(self) -> Span:
         rates = np.append(self.fpr, self.grid.get("alpha", []))
-        return float(rates.min()), float(rates.max())
-
-    def _reaches(self, fpr: float) -> bool:
-        short = fpr - self._span[1] * ROUNDING
-        if short <= 0 or "alpha" in self.grid:
-            return short <= 0
-        return bool(short * (1 - self.tpr.max()) <= UNSEEN_AREA * fpr)
-
-    def _beyond_span(self, wanted: str, call: str) -> InputError:
-        return InputError(
-            f"{wanted} is beyond the span of the rules, FPR {self._span[0]:.4g} to "
-            f"{self._span[1]:.4g}. Call {call} within that span, or fit rules on a wider grid."
-        )
+        return Span(rates.min(), rates.max(), self.tpr.max(), aimed="alpha" in self.grid)
 
     @property
     def _labels(self) -> Mapping[str, NDArray[Any]]:
@@ -410,3 +358,11 @@ class RocCurve(Tabular):
         if self.has_intervals:
             facts.append("95% intervals")
         return f"{title}{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"
+
+
+def _rates(name: str, values: ArrayLike) -> Floats:
+    """A score's curve may have millions of points, too many to read one at a time."""
+    floats = isinstance(values, np.ndarray) and values.dtype == np.float64 and values.ndim == 1
+    if floats and len(rates := np.asarray(values)) and rates.min() >= 0 and rates.max() <= 1:
+        return rates
+    return read_rates(name, values)

@@ -11,13 +11,14 @@ from scipy.special import expit, logit, ndtri, stdtrit
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.bands import Band, score_band
 from roc_opt.curves.bootstrap import Seed
+from roc_opt.curves.delong import placements, variance_of_mean
+from roc_opt.curves.geometry import Span
 from roc_opt.curves.rates import are_counts
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.labels import read_labels
 from roc_opt.data.numbers import read_scores, read_weights
-from roc_opt.errors import InputError
 
 
 class Cut(NamedTuple):
@@ -140,8 +141,8 @@ class ScoreCurve(RocCurve):
         return self.fpr, self.tpr
 
     @cached_property
-    def _span(self) -> tuple[float, float]:
-        return 0.0, 1.0
+    def _span(self) -> Span:
+        return Span(0.0, 1.0, 1.0, aimed=False)
 
     @property
     def _labels(self) -> Mapping[str, NDArray[Any]]:
@@ -159,18 +160,6 @@ class ScoreCurve(RocCurve):
             for (other, own), size in zip(pairs, sizes, strict=True)
         ]
         return np.array(parts), sizes
-
-
-def placements(rate: Floats) -> Floats:
-    """For each score level, the share of a class that scores higher; ties count half."""
-    return (rate[1:] + rate[:-1]) / 2
-
-
-def variance_of_mean(values: Floats, share: Floats, size: float) -> float:
-    """The estimated variance of the mean of `size` rows that take these values in these shares."""
-    if size < 2:
-        raise InputError("DeLong's variance needs at least two rows of each class.")
-    return float(share @ (values - share @ values) ** 2 / (size - 1))
 
 
 def roc_curve(

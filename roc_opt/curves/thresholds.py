@@ -89,10 +89,16 @@ def _highest_rejected(negatives: Floats, weight: Floats, alphas: Floats) -> Floa
 
 def _noise(finite: Floats) -> float:
     """The gap that counts as a tie. The spread is trimmed, so one outlier cannot tie the rest."""
-    trim = (len(finite) + 96) // 100
-    return TIE_OF_SPREAD * (float(finite[-1 - trim]) - float(finite[trim])) if len(finite) else 0.0
+    if not len(finite):
+        return 0.0
+    trim = (len(finite) + 80) // 100
+    low, high = float(finite[trim]), float(finite[-1 - trim])
+    if high - low <= TIE_OF_SPREAD * abs(high):  # what is left is itself one tie
+        low, high = float(finite[0]), float(finite[-1])
+    return TIE_OF_SPREAD * high - TIE_OF_SPREAD * low
 
 
 def _apart(low: Floats, high: Floats, noise: float) -> Bools:
+    size = np.minimum(np.minimum(np.abs(low), np.abs(high)), np.finfo(float).max)
     with np.errstate(invalid="ignore", over="ignore"):
-        return high - low > noise + TIE_OF_SIZE * np.minimum(np.abs(low), np.abs(high))
+        return high - low > noise + TIE_OF_SIZE * size
