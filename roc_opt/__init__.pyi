@@ -6,6 +6,8 @@ from .curves.predictive import predictive_curve as predictive_curve
 from .curves.roc import RocCurve as RocCurve
 from .curves.scores import ScoreCurve as ScoreCurve
 from .curves.scores import roc_curve as roc_curve
+from .data.fitted import NotFittedError as NotFittedError
+from .data.table import encode_table as encode_table
 from .errors import InputError as InputError
 from .errors import RocOptError as RocOptError
 from .errors import SolverError as SolverError
