@@ -89,6 +89,7 @@ def test_new_rows_are_held_to_the_training_columns(people):
         (["n/a"] * 20 + ["1.5", "2.5", "3.5"], "n/a"),
         (["0"] * 20 + ["?", "unknown"], "?"),
         (["1", "?"] * 5, "?"),
+        (["<0.01"] * 9 + [">100", "0.5"], "<0.01"),
         ([True, False, "?"], "?"),
         (["1", "2", "1,5"], "1,5"),
         (["1,5", "2,25"] * 9, "1,5"),
@@ -193,6 +194,9 @@ def test_honest_categories_are_accepted(entries):
     [
         [1.0, np.nan, 2.0],
         ["1", "", "2"],
+        ["1", None, "2"],
+        ["1", "nan", "2"],
+        np.array([1, None, 2.5], dtype=object),
         ["a", None, "b"],
         ["a", "  ", "b"],
         pd.array([1, None, 2], dtype="Int64"),

@@ -1,7 +1,6 @@
 """One column of a user's table, read as numbers or as categories, or refused with the reason."""
 
 import datetime
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data import patterns
 from roc_opt.data.cells import folded, is_missing, listed, shown, spelling, to_number
 from roc_opt.data.shapes import Table
 from roc_opt.errors import (
@@ -24,35 +24,9 @@ from roc_opt.errors import (
     UnusableColumnError,
 )
 
-_MONTH = (
-    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
-    r"|oct(ober)?|(nov|dec)(ember)?)\.?"
-)
-_DAY = r"\d{1,2}(st|nd|rd|th)?"
-_DATE = re.compile(
-    rf"""([a-z]{{3,9}},?\ )?                        # a weekday
-    ( \d{{4}}[-/.]\d\d?[-/.]\d\d?                   # 2024-01-31
-    | \d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)            # 31/01/2024
-    | (19|20)\d\d[-/](0[1-9]|1[0-2])                # 2024-01
-    | (0?[1-9]|1[0-2])/(19|20)\d\d                  # 01/2024
-    | ({_DAY}[-/\ ]?)?{_MONTH}[-/,\ ]*(\d{{4}}|\d\d)  # 31 Jan 2024, Jan-24
-    | {_MONTH}\ {_DAY}(,?\ \d{{4}})?                # Jan 31, 2024
-    | {_DAY}[-\ ]{_MONTH}                           # 31-Jan
-    | \d\d?:\d\d(:\d\d(\.\d+)?)?(\ ?[ap]m)?         # 09:30
-    )([t\ ,]+\d\d?:\d\d.*)?                         # a time after the date
-    """,
-    re.VERBOSE,
-)
-_DIGITS = r"[.,]?\d+([.,'’\s]\d+)*(e[-+]?\d+)?"
-_FORMATTED_NUMBER = re.compile(rf"[-+−($€£¥₹\s]*{_DIGITS}[%‰$€£¥₹)\s]*")
-_NUMBER_WITH_UNIT = re.compile(
-    rf"[-+−$€£¥₹]*{_DIGITS}\s*(°|[^\W\d_])[^\d\s]*|(usd|eur|gbp|chf|rs\.?|[a-z]+\$)\s*{_DIGITS}"
-)
-_DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
-_ZERO_PADDED = re.compile(r"0\d+")
 _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period
-# "36 months" and "60 months" are categories; this many different amounts are measurements.
-_FEWEST_MEASUREMENTS = 10
+# Text with more different values than this is never taken for categories unless declared so.
+_MOST_LEVELS = 1_000
 
 _DECLARE = 'If they really are categories, convert the column with astype("category").'
 
@@ -68,35 +42,32 @@ class Column:
         """Whether a training column is categories rather than numbers; refuse it if neither."""
         if isinstance(self.entries.dtype, pd.CategoricalDtype):
             return True
-        if self._has_numeric_dtype:
+        if self.entries.dtype.kind in "biuf":
+            return False
+        if self._as_floats() is not None:
+            first_texts = [folded(value) for value in self.entries.head(_MOST_LEVELS)]
+            if patterns.matches(patterns.ZERO_PADDED, first_texts).any():
+                self._refuse_identifiers(len(self._values))
             return False
         texts = [folded(value) for value in self._values]
-        is_number = ~np.isnan(self._parsed)
-        if is_number.all():
-            if any(map(_ZERO_PADDED.fullmatch, texts)):
-                self._refuse_identifiers(len(texts))
+        if not np.isnan(self._parsed).any():
             return False
-        is_date = _matches(_DATE, texts)
+        is_date = patterns.matches(patterns.DATE, texts)
         if self._is_mostly(is_date):
             raise self._dates_error(self._values[is_date.argmax()])
-        looks_numeric = is_number | _matches(_FORMATTED_NUMBER, texts)
-        has_unit = _matches(_NUMBER_WITH_UNIT, texts)
-        if has_unit.sum() >= _FEWEST_MEASUREMENTS:
-            looks_numeric |= has_unit
-        if self._is_mostly(looks_numeric):
+        if self._is_mostly(self._looks_numeric(texts)):
             raise self._text_error(f" {_DECLARE}")
         self._refuse_identifiers(len(set(texts)))
         return True
 
     def numbers(self, allow_infinite: bool = False) -> Floats:
         """The entries as floats, shape (rows,)."""
-        if self._has_numeric_dtype:
-            numbers = self.entries.to_numpy(dtype=np.float64, na_value=np.nan)
-            self._refuse_missing(np.isnan(numbers))
-        elif np.isnan(self._parsed).any():
-            raise self._text_error()
-        else:
+        numbers = self._as_floats()
+        if numbers is None:
+            if np.isnan(self._parsed).any():
+                raise self._text_error()
             numbers = self._parsed[self.codes]
+        self._refuse_missing(np.isnan(numbers))
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f"{self.title} holds an infinite value ({numbers[infinite][0]}) "
@@ -133,9 +104,19 @@ class Column:
         """Each entry's position among the distinct values, shape (rows,)."""
         return self._factorised[0]
 
-    @property
-    def _has_numeric_dtype(self) -> bool:
-        return self.entries.dtype.kind in "biuf"
+    def _as_floats(self) -> Floats | None:
+        """The entries converted in one call, or None if they need to be read one by one."""
+        if self.entries.dtype.kind in "biuf":
+            return self.entries.to_numpy(dtype=np.float64, na_value=np.nan)
+        kind = pd.api.types.infer_dtype(self.entries)
+        if kind not in ("floating", "integer", "mixed-integer-float", "boolean", "string"):
+            return None
+        cells = np.asarray(self.entries, dtype=object)
+        try:
+            numbers = cells.astype(np.float64)
+            return None if kind == "string" and "_" in "".join(cells) else numbers
+        except (TypeError, ValueError, OverflowError):
+            return None
 
     @cached_property
     def _factorised(self) -> tuple[Indices, NDArray[Any]]:
@@ -170,6 +151,17 @@ class Column:
                 )
         return np.array([to_number(value) for value in self._values], dtype=np.float64)
 
+    def _looks_numeric(self, texts: list[str]) -> Bools:
+        """Which distinct values a person would read as numbers."""
+        is_number = ~np.isnan(self._parsed)
+        looks_numeric = is_number | patterns.matches(patterns.FORMATTED_NUMBER, texts)
+        # "<25" is a band among other bands, but a detection limit among numbers.
+        if looks_numeric.any():
+            looks_numeric |= patterns.matches(patterns.CENSORED_NUMBER, texts)
+        # "36 months" and "60 months" are categories, but many different amounts are measurements.
+        has_unit = patterns.matches(patterns.NUMBER_WITH_UNIT, texts)
+        return looks_numeric | has_unit if has_unit.sum() >= 10 else looks_numeric
+
     def _is_mostly(self, chosen: Bools) -> bool:
         """Whether the chosen distinct values are half of the rows, or most of the values."""
         return bool(chosen.mean() > 0.5 or chosen[self.codes].mean() >= 0.5)
@@ -185,7 +177,7 @@ class Column:
         n_rows = len(self.entries)
         nearly_unique = n_levels >= 10 and n_levels > 0.9 * n_rows
         thinly_spread = n_levels > 60 and n_levels > n_rows / 5
-        if nearly_unique or thinly_spread or n_levels > 1_000:
+        if nearly_unique or thinly_spread or n_levels > _MOST_LEVELS:
             raise UnusableColumnError(
                 f"{self.title} looks like identifiers or free text: {n_levels:,} different values "
                 f"in {n_rows:,} rows, such as {shown(self._values[0])}. Drop it. {_DECLARE}"
@@ -199,7 +191,9 @@ class Column:
 
     def _text_error(self, advice: str = "") -> TextInNumbersError:
         not_numbers = np.flatnonzero(np.isnan(self._parsed))
-        commas = _matches(_DECIMAL_COMMA, [folded(value) for value in self._values[not_numbers]])
+        commas = patterns.matches(
+            patterns.DECIMAL_COMMA, [folded(value) for value in self._values[not_numbers]]
+        )
         if commas.any():
             return DecimalCommaError(
                 f"{self.title} holds numbers with a comma, such as "
@@ -217,7 +211,7 @@ class Column:
     def _where(self, rows: Bools) -> str:
         first = f"at index {shown(self.entries.index[int(rows.argmax())])}"
         others = np.count_nonzero(rows) - 1
-        return f"{first} and {others:,} more" if others else first
+        return f"{first} (and {others:,} more)" if others else first
 
 
 def columns_of(table: Table) -> Iterator[Column]:
@@ -235,7 +229,3 @@ def column_from(title: str, entries: NDArray[Any]) -> Column:
 
 def _title(name: Hashable) -> str:
     return f"Column {shown(name)}"
-
-
-def _matches(pattern: re.Pattern[str], texts: list[str]) -> Bools:
-    return np.array([pattern.fullmatch(text) is not None for text in texts], dtype=np.bool_)

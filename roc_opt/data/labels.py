@@ -74,7 +74,7 @@ def read_labels(y: Any, pos_label: Any = None) -> tuple[Bools, Labels]:
     for position in order:
         spelt_at.setdefault(keys[position], int(position))
     classes = values[sorted(spelt_at.values())]
-    _check_two(classes, list(spelt_at))
+    _check_two(classes)
     if _sort_key(classes[1]) < _sort_key(classes[0]):
         classes = classes[[1, 0]]
     positive_key = _positive_key(classes, pos_label)
@@ -111,6 +111,8 @@ def _factorise(y: Any) -> tuple[NDArray[Any], Indices | Bools]:
         codes, values = pd.factorize(vector)
     except TypeError:
         raise InputError("Unknown label type: each label must be a number or text.") from None
+    if vector.dtype.kind in "iuf" and len(values) > 3:
+        _check_two(values)  # scores passed as labels: don't go through them one by one
     missing = np.array([*map(is_missing, values), True])[codes]
     if missing.any():
         raise MissingValueError(
@@ -129,14 +131,14 @@ def _rows_with(key: _Key, keys: list[_Key], codes: Indices | Bools) -> Bools:
     return wanted[codes]
 
 
-def _check_two(classes: NDArray[Any], keys: list[_Key]) -> None:
+def _check_two(classes: NDArray[Any]) -> None:
     if len(classes) == 1:
         raise InputError(
             f"y has only one class, {shown(classes[0])}; both positive and negative rows are "
             "needed."
         )
     if len(classes) > 2:
-        continuous = any(isinstance(key, float) and not key.is_integer() for key in keys)
+        continuous = classes.dtype.kind == "f" and (classes != classes.round()).any()
         found = "continuous values" if continuous else "classes"
         raise InputError(
             f"Only binary classification is supported. y has {len(classes):,} {found} "

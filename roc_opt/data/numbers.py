@@ -6,13 +6,14 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.data.columns import column_from, columns_of
-from roc_opt.data.shapes import as_table, as_vector, check_length
+from roc_opt.data.shapes import as_table, as_vector, check_length, check_size
 from roc_opt.errors import InputError
 
 
 def read_matrix(X: Any) -> Floats:
     """X as finite, C-contiguous floats, shape (rows, columns); not a copy if it already is."""
     table = as_table(X)
+    check_size(*table.shape)
     if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
         matrix = np.ascontiguousarray(table, dtype=np.float64)
         # A sum finds NaN and infinity in one pass, with no mask the size of the data.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.preprocessing import OneHotEncoder
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import listed
 from roc_opt.data.columns import Column, columns_of
 from roc_opt.data.numbers import read_matrix
@@ -47,27 +47,24 @@ class TableEncoder:
             self.columns_ = list(table.columns)
             _refuse_duplicates(self.columns_)
         check_size(*table.shape)
-        columns = list(columns_of(table))
         self.levels_: dict[int, list[str]] = {
             position: column.levels()
-            for position, column in enumerate(columns)
+            for position, column in enumerate(columns_of(table))
             if column.holds_categories()
         }
         self._name_features()
-        return self._encode(table, columns)
+        return self._encode(table)
 
     def transform(self, X: Any) -> Floats:
         """New rows as floats, shape (rows, features).
 
         Columns are matched by name if both tables have names, and by position otherwise.
         """
-        table = self._training_columns(as_table(X))
-        return self._encode(table, list(columns_of(table)))
+        return self._encode(self._training_columns(as_table(X)))
 
     def _name_features(self) -> None:
-        self._names = [str(name) for name in self.columns_ or []] or [
-            f"x{position}" for position in range(self.n_columns_)
-        ]
+        unnamed = (f"x{position}" for position in range(self.n_columns_))
+        self._names = [str(name) for name in self.columns_ or unnamed]
         features = [
             [f"{name}={level}" for level in self.levels_[position][1:]]
             if position in self.levels_
@@ -98,13 +95,13 @@ class TableEncoder:
         _refuse_duplicates([name for name in table.columns if name in wanted])
         return table[self.columns_]
 
-    def _encode(self, table: Table, columns: list[Column]) -> Floats:
+    def _encode(self, table: Table) -> Floats:
         self._check_size(len(table))
-        if not self.levels_ and isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
+        if not self.levels_:
             return read_matrix(table)
         matrix = np.empty((len(table), len(self.feature_names_)))
         starts = np.searchsorted(self.source_columns_, np.arange(self.n_columns_ + 1))
-        for position, column in enumerate(columns):
+        for position, column in enumerate(columns_of(table)):
             start, stop = starts[position : position + 2]
             if position in self.levels_:
                 matrix[:, start:stop] = _one_hot(column, self.levels_[position])
@@ -146,11 +143,11 @@ def encode_table(X: Any) -> pd.DataFrame:
     return pd.DataFrame(matrix, index=index, columns=encoder.feature_names_, copy=False)
 
 
-def _one_hot(column: Column, levels: list[str]) -> Any:
+def _one_hot(column: Column, levels: list[str]) -> Bools:
     encoder = OneHotEncoder(
         categories=[np.arange(len(levels))], drop="first", sparse_output=False, dtype=np.bool_
     ).set_output(transform="default")
-    return encoder.fit_transform(column.positions_in(levels)[:, None])
+    return np.asarray(encoder.fit_transform(column.positions_in(levels)[:, None]))
 
 
 def _refuse_duplicates(names: list[Hashable]) -> None:

@@ -1,0 +1,40 @@
+"""Lower-case text that would be misread as a category: dates, and numbers in some format."""
+
+import re
+
+import numpy as np
+
+from roc_opt.arrays import Bools
+
+_MONTH = (
+    r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
+    r"|oct(ober)?|(nov|dec)(ember)?)\.?"
+)
+_DAY = r"\d{1,2}(st|nd|rd|th)?"
+DATE = re.compile(
+    rf"""([a-z]{{3,9}},?\ )?                        # a weekday
+    ( \d{{4}}[-/.]\d\d?[-/.]\d\d?                   # 2024-01-31
+    | \d\d?[-/.]\d\d?[-/.](\d{{4}}|\d\d)            # 31/01/2024
+    | (19|20)\d\d[-/](0[1-9]|1[0-2])                # 2024-01
+    | (0?[1-9]|1[0-2])/(19|20)\d\d                  # 01/2024
+    | ({_DAY}[-/\ ]?)?{_MONTH}[-/,\ ]*(\d{{4}}|\d\d)  # 31 Jan 2024, Jan-24
+    | {_MONTH}\ {_DAY}(,?\ \d{{4}})?                # Jan 31, 2024
+    | {_DAY}[-\ ]{_MONTH}                           # 31-Jan
+    | \d\d?:\d\d(:\d\d(\.\d+)?)?(\ ?[ap]m)?         # 09:30
+    )([t\ ,]+\d\d?:\d\d.*)?                         # a time after the date
+    """,
+    re.VERBOSE,
+)
+_DIGITS = r"[.,]?\d+([.,'’\s]\d+)*(e[-+]?\d+)?"
+FORMATTED_NUMBER = re.compile(rf"[-+−($€£¥₹\s]*{_DIGITS}[%‰$€£¥₹)\s]*")
+NUMBER_WITH_UNIT = re.compile(
+    rf"[-+−$€£¥₹]*{_DIGITS}\s*(°|[^\W\d_])[^\d\s]*|(usd|eur|gbp|chf|rs\.?|[a-z]+\$)\s*{_DIGITS}"
+)
+DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
+CENSORED_NUMBER = re.compile(rf"[<>≤≥]=?\s*-?{_DIGITS}")
+ZERO_PADDED = re.compile(r"0\d+")
+
+
+def matches(pattern: re.Pattern[str], texts: list[str]) -> Bools:
+    """Which of the texts are wholly of the pattern."""
+    return np.array([pattern.fullmatch(text) is not None for text in texts], dtype=np.bool_)
