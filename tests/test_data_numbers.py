@@ -53,6 +53,7 @@ def test_any_numeric_table_becomes_c_ordered_floats(X):
         (np.empty((3, 0)), r"0 feature\(s\)"),
         ([[1j]], "Complex data not supported"),
         (sparse.eye_array(3), "sparse.*toarray"),
+        (sparse.eye_array(3).todok(), "sparse.*toarray"),
     ],
 )
 def test_a_bad_matrix_names_the_cause(X, message):

@@ -111,7 +111,10 @@ def test_numbers_with_text_are_not_read_as_categories(entries, value):
 
 def test_decimal_commas_are_told_apart_from_other_text():
     with pytest.raises(errors.DecimalCommaError, match="decimal point"):
-        encode(["3", "-1,5"])
+        encode(["3", "1,234", "-1,5"])
+    with pytest.raises(errors.TextInNumbersError, match="thousands or decimals") as caught:
+        encode(["3", "1,234"])
+    assert not isinstance(caught.value, errors.DecimalCommaError)
 
 
 @pytest.mark.parametrize(

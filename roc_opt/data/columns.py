@@ -191,14 +191,19 @@ class Column:
 
     def _text_error(self, advice: str = "") -> TextInNumbersError:
         not_numbers = np.flatnonzero(np.isnan(self._parsed))
-        commas = patterns.matches(
-            patterns.DECIMAL_COMMA, [folded(value) for value in self._values[not_numbers]]
-        )
-        if commas.any():
+        texts = [folded(value) for value in self._values[not_numbers]]
+        commas = patterns.matches(patterns.DECIMAL_COMMA, texts)
+        decimal = commas & ~patterns.matches(patterns.THOUSANDS_COMMA, texts)
+        if decimal.any():
             return DecimalCommaError(
-                f"{self.title} holds numbers with a comma, such as "
-                f"{self._example(not_numbers[commas.argmax()])}. "
-                "Write them with a decimal point and no thousands separator."
+                f"{self.title} holds numbers with a decimal comma, such as "
+                f"{self._example(not_numbers[decimal.argmax()])}. Write them with a decimal point."
+            )
+        if commas.any():
+            return TextInNumbersError(
+                f"{self.title} holds {self._example(not_numbers[commas.argmax()])}, where the "
+                "comma may mark thousands or decimals. Write the numbers with a decimal point and "
+                "no thousands separator."
             )
         return TextInNumbersError(
             f"{self.title} should be numbers but holds {self._example(not_numbers[0])}. "

@@ -31,6 +31,7 @@ NUMBER_WITH_UNIT = re.compile(
     rf"[-+−$€£¥₹]*{_DIGITS}\s*(°|[^\W\d_])[^\d\s]*|(usd|eur|gbp|chf|rs\.?|[a-z]+\$)\s*{_DIGITS}"
 )
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
+THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 CENSORED_NUMBER = re.compile(rf"[<>≤≥]=?\s*-?{_DIGITS}")
 ZERO_PADDED = re.compile(r"0\d+")
 

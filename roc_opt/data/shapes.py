@@ -95,7 +95,7 @@ def _frame_or_array(X: Any) -> Table:
         raise InputError("X must be a table, not a file name: read it with pandas.read_csv.")
     if hasattr(X, "columns"):  # another library's frame, whose names must not be lost
         X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
-    if isinstance(X, Mapping):
+    if isinstance(X, Mapping) and not issparse(X):  # a DOK matrix is a dictionary too
         columns = {name: as_vector(X[name], f"Column {name!r}") for name in X}
         if len({len(column) for column in columns.values()}) > 1:
             raise InputError("The columns of X differ in length; make them equal.")
