@@ -14,7 +14,7 @@ Box = tuple[ArrayLike | None, ArrayLike | None]
 def read_alphas(alphas: ArrayLike | None, name: str = "alphas") -> Floats:
     """The given rates, or 101 from 0 to 1 that are densest at the ends."""
     if alphas is None:
-        return np.round((1 - np.cos(np.linspace(0, np.pi, 101))) / 2, 5)
+        return np.asarray(np.sin(np.linspace(0, np.pi / 2, 101)) ** 2).round(5)
     return read_rates(name, alphas)
 
 

@@ -135,7 +135,8 @@ class SampledModel(Population):
             @ (np.maximum(as_pos - slope * as_neg, 0) - tpr * as_pos + slope * rate * as_neg) ** 2
             for rate, slope, tpr in zip(rates, cut.slope, cut.randomised_tpr(rates), strict=True)
         ]
-        return np.sqrt(np.array(variance) / self.n).reshape(np.shape(alphas))[()]
+        error: Floats = np.sqrt(np.array(variance) / self.n)
+        return error.reshape(np.shape(alphas))[()]
 
 
 def _read_eta(eta: ArrayLike, size: int) -> Floats:

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+from scipy.linalg import cholesky
 from scipy.optimize import Bounds, minimize
 from scipy.special import ndtr, ndtri
 
@@ -39,7 +40,7 @@ class LinearRules:
         self.lower, self.upper = read_box(bounds, intercept, len(pos.mean))
         self.unbounded = bool(np.isinf([self.lower[:-1], self.upper[:-1]]).all())
         self.is_free = self.unbounded and intercept is None
-        self.pooled = Normal((pos.mean + neg.mean) / 2, np.linalg.cholesky(pos.cov + neg.cov))
+        self.pooled = Normal((pos.mean + neg.mean) / 2, cholesky(pos.cov + neg.cov, lower=True))
 
     def probits(self, rules: Floats) -> tuple[Floats, Floats]:
         """Φ⁻¹(FPR) and Φ⁻¹(TPR) of each rule."""
@@ -134,7 +135,9 @@ class LinearRules:
         rules = np.vstack([moved.clip(self.lower, self.upper), self._pool])
         false, true = np.clip(self.probits(rules), -40, 40)
         miss = np.abs(false - target) if kind == "eq" else np.maximum(false - target, 0)
-        starts = self._starts(rules, sign * true - 10 * miss)
+        # Start from rules that meet the budget, and from good ones that nearly do.
+        both = [self._starts(rules, sign * true - price * miss) for price in (1e6, 10)]
+        starts = np.unique(np.vstack(both), axis=0)
         objective = partial(_scaled_probit, 0, -sign, 0.0)
         budget = partial(_scaled_probit, 2, -1, target)
         return np.vstack([starts, *(self._polish(s, objective, (kind, budget)) for s in starts)])
@@ -157,7 +160,7 @@ class LinearRules:
         moments, jacobian = np.empty(4), np.zeros((4, len(rule)))
         for row, normal in ((0, self.pos), (2, self.neg)):
             white = rule[:-1] @ normal.root
-            spread = max(np.sqrt(white @ white), 1e-100)
+            spread = max(float(np.sqrt(white @ white)), 1e-100)
             moments[row : row + 2] = rule[:-1] @ normal.mean + rule[-1], spread
             jacobian[row, :-1], jacobian[row, -1] = normal.mean, 1
             jacobian[row + 1, :-1] = normal.root @ white / spread

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import solve_triangular
+from scipy.linalg import cholesky, solve_triangular
 from scipy.special import ndtri
 
 from roc_opt.arrays import Floats
@@ -67,7 +67,7 @@ def read_normal(side: str, mean: ArrayLike, cov: ArrayLike) -> Normal:
             f"cov_{side} must be positive definite. Check its entries, and drop any feature "
             "that is constant or a combination of the others."
         )
-    return Normal(centre, np.linalg.cholesky(matrix))
+    return Normal(centre, cholesky(matrix, lower=True))
 
 
 def diagonalise(first: Normal, second: Normal) -> tuple[Floats, Floats]:

@@ -68,7 +68,7 @@ class QuadraticForm:
         # Laurent and Massart's tail bound, on either side, gives a bracket.
         depth = 1 - np.array([np.log1p(-share), np.log(share)])
         reach = self.spread * (np.sqrt(2 * depth) + 2 * depth)
-        x[inside] = find_root(
+        x[inside] = find_root(  # type: ignore[call-overload]
             lambda at, target: self.tail(at) / target - 1,
             (self.mean - reach[0], self.mean + reach[1]),
             args=(share,),
