@@ -48,7 +48,13 @@ def positive_scores(classifier: Any, X: Any) -> Floats:
     Either way the classifier's own rule is "score > 0".
     """
     if hasattr(classifier, "decision_function"):
-        return np.asarray(classifier.decision_function(X), np.float64).reshape(-1)
+        scores = np.asarray(classifier.decision_function(X), np.float64)
+        if scores.size != len(scores):
+            raise InputError(
+                f"{type(classifier).__name__} gives {scores.shape[1]} scores a row, and one is "
+                "needed. Give a curve estimator a grid of one point."
+            )
+        return scores.reshape(-1)
     if not hasattr(classifier, "predict_proba"):
         raise InputError(
             f"{type(classifier).__name__} has neither decision_function nor predict_proba, so it "
