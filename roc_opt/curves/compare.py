@@ -122,7 +122,9 @@ def compare_at_fpr(
     ]
     tpr_a, tpr_b = np.split(_pooled_tprs(parts, budgets, None, 1)[0], 2)
     distinct = [not np.array_equal(a, b) for a, b in zip(columns_a, columns_b, strict=True)]
-    one_row = np.array(distinct) / sum(positives.seen.sum() for _, positives in parts)
+    one_row = (np.array(distinct) & (alphas < 1)) / sum(
+        positives.seen.sum() for _, positives in parts
+    )
     gains = replicate(
         partial(_gains, parts, budgets, one_row),
         n_replicates,

@@ -22,7 +22,7 @@ def plot_predictive(
     x, y = 1 - values.npv, values.ppv
     line = draw_rules(ax, curve, x, y, label, style)
     # A test that tells nothing sits here at every threshold.
-    ax.plot(values.prevalence, values.prevalence, "+", color=GREY)
+    ax.plot(values.prevalence, values.prevalence, "+", color=GREY, gid="prevalence")
     rows = np.flatnonzero(np.isfinite(x + y))
     if level is not None and curve.has_intervals and len(rows):
         if len(rows) > MAX_CROSSES:
@@ -34,7 +34,10 @@ def plot_predictive(
         across = 1 - ends.npv_high, 1 - ends.npv_low
         draw_crosses(ax, line, x[rows], y[rows], *across, ends.ppv_low, ends.ppv_high)
         ax.set_title(f"Crosses: {percent(level)} intervals", loc="right", size=8, c=GREY)
+    # The last few negative calls can put 1 − NPV anywhere, which would squeeze all the rest.
+    highest = max(np.max(mark.get_xdata()) for mark in ax.lines if mark.get_gid() == "prevalence")
+    ax.set_xlim(0, 1.03 * min(ax.dataLim.x1, 2 * highest))
     ax.set(xlabel="1 − NPV: positives among negative calls", ylim=(-0.01, 1.01))
     ax.set(ylabel="PPV: positives among positive calls")
-    ax.legend(loc="upper left", frameon=False)
+    ax.legend(loc="best", frameon=False)
     return ax
