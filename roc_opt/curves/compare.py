@@ -234,6 +234,10 @@ def _pooled_tprs(
             .cumsum(axis=1)
             for side in part
         )
+        if rng is not None:
+            # Resampling cannot go above the highest negative, which matters when α allows only a
+            # few. Half an imagined negative, as in Jeffreys' prior, outscores every row.
+            false += rng.poisson(0.5 / len(parts), size) * false[:, -1:] / part[0].seen.sum()
         allowed = false[:, :-1] <= (budgets[:, None] * ROUNDING * false[:, -1])[:, None]
         found += true[:, :-1].max(axis=1, where=allowed, initial=0)
         total += true[:, -1]

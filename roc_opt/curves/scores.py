@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit, ndtri, stdtrit
+from scipy.special import expit, logit, ndtri
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.bands import Band, score_band
@@ -79,7 +79,9 @@ class ScoreCurve(RocCurve):
 
     def auc_variance(self) -> float:
         """DeLong's estimate of the variance of the AUC."""
-        return float(self._variance_parts()[0].sum())
+        negatives, positives = self._sizes()
+        from_negatives = variance_of_mean(placements(self.tpr), np.diff(self.fpr), negatives)
+        return from_negatives + variance_of_mean(placements(self.fpr), np.diff(self.tpr), positives)
 
     def auc_interval(self, level: float = 0.95, method: str = "delong") -> tuple[float, float]:
         """A confidence interval (low, high) for the AUC.
@@ -91,21 +93,21 @@ class ScoreCurve(RocCurve):
         method : {"delong", "logit"}
             "delong" is AUC ± z standard errors, cut to [0, 1], as R's pROC gives it. It is too
             short when few pairs are out of order: a small class with a high AUC. "logit" keeps its
-            level there. It uses the same standard error on the logit scale, with Student's t.
+            level there. It works on the logit scale, and adds to the variance one imagined row of
+            each class that wins half its pairs.
         """
         tail = (1 - read_rate("level", level, closed=False)) / 2
         method = read_choice("method", method, ("delong", "logit"))
-        parts, sizes = self._variance_parts()
-        auc, error = self.auc(), np.sqrt(parts.sum())
+        auc, variance, z = self.auc(), self.auc_variance(), -ndtri(tail)
         if method == "delong":
-            half = -ndtri(tail) * error
+            half = z * np.sqrt(variance)
             return float(max(auc - half, 0.0)), float(min(auc + half, 1.0))
-        if error < 1e-12:
+        sizes = np.array(self._sizes())
+        if variance < 1e-24:
             # Every pair agrees. Of n disjoint pairs that is unlikely unless this share of all do.
             agree = float(tail ** (1 / sizes.min()))
             return auc * agree, auc * agree + (1 - agree)
-        freedom = parts.sum() ** 2 / (parts**2 / (sizes - 1)).sum()
-        half = -stdtrit(freedom, tail) * error / (auc * (1 - auc))
+        half = z * np.sqrt(variance + np.sum(((auc - 0.5) / sizes) ** 2)) / (auc * (1 - auc))
         return float(expit(logit(auc) - half)), float(expit(logit(auc) + half))
 
     def band(
@@ -150,16 +152,6 @@ class ScoreCurve(RocCurve):
 
     def _heading(self) -> str:
         return f"{super()._heading()}; AUC {self.auc():.4f}"
-
-    def _variance_parts(self) -> tuple[Floats, Floats]:
-        """What the negatives and the positives add to DeLong's variance, and their numbers."""
-        sizes = np.array(self._sizes())
-        pairs = (self.tpr, self.fpr), (self.fpr, self.tpr)
-        parts = [
-            variance_of_mean(placements(other), np.diff(own), size)
-            for (other, own), size in zip(pairs, sizes, strict=True)
-        ]
-        return np.array(parts), sizes
 
 
 def roc_curve(
