@@ -1,1 +1,6 @@
 """One point of a curve as an optimisation problem."""
+
+from roc_opt_solvers.choice import available_solvers
+from roc_opt_solvers.result import Status
+
+__all__ = ["Status", "available_solvers"]

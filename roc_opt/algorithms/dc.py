@@ -1,0 +1,71 @@
+"""The DC loop for the ψ loss: repeat the step of ``models/dc_step.py`` until it stands still."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roc_opt.algorithms.working_set import solve_on_working_set
+from roc_opt.arrays import Floats
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.intercept import InterceptSearch, spends_on_negatives_only
+from roc_opt_solvers.losses import Hinge
+from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.result import Result, Settings, Status
+
+MAX_STEPS = 1000
+NO_GAIN = 1e-9
+
+
+def descend(program: MarginProgram, backend: Backend, start: Result, settings: Settings) -> Result:
+    """Take DC steps from a start inside the region; every iterate meets the budget."""
+    assert start.point is not None
+    search = InterceptSearch(program) if spends_on_negatives_only(program) else None
+
+    def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
+        """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
+        if search:
+            shift = search(program.sign * margins, 0.0)
+            point, margins = (
+                np.append(point[:-1], point[-1] + shift),
+                margins + shift * program.sign,
+            )
+        risk = float(program.row_cost @ program.loss.value(margins))
+        return point, margins, risk + program.regulariser.value(point[:-1])
+
+    point, margins, objective = settle(start.point, program.margins(start.point))
+    iterates, history, step, status = [point], [objective], start, Status.ITERATION_LIMIT
+    for _ in range(MAX_STEPS):
+        if settings.expired:
+            status = Status.TIME_LIMIT
+            break
+        given_up = margins < 0
+        convex = replace(
+            program,
+            loss=Hinge(),
+            weight=program.weight * ~given_up,
+            budget=max(program.budget - float(program.row_load @ given_up), 0.0),
+        )
+        warm = Result(status, point, multiplier=step.multiplier)
+        step, margins = solve_on_working_set(convex, backend, warm, margins, settings)
+        gained = False
+        if step.point is not None and (search or step.status == Status.OPTIMAL):
+            point, margins, objective = settle(step.point, margins)
+            gained = objective < history[-1] - NO_GAIN
+        if gained:
+            iterates.append(point)
+            history.append(objective)
+        if step.status == Status.OPTIMAL and (not gained or (given_up == (margins < 0)).all()):
+            status = Status.LOCAL
+            break
+        if not gained:
+            status = Status.TIME_LIMIT if settings.expired else Status.INACCURATE
+            break
+    return Result(
+        status,
+        iterates[-1],
+        history[-1],
+        multiplier=step.multiplier,
+        solver=backend.name,
+        iterates=tuple(iterates),
+        history=tuple(history),
+    )

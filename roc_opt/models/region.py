@@ -1,0 +1,59 @@
+"""The coefficients that a problem allows: lower ≤ β ≤ upper, and linear rows lb ≤ A β ≤ ub."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import Bounds, LinearConstraint, milp
+
+from roc_opt.arrays import Floats
+from roc_opt.errors import InputError
+from roc_opt_solvers.program import Region
+
+
+def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
+    """The region of SciPy-style ``bounds`` and ``constraints``; either may be None."""
+    if isinstance(bounds, Bounds):
+        bounds = (bounds.lb, bounds.ub)
+    if bounds is not None and not (isinstance(bounds, tuple | list) and len(bounds) == 2):
+        raise InputError("bounds must be a pair (lower, upper), each a number, an array or None.")
+    lower, upper = _read_sides("bounds", *(bounds or (None, None)), n_features)
+
+    blocks = [(np.empty((0, n_features)), np.empty(0), np.empty(0))]
+    listed = constraints if isinstance(constraints, list | tuple) else [constraints]
+    for constraint in [] if constraints is None else listed:
+        if not isinstance(constraint, LinearConstraint):
+            raise InputError(
+                "constraints must be a scipy.optimize.LinearConstraint(A, lb, ub), or a list "
+                f"of them, not {type(constraint).__name__}."
+            )
+        rows = sparse.csr_array(constraint.A, dtype=float).toarray()
+        if rows.shape[1] != n_features or not np.isfinite(rows).all():
+            raise InputError(
+                f"A constraint's A must be finite, with one column for each of the {n_features} "
+                f"features; it has shape {rows.shape}."
+            )
+        blocks.append((rows, *_read_sides("constraints", constraint.lb, constraint.ub, len(rows))))
+    return Region(lower, upper, *map(np.concatenate, zip(*blocks, strict=True)))
+
+
+def is_empty(region: Region) -> bool:
+    if len(region.rows) == 0:
+        return False
+    rows = LinearConstraint(region.rows, region.row_lower, region.row_upper)
+    bounds = Bounds(region.lower, region.upper)
+    return milp(np.zeros(len(region.lower)), bounds=bounds, constraints=rows).x is None
+
+
+def _read_sides(name: str, lower: Any, upper: Any, size: int) -> tuple[Floats, Floats]:
+    def side(values: Any, open_value: float) -> Floats:
+        entries = np.broadcast_to(np.array(values, dtype=object), size)
+        return np.array([open_value if entry is None else entry for entry in entries], dtype=float)
+
+    try:
+        low, high = side(lower, -np.inf), side(upper, np.inf)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Each side of {name} must be one number or {size} numbers.") from error
+    if not ((low <= high) & (low < np.inf) & (high > -np.inf)).all():
+        raise InputError(f"In {name}, a lower side is NaN or lies above its upper side.")
+    return low, high

@@ -1,0 +1,107 @@
+"""The constrained problem."""
+
+from typing import Any
+
+from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
+from roc_opt.data.sample import Sample, read_sample
+from roc_opt.errors import InputError
+from roc_opt.models.goals import FprBudget, Goal, PpvFloor
+from roc_opt.models.penalty import Penalty
+from roc_opt.problems.problem import Problem, read_loss, read_statement
+from roc_opt_solvers.losses import Loss
+
+
+def ppv_goal(sample: Sample, loss: Loss, ppv: Any, prevalence: Any, min_calls: Any) -> PpvFloor:
+    if loss.name not in ("psi", "zero_one"):
+        raise InputError(f"A floor on PPV needs the psi or zero_one loss, not {loss.name}.")
+    return PpvFloor(
+        read_rate("min_ppv", ppv, closed=False),
+        read_prevalence(prevalence, sample.positive, sample.weight),
+        read_positive("min_calls", min_calls),
+    )
+
+
+class ConstrainedProblem(Problem):
+    """minimise (1/n₊) Σ₊ V(f(xᵢ)) + R(β)  subject to  (1/n₋) Σ₋ V(−f(xⱼ)) ≤ α.
+
+    Give exactly one of ``alpha``, ``budget`` and ``min_ppv``.
+
+    Parameters
+    ----------
+    X : array of shape (rows, features)
+        Numbers, used exactly as given.
+    y : array of shape (rows,)
+        Two labels.
+    alpha : float
+        α in [0, 1]. It bounds the training FPR for the 0/1 loss, ψ and the hinges.
+    loss : str
+        V: ``"psi"``, ``"sigmoid"``, ``"zero_one"``, ``"hinge"``, ``"squared_hinge"``,
+        ``"logistic"`` or ``"exponential"``.
+    penalty : Penalty, optional
+        R; none by default. The 0/1 loss takes none.
+    sample_weight : array of shape (rows,), optional
+        Makes every mean a weighted mean.
+    bounds : (lower, upper), optional
+        Bounds on β. Each side is a number, an array of shape (features,) or None.
+    constraints : scipy.optimize.LinearConstraint or a list of them, optional
+        Linear rows lb ≤ A β ≤ ub.
+    max_features : int, optional
+        The most non-zero coefficients, for the 0/1 loss and ψ.
+    width : float
+        τ of the sigmoid loss 1 / (1 + exp((z − ½) / τ)).
+    budget : float
+        α for a convex loss, whose mean can exceed 1: any positive number.
+    min_ppv : float
+        A floor on PPV in place of the bound on FPR, for the 0/1 loss and ψ.
+    prevalence : float or "sample"
+        The prevalence at which ``min_ppv`` must hold.
+    min_calls : float
+        With ``min_ppv``, the fewest rows that the rule must call positive.
+    pos_label : optional
+        The positive label, unless the labels are 0/1, ±1, booleans, yes/no or true/false.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        alpha: float | None = None,
+        loss: str = "psi",
+        penalty: Penalty | None = None,
+        *,
+        sample_weight: Any = None,
+        bounds: Any = None,
+        constraints: Any = None,
+        max_features: int | None = None,
+        width: float = 0.25,
+        budget: float | None = None,
+        min_ppv: float | None = None,
+        prevalence: float | str | None = None,
+        min_calls: float = 1,
+        pos_label: Any = None,
+    ) -> None:
+        sample, V = read_sample(X, y, sample_weight, pos_label), read_loss(loss, width)
+        if sum(limit is not None for limit in (alpha, budget, min_ppv)) != 1:
+            raise InputError("Give exactly one of alpha, budget and min_ppv.")
+        goal: Goal
+        if min_ppv is not None:
+            goal = ppv_goal(sample, V, min_ppv, prevalence, min_calls)
+        elif budget is None:
+            goal = FprBudget(read_rate("alpha", alpha))
+        elif V.convex:
+            goal = FprBudget(read_positive("budget", budget))
+        else:
+            raise InputError(f"budget is for convex losses; give alpha for the {loss} loss.")
+        self.statement = read_statement(sample, goal, V, penalty, bounds, constraints, max_features)
+
+    @property
+    def alpha(self) -> float | None:
+        """The budget on the negatives' mean loss; None under a floor on PPV."""
+        goal = self.statement.goal
+        return goal.budget if isinstance(goal, FprBudget) else None
+
+    def __repr__(self) -> str:
+        goal = self.statement.goal
+        if isinstance(goal, PpvFloor):
+            return self._describe(f"min_ppv={goal.ppv:.4g}, prevalence={goal.prevalence:.4g}")
+        return self._describe(f"alpha={self.alpha:.4g}")

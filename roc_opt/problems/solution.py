@@ -1,0 +1,98 @@
+"""The answer to one problem."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.numbers import read_matrix
+from roc_opt.errors import InputError
+from roc_opt.models.statement import Statement
+from roc_opt_solvers.result import Result, Status
+
+FEASIBILITY = 1e-6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Solution:
+    """A rule f(x) = xᵀβ + b, and what is known of it.
+
+    Attributes
+    ----------
+    coef : array of shape (features,)
+        β; NaN if the solve found no rule.
+    intercept : float
+        b.
+    objective : float
+        The problem's objective, recounted from ``coef`` and ``intercept``.
+    bound : float or None
+        A proven lower bound on the objective of any feasible rule.
+    status : Status
+        A string enum: ``"optimal"`` only with a proof, ``"local"`` for a converged DC or sigmoid
+        run, ``"time_limit"``, ``"infeasible"`` and so on.
+    solver : str
+        The backend that gave the rule.
+    seconds : float
+        The wall time. Problems that are solved together as a curve share theirs equally.
+    violation : float
+        The most by which the rule breaks a constraint, recounted.
+    multiplier : float or None
+        The Lagrange multiplier of the budget, where the backend gives one.
+    history : tuple of float
+        The objective at the start of the DC loop and after each of its steps.
+    iterates : array of shape (steps + 1, features + 1)
+        The rules (β, b) that ``history`` speaks of.
+    """
+
+    coef: Floats
+    intercept: float
+    objective: float
+    bound: float | None
+    status: Status
+    solver: str
+    seconds: float
+    violation: float
+    multiplier: float | None
+    history: tuple[float, ...]
+    iterates: Floats
+
+    @classmethod
+    def from_result(cls, statement: Statement, result: Result, seconds: float) -> "Solution":
+        """Recount a result on the problem as stated, and drop any claim that does not hold."""
+        status, bound, size = result.status, result.bound, statement.n_features + 1
+        if result.point is None:
+            point, objective, violation = np.full(size, np.nan), np.inf, np.nan
+        else:
+            point = result.point.copy()
+            # Undoing a change of scale can leave a coefficient a last digit past its bound.
+            point[:-1] = point[:-1].clip(statement.region.lower, statement.region.upper)
+            objective, violation = statement.recount(point)
+            bound = None if bound is None else min(bound, objective)
+            claimed = status in (Status.OPTIMAL, Status.LOCAL, Status.FEASIBLE)
+            if claimed and not violation <= FEASIBILITY:
+                status = Status.INACCURATE
+        iterates = np.reshape(result.iterates, (-1, size))
+        known = bound, status, result.solver, seconds, violation, result.multiplier
+        return cls(point[:-1], float(point[-1]), objective, *known, result.history, iterates)
+
+    @property
+    def gap(self) -> float | None:
+        """How far the objective may be above the optimum, if a bound is known."""
+        return None if self.bound is None else self.objective - self.bound
+
+    def decision_function(self, X: Any) -> Floats:
+        """f(x) for each row of X, shape (rows,); above 0 is positive."""
+        matrix = read_matrix(X)
+        if matrix.shape[1] != len(self.coef):
+            raise InputError(f"X has {matrix.shape[1]} columns, but the rule has {len(self.coef)}.")
+        scores: Floats = matrix @ self.coef + self.intercept
+        return scores
+
+    def __repr__(self) -> str:
+        bound = "" if self.bound is None else f", bound={self.bound:.6g}"
+        coef = np.array2string(self.coef, precision=4, threshold=8, separator=", ")
+        return (
+            f"Solution(status='{self.status}', objective={self.objective:.6g}{bound}, "
+            f"solver={self.solver!r}, coef={coef}, intercept={self.intercept:.4g})"
+        )

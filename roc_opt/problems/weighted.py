@@ -1,0 +1,65 @@
+"""The weighted problem."""
+
+from typing import Any
+
+import numpy as np
+
+from roc_opt.data.arguments import read_rate
+from roc_opt.data.sample import Sample, read_sample
+from roc_opt.models.goals import WeightedRisk
+from roc_opt.models.penalty import Penalty
+from roc_opt.problems.problem import Problem, read_loss, read_statement
+
+
+def weighted_goal(sample: Sample, weight: float) -> WeightedRisk:
+    return WeightedRisk(float(weight), float(np.average(sample.positive, weights=sample.weight)))
+
+
+class WeightedProblem(Problem):
+    """minimise (1/n) Σ cᵢ V(yᵢ f(xᵢ)) + R(β), with cᵢ = 1 − w for positives and w for negatives.
+
+    Parameters
+    ----------
+    X : array of shape (rows, features)
+        Numbers, used exactly as given.
+    y : array of shape (rows,)
+        Two labels.
+    weight : float
+        w in [0, 1], the weight of the negatives.
+    loss : str
+        V: ``"hinge"``, ``"squared_hinge"``, ``"logistic"``, ``"exponential"``, ``"psi"``,
+        ``"sigmoid"`` or ``"zero_one"``.
+    penalty : Penalty, optional
+        R; none by default.
+    sample_weight, bounds, constraints, max_features, width, pos_label
+        As in ``ConstrainedProblem``.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        y: Any,
+        weight: float = 0.5,
+        loss: str = "hinge",
+        penalty: Penalty | None = None,
+        *,
+        sample_weight: Any = None,
+        bounds: Any = None,
+        constraints: Any = None,
+        max_features: int | None = None,
+        width: float = 0.25,
+        pos_label: Any = None,
+    ) -> None:
+        sample = read_sample(X, y, sample_weight, pos_label)
+        goal = weighted_goal(sample, read_rate("weight", weight))
+        self.statement = read_statement(
+            sample, goal, read_loss(loss, width), penalty, bounds, constraints, max_features
+        )
+
+    @property
+    def weight(self) -> float:
+        assert isinstance(self.statement.goal, WeightedRisk)
+        return self.statement.goal.weight
+
+    def __repr__(self) -> str:
+        return self._describe(f"weight={self.weight:.4g}")

@@ -1,0 +1,64 @@
+"""Hinge programs, laid out for the interior-point method."""
+
+import numpy as np
+
+from ..arrays import Floats
+from ..program import MarginProgram
+from ..result import Result, Status
+
+ACCEPTED_ERROR = 1e-7
+EXHAUSTED_BUDGET = 1e-13
+SNAP_TO_ZERO = 1e-8
+
+
+def solve_hinge(program: MarginProgram, start: Result) -> Result:
+    from .interior_point import interior_point
+
+    penalty, n_features = program.regulariser, program.X.shape[1]
+    cost, load = program.row_cost, program.row_load
+    rows = np.column_stack([program.X * program.sign[:, None], program.sign])
+
+    # An exhausted budget has no interior, so the rows that would spend it become hard.
+    exhausted = program.budget <= EXHAUSTED_BUDGET
+    hard = (load > 0) & exhausted
+    soft = (cost + load > 0) & ~hard
+    # |βⱼ| is the sum of two shortfalls, from βⱼ ≥ 0 and from −βⱼ ≥ 0.
+    shrunk = np.flatnonzero(penalty.l1)
+    axes = (shrunk[:, None] == np.arange(n_features + 1)).astype(float)
+    limits, floor = program.region.inequalities
+    A = np.vstack([rows[soft], axes, -axes, rows[hard], _with_zero_column(limits)])
+    free = np.zeros(2 * len(shrunk))
+    target = np.concatenate([np.ones(soft.sum()), free, np.ones(hard.sum()), floor])
+
+    # In these units the lightest rows cost about 1.
+    unit = 1 / np.median((cost + load)[soft]) if soft.any() else 1.0
+    Q = _with_zero_column(_with_zero_column(penalty.quadratic).T) * unit
+    center = np.append(penalty.center, 0.0)
+    point, price, gap, error = interior_point(
+        Q,
+        -Q @ center,
+        A,
+        target,
+        np.concatenate([cost[soft], penalty.l1[shrunk], penalty.l1[shrunk]]) * unit,
+        np.concatenate([load[soft], free]) * unit,
+        1.0 if exhausted else program.budget * unit,
+        center if start.point is None else start.point,
+        min(max(start.multiplier or 1.0, 1e-2), 1e3),
+        0.5 * center @ Q @ center,
+    )
+    # Interior points only approach a zero or a bound.
+    coef = point[:-1]
+    coef[(penalty.l1 > 0) & (np.abs(coef) < SNAP_TO_ZERO)] = 0.0
+    coef.clip(program.region.lower, program.region.upper, out=coef)
+
+    objective = program.objective(point)
+    multiplier = None if exhausted else price
+    if error > ACCEPTED_ERROR:
+        return Result(Status.INACCURATE, point, objective, None, multiplier)
+    return Result(Status.OPTIMAL, point, objective, objective - gap / unit, multiplier)
+
+
+def _with_zero_column(matrix: Floats) -> Floats:
+    wider = np.zeros((len(matrix), matrix.shape[1] + 1))
+    wider[:, :-1] = matrix
+    return wider

@@ -1,0 +1,196 @@
+"""A dense primal-dual interior-point method (Mehrotra's) for the quadratic program
+
+    minimise ½ θᵀQθ + qᵀθ + costᵀξ
+    subject to  A θ + ξ − s = target,    loadᵀξ + r = budget,    ξ, s, r ≥ 0.
+
+The first ``n_soft`` rows have a shortfall ξ; the others are hard. The slacks and their duals
+are eliminated by hand, which leaves one Cholesky factor of the size of θ for each iteration.
+
+Slacks are stacked as (s, ξ, r) and duals as (u, v, λ). Without a budget, pass zero loads and a
+budget of 1. Numba compiles this module, so it is imported late and written in loops.
+"""
+
+import numpy as np
+from numba import njit
+
+from ..arrays import Floats
+
+MAX_ITERATIONS = 100
+TARGET_ERROR = 1e-10
+STEP_SHARE = 0.995
+
+
+@njit(cache=True, error_model="numpy")
+def interior_point(
+    Q: Floats,
+    q: Floats,
+    A: Floats,
+    target: Floats,
+    cost: Floats,
+    load: Floats,
+    budget: float,
+    start: Floats,
+    price: float,
+    constant: float,
+) -> tuple[Floats, float, float, float]:
+    """The best θ, its budget price λ, its duality gap, and its largest relative residual.
+
+    ``start`` and ``price`` are guesses at θ and λ; ``constant`` completes the objective.
+    """
+    m, d, n_soft = len(target), len(q), len(cost)
+    pairs = m + n_soft + 1
+    theta = start.copy()
+    slack, dual = _central_start(A @ theta, target, cost, load, budget, price)
+    d_slack, d_dual, goal = np.zeros(pairs), np.zeros(pairs), np.zeros(pairs)
+    scaling, coupling, push = np.zeros(m), np.zeros(m), np.zeros(m)
+    row_error, cost_error, free_shortfall = np.zeros(m), np.zeros(n_soft), np.zeros(n_soft)
+    scaled = np.zeros((m, d))
+    best, best_price, best_gap, best_error = theta.copy(), price, np.inf, np.inf
+    stalled = 0
+
+    for _ in range(MAX_ITERATIONS):
+        # Residuals of the optimality conditions.
+        fitted, bent, pulled = A @ theta, Q @ theta, dual[:m] @ A
+        objective, gap, error, size = constant, slack @ dual, 0.0, 1.0
+        budget_error = budget - slack[-1]
+        for j in range(d):
+            objective += theta[j] * (0.5 * bent[j] + q[j])
+            size = max(size, abs(bent[j]), abs(q[j]))
+        for i in range(m):
+            row_error[i] = target[i] - fitted[i] + slack[i]
+            size = max(size, dual[i])
+            if i < n_soft:
+                objective += cost[i] * slack[m + i]
+                row_error[i] -= slack[m + i]
+                budget_error -= load[i] * slack[m + i]
+                cost_error[i] = cost[i] + dual[-1] * load[i] - dual[i] - dual[m + i]
+                error = max(error, abs(cost_error[i]) / (1 + dual[i] + dual[m + i]))
+            error = max(error, abs(row_error[i]) / (1 + abs(fitted[i])))
+        for j in range(d):
+            pulled[j] -= bent[j] + q[j]
+            error = max(error, abs(pulled[j]) / size)
+        error = max(error, abs(budget_error) / (1 + budget), gap / (1 + abs(objective)))
+
+        stalled += 1
+        if error < best_error:
+            best, best_price, best_gap, best_error, stalled = theta.copy(), dual[-1], gap, error, 0
+        if error < TARGET_ERROR or not np.isfinite(gap) or (stalled > 2 and best_error < 1e-7):
+            break
+
+        # The normal matrix Q + AᵀDA, and the rank-one term that the budget row leaves.
+        stiffness = slack[-1] / dual[-1]
+        for i in range(m):
+            give = slack[m + i] / dual[m + i] if i < n_soft else 0.0
+            scaling[i] = 1 / (give + slack[i] / dual[i])
+            if i < n_soft:
+                coupling[i] = scaling[i] * give * load[i]
+                stiffness += coupling[i] * load[i] * slack[i] / dual[i]
+            for j in range(d):
+                scaled[i, j] = scaling[i] * A[i, j]
+        tie = coupling @ A
+        normal = A.T @ scaled
+        for j in range(d):
+            for k in range(d):
+                normal[j, k] += Q[j, k] + tie[j] * tie[k] / stiffness
+        factor = _cholesky(normal)
+
+        length = 0.0
+        for correcting in range(2):
+            centre = 0.0
+            if correcting:
+                reached = 0.0
+                for i in range(pairs):
+                    reached += (slack[i] + length * d_slack[i]) * (dual[i] + length * d_dual[i])
+                centre = (reached / gap) ** 3 * gap / pairs
+            # After a short predictor its second-order term is a poor guide.
+            trust = min(1.0, 2 * length)
+            for i in range(pairs):
+                goal[i] = centre - slack[i] * dual[i] - trust * d_slack[i] * d_dual[i]
+
+            spent = goal[-1] / dual[-1] - budget_error
+            for i in range(m):
+                wanted = row_error[i] + goal[i] / dual[i]
+                if i < n_soft:
+                    free_shortfall[i] = (goal[m + i] - slack[m + i] * cost_error[i]) / dual[m + i]
+                    wanted -= free_shortfall[i]
+                    spent += load[i] * free_shortfall[i] + coupling[i] * wanted
+                push[i] = scaling[i] * wanted
+            d_theta = push @ A
+            for j in range(d):
+                d_theta[j] += pulled[j] + tie[j] * spent / stiffness
+            _substitute(factor, d_theta)
+
+            moved = A @ d_theta
+            d_dual[-1] = (spent - tie @ d_theta) / stiffness
+            for i in range(m):
+                d_dual[i] = push[i] - scaling[i] * moved[i] + coupling[i] * d_dual[-1]
+                if i < n_soft:
+                    d_dual[m + i] = cost_error[i] + load[i] * d_dual[-1] - d_dual[i]
+            steepest = STEP_SHARE
+            for i in range(pairs):
+                d_slack[i] = (goal[i] - slack[i] * d_dual[i]) / dual[i]
+                steepest = max(steepest, -d_slack[i] / slack[i], -d_dual[i] / dual[i])
+            length = STEP_SHARE / steepest
+
+        for j in range(d):
+            theta[j] += length * d_theta[j]
+        for i in range(pairs):
+            slack[i] += length * d_slack[i]
+            dual[i] += length * d_dual[i]
+    return best, best_price, best_gap, best_error
+
+
+@njit(cache=True, error_model="numpy")
+def _central_start(
+    fitted: Floats, target: Floats, cost: Floats, load: Floats, budget: float, price: float
+) -> tuple[Floats, Floats]:
+    """Slacks and duals whose products are all equal, and which satisfy every soft row."""
+    m, n_soft = len(target), len(cost)
+    slack, dual = np.zeros(m + n_soft + 1), np.zeros(m + n_soft + 1)
+    logarithm = 0.0
+    for i in range(n_soft):
+        logarithm += np.log((cost[i] + price * load[i]) * (1e-3 + abs(target[i] - fitted[i])))
+    product = np.exp(logarithm / max(n_soft, 1))
+
+    slack[-1] = budget
+    for i in range(m):
+        short = target[i] - fitted[i]
+        if i < n_soft:
+            full = cost[i] + price * load[i]
+            pull = full * abs(short)
+            nearer = product / full * (1 + 2 * product / (np.hypot(pull, 2 * product) + pull))
+            slack[i], slack[m + i] = nearer + max(-short, 0.0), nearer + max(short, 0.0)
+            slack[-1] -= load[i] * max(short, 0.0)
+        else:
+            slack[i] = abs(short) + np.sqrt(product)
+    slack[-1] = max(slack[-1], product / price)
+    for i in range(len(slack)):
+        dual[i] = product / slack[i]
+    return slack, dual
+
+
+@njit(cache=True, error_model="numpy")
+def _cholesky(matrix: Floats) -> Floats:
+    """The lower factor, with the least ridge that lets a singular matrix through."""
+    ridge = 1e-15
+    while ridge < 1:
+        for j in range(len(matrix)):
+            matrix[j, j] += ridge * matrix[j, j] + ridge
+        try:
+            return np.ascontiguousarray(np.linalg.cholesky(matrix))
+        except Exception:
+            ridge *= 100
+    return np.full(matrix.shape, np.nan)
+
+
+@njit(cache=True, error_model="numpy")
+def _substitute(factor: Floats, x: Floats) -> None:
+    """Overwrite x with (L Lᵀ)⁻¹ x."""
+    for j in range(len(x)):
+        for k in range(j):
+            x[j] -= factor[j, k] * x[k]
+        x[j] /= factor[j, j]
+    for j in range(len(x) - 1, -1, -1):
+        x[j] /= factor[j, j]
+        for k in range(j):
+            x[k] -= factor[j, k] * x[j]

@@ -1,0 +1,129 @@
+"""Newton's method for smooth losses, with quasi-Newton steps between Hessians.
+
+A Hessian costs several gradients, so it is kept and updated (BFGS) while progress is quick.
+With an l1 term, bounds or linear rows, each step is a small quadratic program.
+"""
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..arrays import Floats
+from ..intercept import spends_on_negatives_only
+from ..losses import Hinge
+from ..program import MarginProgram, Regulariser
+from ..result import Result, Settings, Status
+from .hinge import solve_hinge
+from .smooth import Evaluation, SmoothFunction
+
+MAX_ITERATIONS = 500
+MAX_HALVINGS = 30
+SLOW_PROGRESS = 0.3
+COLUMNS_PER_REUSE = 24
+STALLED_GAIN = 1e-9
+"""If rounding stops the line search, a point that expects to gain less than this is accepted."""
+
+
+def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
+    if program.has_budget and not (spends_on_negatives_only(program) and program.budget > 0):
+        return Result(Status.FAILED)
+    point = np.append(program.regulariser.center, 0.0) if start.point is None else start.point
+    if program.region.violation(point[:-1]) > 0:
+        point = point + _constrained_step(program, point, np.zeros_like(point), np.eye(len(point)))
+    here = SmoothFunction(program).at(point, program.X @ point[:-1])
+
+    converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
+    patience = 1 + len(point) // COLUMNS_PER_REUSE
+    hessian, age, last_gain, status = start.curvature, 1, np.inf, Status.ITERATION_LIMIT
+    for _ in range(MAX_ITERATIONS):
+        if hessian is None:
+            hessian, age = _positive_definite(here.hessian()), 0
+        step, gain = _step(here, hessian)
+        if gain <= settings.tolerance:
+            status = converged
+            break
+        if settings.expired:
+            status = Status.TIME_LIMIT
+            break
+        there, length = _line_search(here, step, gain)
+        if there is here and age == 0:
+            status = converged if gain <= STALLED_GAIN else Status.INACCURATE
+            break
+        age += 1
+        slow = length < 1 or gain > SLOW_PROGRESS * last_gain
+        hessian = None if slow and age > patience else _update(hessian, here, there)
+        here, last_gain = there, gain
+    return Result(status, here.point, here.objective, None, here.multiplier, curvature=hessian)
+
+
+def _positive_definite(hessian: Floats) -> Floats:
+    """The Hessian with any negative curvature reversed, so that steps lead away from saddles."""
+    floor = 1e-12 * (1e-3 + np.abs(hessian.diagonal()).max())
+    hessian.flat[:: len(hessian) + 1] += floor
+    if lapack.dpotrf(hessian)[1] == 0:
+        return hessian
+    values, vectors = np.linalg.eigh(hessian)
+    flipped: Floats = (vectors * (np.abs(values) + floor)) @ vectors.T
+    return flipped
+
+
+def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
+    """The step to the minimum of the quadratic model, and its gain to first order."""
+    program, point, gradient = here.function.program, here.point, here.gradient
+    l1 = program.regulariser.l1
+    if program.region.is_everywhere and not l1.any():
+        step = _solve(hessian, -gradient)
+        return step, -float(gradient @ step)
+    step = _constrained_step(program, point, gradient, hessian)
+    return step, -float(gradient @ step + l1 @ (np.abs(point + step) - np.abs(point))[:-1])
+
+
+def _solve(hessian: Floats, vector: Floats) -> Floats:
+    _, solution, failed = lapack.dposv(hessian, vector)
+    return np.linalg.solve(_positive_definite(hessian.copy()), vector) if failed else solution
+
+
+def _constrained_step(
+    program: MarginProgram, point: Floats, gradient: Floats, hessian: Floats
+) -> Floats:
+    # The intercept is free, so it follows the coefficients and leaves a Schur complement.
+    follow = hessian[-1, :-1] / hessian[-1, -1]
+    reduced = hessian[:-1, :-1] - np.outer(follow, hessian[-1, :-1])
+    free_minimum = point[:-1] - _solve(reduced, gradient[:-1] - follow * gradient[-1])
+    model = Regulariser(reduced, free_minimum, program.regulariser.l1)
+    none = np.empty(0)
+    no_rows = MarginProgram(program.X[:0], none, none, Hinge(), model, program.region, (0.0, 0.0))
+    moved = solve_hinge(no_rows, Result(Status.FEASIBLE, point)).point
+    assert moved is not None
+    in_coef = moved[:-1] - point[:-1]
+    return np.append(in_coef, -gradient[-1] / hessian[-1, -1] - follow @ in_coef)
+
+
+def _line_search(here: Evaluation, step: Floats, gain: float) -> tuple[Evaluation, float]:
+    """A point that keeps a share of the expected gain, or ``here`` if there is none."""
+    function = here.function
+    change = function.program.X @ step[:-1]
+    if function.intercept:
+        step = np.append(step[:-1], here.intercept_change(change))
+    # Where the loss is nearly flat a Newton step is huge; scores may grow only so fast.
+    reach = np.linalg.norm(here.scores + here.point[-1]) + 2 * np.sqrt(len(change))
+    length = min(1.0, float(reach / max(np.linalg.norm(change + step[-1]), 1e-300)))
+    for _ in range(MAX_HALVINGS):
+        there = function.at(here.point + length * step, here.scores + length * change)
+        gained = here.objective - there.objective
+        if gained > 1e-2 * length * gain:
+            return there, length
+        # The minimum of the parabola through what is known, kept within sane limits.
+        length *= min(0.5, max(0.1, 0.5 * length * gain / (length * gain - gained)))
+    return here, 0.0
+
+
+def _update(hessian: Floats, here: Evaluation, there: Evaluation) -> Floats | None:
+    """The BFGS update, or None if the curvature along the step was not positive."""
+    moved, turned = there.point - here.point, there.gradient - here.gradient
+    if here.function.intercept:
+        moved[-1] = 0.0
+    expected = hessian @ moved
+    seen, modelled = moved @ turned, moved @ expected
+    if seen <= 1e-2 * modelled:
+        return None
+    return hessian + np.outer(turned, turned / seen) - np.outer(expected, expected / modelled)

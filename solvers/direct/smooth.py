@@ -1,0 +1,110 @@
+"""A smooth program as a function to minimise, with its budget row solved away.
+
+With a budget, the intercept b(β) is the one that spends it. The gradient in β is then that of
+the Lagrangian, at the multiplier which makes the Lagrangian flat in b.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats
+from ..intercept import InterceptSearch
+from ..program import MarginProgram
+
+BLOCK_ROWS = 2048
+NEGLIGIBLE_CURVATURE = 1e-3
+TINY = 1e-30
+
+
+class SmoothFunction:
+    def __init__(self, program: MarginProgram) -> None:
+        self.program = program
+        self.intercept = InterceptSearch(program) if program.has_budget else None
+        self.signed_cost = program.row_cost * program.sign
+        self.signed_load = program.row_load * program.sign if self.intercept else np.empty(0)
+
+    def at(self, point: Floats, scores: Floats) -> "Evaluation":
+        """The function at a point, given every row's xᵀβ. With a budget, b is only a guess."""
+        program = self.program
+        if self.intercept:
+            point = np.append(point[:-1], self.intercept(scores, point[-1]))
+        value, slope, curvature = program.loss.derivatives(program.sign * (scores + point[-1]))
+        objective = float(program.row_cost @ value) + program.regulariser.value(point[:-1])
+        return Evaluation(self, point, scores, objective, slope, curvature)
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Derivatives cost a pass over the data each, so they wait until they are asked for."""
+
+    function: SmoothFunction
+    point: Floats
+    scores: Floats
+    objective: float
+    row_slope: Floats
+    row_curvature: Floats
+
+    @cached_property
+    def multiplier(self) -> float | None:
+        if not self.function.intercept:
+            return None
+        gain = -float(self.function.signed_cost @ self.row_slope)
+        return gain / max(float(self.function.signed_load @ self.row_slope), TINY)
+
+    @cached_property
+    def _signed_price(self) -> Floats:
+        if self.multiplier is None:
+            return self.function.signed_cost
+        return self.function.signed_cost + self.multiplier * self.function.signed_load
+
+    @cached_property
+    def gradient(self) -> Floats:
+        """Of all but the l1 term."""
+        program, pull = self.function.program, self._signed_price * self.row_slope
+        penalty = program.regulariser
+        in_coef = pull @ program.X + penalty.quadratic @ (self.point[:-1] - penalty.center)
+        return np.append(in_coef, 0.0 if self.function.intercept else pull.sum())
+
+    def intercept_change(self, score_change: Floats) -> float:
+        """How b must move, to first order, to keep the budget spent."""
+        return -float(self._spending @ score_change)
+
+    @cached_property
+    def _spending(self) -> Floats:
+        rate = self.function.signed_load * self.row_slope
+        share: Floats = rate / max(rate.sum(), TINY)
+        return share
+
+    def hessian(self) -> Floats:
+        program = self.function.program
+        bend = np.abs(self._signed_price) * self.row_curvature
+        size = np.abs(bend)
+        cut = NEGLIGIBLE_CURVATURE * size.mean()
+        hessian = _gram(program.X, size, bend > cut) - _gram(program.X, size, bend < -cut)
+        hessian[:-1, :-1] += program.regulariser.quadratic
+        if self.function.intercept:
+            # Along the budget's surface db = −mᵀdβ; b itself is no longer a variable.
+            m, cross = self._spending @ program.X, hessian[-1, :-1].copy()
+            tilt = np.outer(m, 0.5 * hessian[-1, -1] * m - cross)
+            hessian[:-1, :-1] += tilt + tilt.T
+            hessian[-1], hessian[:, -1] = 0.0, 0.0
+            hessian[-1, -1] = 1.0
+        return hessian
+
+
+def _gram(X: Floats, weight: Floats, chosen: np.ndarray) -> Floats:
+    """Σ weightᵢ (xᵢ, 1)(xᵢ, 1)ᵀ over the chosen rows, in blocks that stay in cache."""
+    gram = np.zeros((X.shape[1] + 1,) * 2)
+    rows = np.flatnonzero(chosen)
+    for start in range(0, len(rows), BLOCK_ROWS):
+        block_rows = rows[start : start + BLOCK_ROWS]
+        root = np.sqrt(weight.take(block_rows))
+        block = X.take(block_rows, axis=0)
+        block *= root[:, None]
+        gram[:-1, :-1] += block.T @ block
+        gram[-1, :-1] += root @ block
+        gram[-1, -1] += root @ root
+    gram[:-1, -1] = gram[-1, :-1]
+    return gram

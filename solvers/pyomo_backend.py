@@ -1,0 +1,165 @@
+"""Any solver that Pyomo can reach."""
+
+import math
+import threading
+from dataclasses import replace
+from typing import Any
+
+import pyomo.environ as pyo
+from pyomo.common.log import LoggingIntercept
+from pyomo.contrib.solver.common.factory import SolverFactory
+from pyomo.contrib.solver.common.results import TerminationCondition as Stop
+
+from .backend import Backend, recounted
+from .program import Kind, MarginProgram
+from .pyomo_parts import add_losses, add_penalty, add_rule, dot, read_rule, set_rule
+from .result import Result, Settings, Status
+
+LINEAR = frozenset({Kind.LP, Kind.MILP})
+QUADRATIC = LINEAR | {Kind.QP, Kind.QCP, Kind.MIQP}
+CONTINUOUS = frozenset(Kind) - {Kind.MILP, Kind.MIQP}
+
+# Our name: Pyomo's name, and what the solver can do. Any other solver is simply tried.
+KNOWN = {
+    "highs": ("highs", LINEAR | {Kind.QP}),
+    "scip": ("scip_direct", frozenset(Kind)),
+    "gurobi": ("gurobi_persistent", QUADRATIC),
+    "xpress": ("xpress_persistent", QUADRATIC),
+    "cplex": ("cplex_direct", QUADRATIC),
+    "ipopt": ("ipopt", CONTINUOUS),
+    "cbc": ("cbc", LINEAR),
+    "glpk": ("glpk", LINEAR),
+}
+
+OPTIONS: dict[str, dict[str, Any]] = {
+    # The active-set QP solver can cycle.
+    "highs": {"qp_iteration_limit": 100_000},
+    # A long log can hang SCIP past its time limit.
+    "scip": {"display/verblevel": 0, "numerics/feastol": 1e-8},
+}
+
+STATUSES = {
+    Stop.convergenceCriteriaSatisfied: Status.OPTIMAL,
+    Stop.maxTimeLimit: Status.TIME_LIMIT,
+    Stop.iterationLimit: Status.ITERATION_LIMIT,
+    Stop.provenInfeasible: Status.INFEASIBLE,
+    Stop.unbounded: Status.UNBOUNDED,
+}
+
+CLASSIC_STATUSES = {
+    pyo.TerminationCondition.optimal: Status.OPTIMAL,
+    pyo.TerminationCondition.feasible: Status.FEASIBLE,
+    pyo.TerminationCondition.maxTimeLimit: Status.TIME_LIMIT,
+    pyo.TerminationCondition.infeasible: Status.INFEASIBLE,
+    pyo.TerminationCondition.unbounded: Status.UNBOUNDED,
+}
+
+# Pyomo's capture of solver output deadlocks when two threads solve at once.
+_ONE_SOLVE_AT_A_TIME = threading.Lock()
+
+
+def pyomo_backends() -> list[Backend]:
+    return [PyomoBackend(solver) for solver in KNOWN]
+
+
+class PyomoBackend(Backend):
+    def __init__(self, solver: str) -> None:
+        self.solver = solver
+        self.name = f"pyomo:{solver}"
+        self.interface, self.kinds = KNOWN.get(solver, (solver, frozenset(Kind)))
+
+    def is_installed(self) -> bool:
+        with LoggingIntercept(module="pyomo"):
+            if self.interface in SolverFactory:
+                return bool(SolverFactory(self.interface).available())
+            known = self.interface in pyo.SolverFactory
+            return known and bool(pyo.SolverFactory(self.interface).available(False))
+
+    def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+        # Backends' absolute tolerances suit rows that cost about 1 each.
+        unit = float(max(len(program.X), 1))
+        model = _translate(program, unit)
+        if start.point is not None:
+            set_rule(model, start.point)
+        result = self.solve_model(model, settings)
+        if result.status == Status.OPTIMAL and not program.loss.convex and self.solver != "scip":
+            result = replace(result, status=Status.LOCAL, bound=None)
+        bound = None if result.bound is None else result.bound / unit
+        return recounted(replace(result, objective=result.objective / unit, bound=bound), program)
+
+    def solve_model(
+        self, model: pyo.ConcreteModel, settings: Settings, warm_start: bool = False
+    ) -> Result:
+        """Solve a model that has ``coef`` and ``intercept``, and load any answer into it.
+
+        The objective and bound are the solver's claims: the caller recounts them. A warm start
+        needs a value on every binary.
+        """
+        with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"):
+            if self.interface in SolverFactory:
+                status, objective, bound = self._run(model, settings, warm_start)
+            else:
+                status, objective, bound = self._run_classic(model, settings)
+        if bound is not None and not math.isfinite(bound):
+            bound = None
+        if objective is None:
+            return Result(status, bound=bound, solver=self.name)
+        return Result(status, read_rule(model), objective, bound, solver=self.name)
+
+    def _run(
+        self, model: pyo.ConcreteModel, settings: Settings, warm_start: bool
+    ) -> tuple[Status, float | None, float | None]:
+        # A reused solver object would keep its last time limit.
+        solver = SolverFactory(self.interface)
+        wanted = {"rel_gap": 0.0, "abs_gap": 1e-7, "warmstart_discrete_vars": warm_start}
+        results = solver.solve(
+            model,
+            tee=settings.verbose,
+            load_solutions=False,
+            raise_exception_on_nonoptimal_result=False,
+            time_limit=settings.seconds_left if math.isfinite(settings.deadline) else None,
+            solver_options=OPTIONS.get(self.solver, {}),
+            **{name: value for name, value in wanted.items() if name in solver.config},
+        )
+        if results.termination_condition == Stop.interrupted:
+            raise KeyboardInterrupt
+        if results.incumbent_objective is not None:
+            results.solution_loader.load_vars()
+        status = STATUSES.get(results.termination_condition, Status.FAILED)
+        return status, results.incumbent_objective, results.objective_bound
+
+    def _run_classic(
+        self, model: pyo.ConcreteModel, settings: Settings
+    ) -> tuple[Status, float | None, float | None]:
+        """Solvers such as GLPK and CBC have only Pyomo's older interface."""
+        limit = math.ceil(settings.seconds_left) if math.isfinite(settings.deadline) else None
+        results = pyo.SolverFactory(self.interface).solve(
+            model, tee=settings.verbose, load_solutions=False, timelimit=limit
+        )
+        status = CLASSIC_STATUSES.get(results.solver.termination_condition, Status.FAILED)
+        if status not in (Status.OPTIMAL, Status.FEASIBLE):
+            return status, None, None
+        model.solutions.load_from(results)
+        objective = pyo.value(model.objective)
+        return status, objective, objective if status == Status.OPTIMAL else None
+
+
+def _translate(program: MarginProgram, unit: float) -> pyo.ConcreteModel:
+    model = pyo.ConcreteModel()
+    add_rule(model, program.region)
+    add_penalty(model, program.regulariser)
+    model.rows = pyo.Set(initialize=range(len(program.X)))
+    model.margin = pyo.Expression(
+        model.rows,
+        rule=lambda model, i: (
+            dot(program.sign[i] * program.X[i], model.coef.values())
+            + float(program.sign[i]) * model.intercept
+        ),
+    )
+    add_losses(model, program.loss)
+    risk = dot(unit * program.row_cost, model.loss.values())
+    model.objective = pyo.Objective(expr=risk + unit * model.penalty)
+    if program.row_load.any():
+        spent = dot(unit * program.row_load, model.loss.values())
+        model.budget = pyo.Constraint(expr=spent <= unit * program.budget)
+    return model

@@ -1,0 +1,70 @@
+"""What a solve is given besides the model, and what it returns."""
+
+import math
+import time
+from dataclasses import dataclass
+from enum import StrEnum
+
+from .arrays import Floats
+
+
+class Status(StrEnum):
+    """Why a solve stopped, and so what may be claimed for its answer."""
+
+    OPTIMAL = "optimal"
+    """Proven globally optimal, to the backend's tolerance."""
+    LOCAL = "local"
+    """A fixed or stationary point of a non-convex model; a better point may exist."""
+    FEASIBLE = "feasible"
+    """The point meets the constraints; nothing more is known."""
+    TIME_LIMIT = "time_limit"
+    ITERATION_LIMIT = "iteration_limit"
+    INACCURATE = "inaccurate"
+    """The backend stopped, but its answer did not pass the check on residuals."""
+    INFEASIBLE = "infeasible"
+    """Proven to have no feasible point."""
+    UNBOUNDED = "unbounded"
+    FAILED = "failed"
+    """No point was found, and nothing was proven."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    deadline: float = math.inf
+    """On the ``time.time`` clock, which worker processes share."""
+    verbose: bool = False
+    tolerance: float = 1e-12
+    """Newton's method stops when it expects to gain less than this."""
+
+    @classmethod
+    def within(cls, time_limit: float | None, verbose: bool = False) -> "Settings":
+        return cls(math.inf if time_limit is None else time.time() + time_limit, verbose)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - time.time(), 0.0)
+
+    @property
+    def expired(self) -> bool:
+        return self.seconds_left == 0
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """A backend's answer, in plain arrays so that it pickles. It also starts the next solve."""
+
+    status: Status
+    point: Floats | None = None
+    """The coefficients followed by the intercept."""
+    objective: float = math.inf
+    bound: float | None = None
+    """A proven lower bound on the objective."""
+    multiplier: float | None = None
+    """The price of the budget row."""
+    solver: str = ""
+    curvature: Floats | None = None
+    """Newton's last Hessian, which a neighbouring problem can reuse."""
+    iterates: tuple[Floats, ...] = ()
+    """The points that an outer loop passed through."""
+    history: tuple[float, ...] = ()
+    """The objective at each of them."""
