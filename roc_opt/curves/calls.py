@@ -103,7 +103,8 @@ class _RatioTest:
         # Each slice is tested at its least TPR, and at the level of its stricter edge.
         tpr = betaincinv(right, self.n_right - right + 1, ndtr(edges[:-1]))
         levels = ndtr((critical - math.sin(angle) * edges[1:]) / math.cos(angle))
-        return int(binom.ppf(levels, self.n_wrong, np.minimum(self.slope * tpr, 1)).min()) - 1
+        fpr = np.minimum(self.slope * tpr, 1)
+        return int(np.min(binom.ppf(levels, self.n_wrong, fpr))) - 1
 
 
 def _starts(scouts: Indices, test: _RatioTest, delta: float) -> tuple[Indices, Floats]:

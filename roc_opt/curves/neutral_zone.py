@@ -1,7 +1,7 @@
 """The two thresholds that leave the least share undecided, under bounds on the four rates.
 
 FPR and PPV depend on the upper threshold alone, and FNR and NPV on the lower one. So each threshold
-has its own feasible set, and the best pair is the nearest two members: one sort, then linear passes.
+has its own feasible set, and the best pair is the nearest two members: a sort and a few passes.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from roc_opt.curves.umbrella import least_rows
 from roc_opt.data.arguments import read_rate
 from roc_opt.errors import InputError
 
+BOUND_NAMES = ("max_fpr", "max_fnr", "min_ppv", "min_npv")
 # An error names the best predictive value that can be met, in steps of 1 / STEPS.
 STEPS = 10_000
 
@@ -37,16 +38,14 @@ class Bounds:
     prefix: str = ""  # of the bounds' names in messages
 
     def __post_init__(self) -> None:
-        for name in ("max_fpr", "max_fnr", "min_ppv", "min_npv"):
+        for name in BOUND_NAMES:
             if (value := getattr(self, name)) is not None:
                 read_rate(self.prefix + name, value)
         if self.delta is not None:
             read_rate("delta", self.delta, closed=False)
         if not (self.on_positive_calls or self.on_negative_calls):
-            raise InputError(
-                f"Give at least one of the bounds {self.prefix}max_fpr, {self.prefix}max_fnr, {self.prefix}min_ppv and "
-                f"{self.prefix}min_npv."
-            )
+            names = [self.prefix + name for name in BOUND_NAMES]
+            raise InputError(f"Give at least one of the bounds {', '.join(names)}.")
 
     @property
     def on_positive_calls(self) -> bool:

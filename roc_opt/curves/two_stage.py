@@ -49,20 +49,21 @@ class StageScores:
     rows: str
 
     def settled(self, zone: Zone) -> Floats:
-        """The joint ratio of referred rows, and ±inf for the rows that stage one calls."""
-        calls = zone.decide(self.first)
-        return np.where(calls == 0, self.joint, np.copysign(np.inf, calls))
+        """The joint ratio of referred rows, and ±inf for the rows that stage one calls.
+
+        A referred row that was not measured gets the wrong call.
+        """
+        calls, wrong = zone.decide(self.first), np.where(self.positive, -np.inf, np.inf)
+        joint = np.where(np.isnan(self.joint), wrong, self.joint)
+        return np.where(calls == 0, joint, np.copysign(np.inf, calls))
 
     def measured_weight(self, zone: Zone) -> Floats:
-        """Weights under which a class's measured referrals stand for its unmeasured ones too.
-
-        They are NaN for the referrals of a class that has none measured.
-        """
+        """Weights under which a class's measured referrals stand for its unmeasured ones too."""
         referred, measured = zone.decide(self.first) == 0, ~np.isnan(self.joint)
         weight = self.weight.copy()
         for rows in (referred & self.positive, referred & ~self.positive):
             kept = weight[rows] * measured[rows]
-            with np.errstate(invalid="ignore"):
+            if kept.any():
                 weight[rows] = kept / kept.sum() * weight[rows].sum()
         return weight
 
@@ -79,19 +80,17 @@ class StageScores:
         overall = Rates(*call_shares(final, self.positive, weight), costs.prevalence)
         rows = self.rows
         if unmeasured := np.count_nonzero((calls == 0) & np.isnan(self.joint)):
-            rows += (
-                f" ({unmeasured:,} referred without stage-two values, taken to be like the rest)"
-            )
+            rows += f" ({unmeasured:,} referred without stage-two values)"
         return TwoStageReport(first, second, overall, zone, threshold, costs, rows)
 
     def referral_curve(self, threshold: float, costs: Costs) -> ReferralCurve:
-        """Refer ever more rows, first those whose first ratio is nearest to the costs' threshold."""
-        centre, share = costs.threshold, np.where(self.positive, 1, 0)
-        mass = np.array([1 - costs.prevalence, costs.prevalence]) / np.bincount(share, self.weight)
+        """Refer ever more rows, starting with those nearest to the costs' threshold."""
+        centre, label = costs.threshold, self.positive.astype(np.intp)
+        mass = np.array([1 - costs.prevalence, costs.prevalence]) / np.bincount(label, self.weight)
         widths = np.quantile(
             np.abs(self.first - centre),
             np.linspace(0, 1, CURVE_POINTS)[1:-1],
-            weights=mass[share] * self.weight,
+            weights=mass[label] * self.weight,
             method="inverted_cdf",
         )
         zones = [Zone(centre - w, centre + w) for w in np.unique([0, *widths, np.inf]).tolist()]

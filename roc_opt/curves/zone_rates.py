@@ -10,7 +10,7 @@ import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.display import Tabular, percent
-from roc_opt.curves.neutral_zone import Bounds, Zone
+from roc_opt.curves.neutral_zone import BOUND_NAMES, Bounds, Zone
 from roc_opt.curves.rates import predictive_values
 
 
@@ -83,12 +83,15 @@ class Rates:
         return {name: getattr(self, name) for name in names}
 
 
-def call_shares(decisions: Indices, positive: Bools, weight: Floats) -> list[float]:
+def call_shares(
+    decisions: Indices, positive: Bools, weight: Floats
+) -> tuple[float, float, float, float]:
     """FPR, TNR, TPR and FNR of decisions +1, −1 and 0; NaN for a class with no weight."""
     totals = np.bincount(3 * positive + decisions + 1, weight, minlength=6).reshape(2, 3)
     with np.errstate(invalid="ignore"):
         shares = totals / totals.sum(axis=1, keepdims=True)
-    return [float(share) for share in shares[:, [2, 0]].ravel()]
+    (tnr, _, fpr), (fnr, _, tpr) = shares.tolist()
+    return fpr, tnr, tpr, fnr
 
 
 @dataclass(frozen=True, repr=False)
@@ -115,7 +118,7 @@ class ZoneReport(Report, Rates):
         names = ("undecided negatives", "undecided positives")
         values |= dict(zip(names, self._undecided_by_class(), strict=True))
         table = pd.DataFrame({"value": values, "bound": ""})
-        for name in ("max_fpr", "max_fnr", "min_ppv", "min_npv"):
+        for name in BOUND_NAMES:
             if (bound := getattr(self.bounds, name)) is not None:
                 table.loc[name[4:], "bound"] = f"{'≤' if name[:3] == 'max' else '≥'} {bound:g}"
         return table.dropna() if np.isnan(self.prevalence) else table

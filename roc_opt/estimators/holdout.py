@@ -40,7 +40,7 @@ def count_cases(weight: Floats) -> Floats:
 def row_keys(table: Table) -> NDArray[np.uint64]:
     """A hash of each row, (rows,)."""
     keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
-    return keys.to_numpy(np.uint64)
+    return np.asarray(keys, np.uint64)
 
 
 def mixed_seed(random_state: Any, *patterns: NDArray[Any]) -> list[int]:

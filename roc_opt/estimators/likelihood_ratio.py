@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.base import BaseEstimator
+from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.isotonic import IsotonicRegression
 from sklearn.linear_model import LogisticRegression
@@ -24,6 +25,8 @@ from roc_opt.estimators.table_score import PROBE_ROWS, TableScore
 
 # Quadratic terms are tried up to this many features, if the rarer class has this many rows a term.
 MOST_QUADRATIC_FEATURES, ROWS_A_TERM = 12, 10
+# The least interquartile range, in standard deviations, by which a feature is rescaled.
+LEAST_SPREAD = 0.1
 # Keeps a Gaussian model's covariances invertible when columns are constant or collinear.
 SHRINKAGE = 1e-9
 
@@ -119,6 +122,10 @@ class _LinearOrQuadratic(BaseEstimator):  # type: ignore[misc]
         positive = y == 1
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         weight = weight if are_counts(weight) else weight / weight.mean()
+        # A long tail inflates a standard deviation, and the penalty would then flatten that marker.
+        low, high = np.quantile(X, [0.25, 0.75], axis=0, weights=weight, method="inverted_cdf")
+        self.spread_ = np.where(high > low, np.clip(high - low, LEAST_SPREAD, 1), 1)
+        X = X / self.spread_
         self.model_ = fit_classifier(_logistic(), X, positive, weight)
         width = X.shape[1]
         extra = width * (width + 1) // 2
@@ -142,10 +149,10 @@ class _LinearOrQuadratic(BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> Any:
-        return self.model_.coef_
+        return self.model_.coef_ / self.spread_
 
     def decision_function(self, X: Floats) -> Any:
-        return self.model_.decision_function(X)
+        return self.model_.decision_function(X / self.spread_)
 
 
 class _Isotonic(BaseEstimator):  # type: ignore[misc]
@@ -174,8 +181,10 @@ MODELS: dict[str, Callable[[], Any]] = {
     "auto": _LinearOrQuadratic,
     "logistic": _logistic,
     "gaussian_equal": lambda: LinearDiscriminantAnalysis(solver="lsqr", shrinkage=SHRINKAGE),
-    "gaussian_unequal": lambda: QuadraticDiscriminantAnalysis(
-        solver="eigen", shrinkage=SHRINKAGE, tol=0.0
+    # Directions with no variance are dropped, or each class's shrinkage would count as evidence.
+    "gaussian_unequal": lambda: make_pipeline(
+        PCA(1 - SHRINKAGE, svd_solver="full"),
+        QuadraticDiscriminantAnalysis(solver="eigen", shrinkage=SHRINKAGE, tol=0.0),
     ),
     "isotonic": _Isotonic,
 }

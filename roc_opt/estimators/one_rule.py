@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.rates import are_counts
@@ -57,15 +57,17 @@ class OneRuleClassifier(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[mi
 
     def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Bools, Floats]:
         """The training input; this sets what scikit-learn expects a classifier to know of it."""
-        vars(self).pop("threshold_", None)  # a failed refit must not leave the old rule in use
+        self.__dict__.pop("threshold_", None)  # a failed refit must not leave the old rule in use
         if y is None:
             raise InputError("fit requires y to be passed, but the target y is None.")
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)  # as every scikit-learn classifier does
         table = as_table(X)
         positive, self._labels = read_labels(y, self.pos_label)
         check_length("X", len(table), len(positive))
         self.classes_, self.pos_label_ = self._labels.classes, self._labels.pos_label
         self.n_features_in_ = table.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if isinstance(table, pd.DataFrame) and all(isinstance(c, str) for c in table.columns):
             self.feature_names_in_ = np.array(table.columns, dtype=object)
         return table, positive, read_weights(sample_weight, positive)
@@ -117,13 +119,13 @@ class ThresholdClassifier(OneRuleClassifier):
 
     @property
     def coef_(self) -> Floats:
-        """(1, features), in the user's units: a linear decision_function is X coef_ᵀ + intercept_."""
+        """(1, features), in the user's units: decision_function is X coef_ᵀ + intercept_."""
         return self._orientation * self._linear[0][None]
 
     @property
     def intercept_(self) -> Floats:
         """(1,), with the threshold taken in."""
-        return self._orientation * np.array([self._linear[1] - self.threshold_])
+        return np.array([self._orientation * (self._linear[1] - self.threshold_)])
 
     @property
     def _linear(self) -> tuple[Floats, float]:
@@ -148,8 +150,8 @@ def score_table(X: Any, estimator: Any) -> Any:
         return GivenScore()(X)[:, None]
     if isinstance(X, np.ndarray | pd.Series) and X.ndim == 1 and X.dtype.kind == "f":
         raise InputError(
-            f'X has one dimension. If it holds scores, pass estimator="{PRECOMPUTED}". Reshape your '
-            "data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
+            f'X has one dimension. If it holds scores, pass estimator="{PRECOMPUTED}". Reshape '
+            "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
         )
     return X
 

@@ -45,9 +45,9 @@ class Stages:
 
     def measured(self, table: Table) -> Bools:
         """Which rows have every stage-two value; (rows,). A column that is absent is empty."""
-        if self._names is not None and isinstance(table, pd.DataFrame):
-            if not {self._names[column] for column in self._second} <= set(table.columns):
-                return np.zeros(len(table), bool)
+        wanted = {self._titles[column] for column in self._second}
+        if self._names and isinstance(table, pd.DataFrame) and not wanted <= set(table.columns):
+            return np.zeros(len(table), bool)
         second = pd.DataFrame(match_columns(table, self._names, self._width, self._second))
         blank = second.select_dtypes(exclude=["number", "bool"]).astype(object).map(is_missing)
         missing = second.isna().any(axis=1).to_numpy() | blank.to_numpy(bool).any(axis=1)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import StandardScaler
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.thresholds import TIE_OF_SPREAD
 from roc_opt.data.cells import listed
+from roc_opt.data.features import FeatureMap
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import Table, as_table
 from roc_opt.data.table import TableEncoder
@@ -75,8 +75,8 @@ class TableScore:
             features = take_rows(table, rows)
         else:
             matrix = self._encoder.fit_transform(table)[rows]
-            self._scaler = StandardScaler().set_output(transform="default")
-            features = self._scaler.fit_transform(matrix, sample_weight=weight[rows])
+            self._scaler = FeatureMap()
+            features = self._scaler.fit_transform(matrix, weight[rows])
             self.feature_names = self._encoder.feature_names_
         self._fit(features, positive[rows], weight[rows])
         self.linear = self._linear_form(features[:PROBE_ROWS])
@@ -120,8 +120,8 @@ class TableScore:
         intercepts = self._scores(probe) - np.asarray(probe) @ coef
         if not np.allclose(intercepts, intercepts[0]):
             return None
-        coef = coef / self._scaler.scale_
-        return coef, float(intercepts[0] - coef @ self._scaler.mean_)
+        coef, intercept = self._scaler.to_user_units(coef[None], intercepts[:1])
+        return coef[0], float(intercept[0])
 
 
 def take_rows(table: Table, rows: Indices | Bools) -> Table:

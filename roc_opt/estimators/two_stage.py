@@ -40,7 +40,8 @@ class TwoStageClassifier(OneRuleClassifier):
     prevalence : float or "sample"
         Required: the share of positives where the rule will be used.
     max_fpr : float, optional
-        A bound on the FPR of both stages together. Stage two's threshold is raised to meet it.
+        A bound on the FPR of both stages together. Stage two's threshold is raised to meet it,
+        and stage one's FPR is held to it too.
     delta : float, optional
         With it, all the bounds hold together on new cases with probability 1 − delta. Without it
         they hold on the held-out rows.
@@ -252,12 +253,9 @@ class TwoStageClassifier(OneRuleClassifier):
         self, max_fpr: float, scores: StageScores, for_zone: Floats, bounds: Bounds
     ) -> float:
         """The least threshold of stage two that keeps the overall FPR within its bound."""
-        # A referral that was not measured counts as a false positive, unless others stand for it.
         settled = scores.settled(self.zone_)
-        settled[np.isnan(settled)] = np.inf
         if bounds.delta is None:
             weight = scores.measured_weight(self.zone_)
-            weight = np.where(np.isnan(weight), scores.weight, weight)
             certain = np.average(settled == np.inf, weights=weight * ~scores.positive)
             if certain <= max_fpr or math.isclose(certain, max_fpr):
                 return threshold_at_fpr(settled, scores.positive, weight, max_fpr)
@@ -281,14 +279,10 @@ class TwoStageClassifier(OneRuleClassifier):
         table = as_table(X)
         first = self._first(self._stages.first(table))
         calls = self.zone_.decide(first)
-        margin: Floats = calls * np.maximum(calls * (first - self.threshold_), TINY)
+        # Stage one's calls are ranked by their own ratio, but keep their side of the threshold.
+        margin = np.copysign(np.maximum(calls * (first - self.threshold_), TINY), calls)
         if (referred := calls == 0).any():
             self._stages.require_measured(table, referred)
             joint = self._joint_ratio(take_rows(table, referred), first[referred])
             margin[referred] = joint - self.threshold_
-        return margin
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
-        return tags
+        return np.asarray(margin, np.float64)

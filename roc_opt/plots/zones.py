@@ -18,7 +18,7 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
     ax, scores, zone = new_axes(ax), curve._levels, report.zone
     shares = {"negatives": np.diff(curve.fpr), "positives": np.diff(curve.tpr)}
     drawn = np.abs(scores) < 1e300
-    weight = sum(shares.values())[drawn]
+    weight = (shares["negatives"] + shares["positives"])[drawn]
     ends = np.quantile(scores[drawn], [TRIM, 1 - TRIM], weights=weight, method="inverted_cdf")
     shown = [*ends, *(cut for cut in (zone.lower, zone.upper) if abs(cut) < 1e300)]
     bins = min(MOST_BINS, 2 * int(np.sqrt(len(scores))) + 4)
@@ -30,7 +30,7 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
     label = f"undecided: {zone.lower:.3g} to {zone.upper:.3g}"
     if zone.lower == zone.upper:
         label = f"no zone: threshold {zone.upper:.3g}"
-    ax.axvspan(lower, upper, facecolor=(GREY, 0.2), edgecolor=GREY, zorder=0.6, label=label)
+    ax.axvspan(lower, upper, 0, 0.7, facecolor=(GREY, 0.2), edgecolor=GREY, zorder=0.6, label=label)
     table = report.to_frame().drop(["tpr", "tnr", "error"], errors="ignore")
     lines = [
         f"{name.upper() if len(name) == 3 else name} {value:.3f}{bound and f' ({bound})'}"
