@@ -1,7 +1,9 @@
 import itertools
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import joblib
 import numpy as np
 import pytest
 from brute_force import (
@@ -60,6 +62,10 @@ def objectives(results):
     return [result.objective for result in results]
 
 
+def count_turns_as_seconds(monkeypatch):
+    monkeypatch.setattr(schedule, "time", SimpleNamespace(monotonic=itertools.count().__next__))
+
+
 def check_against_brute_force(X, positive, weight, options):
     outcomes = attainable(X, positive, weight, **options)
     expected = {FprBudget(a): least_miss_rate(outcomes, a) for a in (0, 0.1, 0.25, 0.5, 1)}
@@ -97,6 +103,22 @@ def test_agrees_with_brute_force_on_heavy_tails():
     X, positive, weight = gaussian(30, 2)
     X[:3] *= [[1e12, 1], [-1e6, 1e6], [1, 1e3]]
     check_against_brute_force(X.round(2), positive, weight, {})
+
+
+@pytest.mark.parametrize("gap", [1e-7, 0, -1e-7])
+def test_a_thin_gap_is_told_from_a_tie(gap):
+    X = np.array([[0, 0], [0.3, 0.9], [0.1, 0.3 + gap], [0.5, 0.2], [-0.4, 0.6]])
+    positive = np.array([False, False, True, False, True])
+    (result,) = search_directions(X, positive, np.ones(5), [FprBudget(0)])
+    assert (result.tpr, result.proven) == (1 if gap > 0 else 0.5, True)
+
+
+def test_few_rows_in_many_dimensions_take_few_turns(monkeypatch):
+    X, positive, weight = gaussian(8, 5)
+    X[0], positive[:3] = (X[1] + X[2]) / 2, (True, False, False)
+    count_turns_as_seconds(monkeypatch)
+    (result,) = search_directions(X, positive, weight, [WeightedError(0.5)], time_limit=10)
+    assert (result.objective, result.proven) == (pytest.approx(1 / 16), True)
 
 
 def test_more_columns_than_rows():
@@ -141,8 +163,7 @@ def test_a_budget_is_not_lost_to_rounding():
 def test_the_bound_is_valid_when_time_runs_out(turns, monkeypatch):
     data, goals = gaussian(600, 5), [FprBudget(0.1)]
     (best,) = objectives(search_directions(*data, goals))
-    clock = itertools.count()
-    monkeypatch.setattr(schedule, "time", type("Clock", (), {"monotonic": clock.__next__}))
+    count_turns_as_seconds(monkeypatch)
     (result,) = search_directions(*data, goals, time_limit=turns + 1)
     assert not result.proven
     assert result.bound <= best <= result.objective
@@ -171,7 +192,9 @@ def test_a_cell_that_outgrows_memory_leaves_a_gap(monkeypatch):
 
 def test_workers_give_the_same_rules():
     data = gaussian(200, 3)
-    alone, shared = (search_directions(*data, CURVE, n_jobs=n_jobs) for n_jobs in (1, 2))
+    alone = search_directions(*data, CURVE)
+    with joblib.parallel_config("threading"):
+        shared = search_directions(*data, CURVE, n_jobs=2)
     assert objectives(shared) == objectives(alone)
     assert np.array_equal([r.coef for r in shared], [r.coef for r in alone])
 

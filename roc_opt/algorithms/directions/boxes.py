@@ -23,8 +23,11 @@ from roc_opt.arrays import Floats, Indices
 BUCKETS = 32
 # A box has stalled once each side has been halved this often and few rows were decided by it.
 PATIENCE = 2
-# The optimistic curve counts a row that has both labels as right twice, at any size of box.
-MOST_SHARED = 1 / 16
+# The optimistic curve counts a row that has both labels as right twice, at any size of box, so a
+# box has stalled too if such rows make up this share of its undecided weight.
+MOST_SHARED = 1 / 6
+# With this many undecided rows a dimension or fewer, cutting by the rows beats halving.
+FEW = 2
 FINEST = 2.0**-20
 
 # A box on the stack is three vectors and a row of numbers.
@@ -52,10 +55,9 @@ def search_boxes(
     vectors[0] = root.middle, root.half, root.pivot
     numbers[0] = root.low, root.high, 0, 0, count, count, 0
     order, top = np.arange(count), 0
-    ends = np.empty((count, 3))
     while top >= 0:
         top, stalled = _descend(
-            points, terms, record, level, trust, finest, vectors, numbers, order, ends, top
+            points, terms, record, level, trust, finest, vectors, numbers, order, top
         )
         if stalled:
             middle, half, pivot = vectors[top + 1].copy()
@@ -75,12 +77,11 @@ def _descend(
     vectors: Floats,
     numbers: Floats,
     order: Indices,
-    ends: Floats,
     top: int,
 ) -> tuple[int, bool]:
     """Work depth first; a box's undecided rows are the first UNDECIDED entries of ``order``."""
     y, positives, negatives = points.y, points.positives, points.negatives
-    d = y.shape[1]
+    d, ends = y.shape[1], np.empty((len(y), 3))
     # By bucket: positives and negatives by upper end, negatives by lower end, both by middle.
     tally, sums, rule = np.empty((BUCKETS + 2, 5)), np.empty((2, d)), np.empty(d + 1)
     while top >= 0 and record[WORK] < TURN:
@@ -133,7 +134,8 @@ def _descend(
                 tally[_bucket(ends[i, 2]), 3] += positives[row]
                 tally[_bucket(ends[i, 2]), 4] += negatives[row]
                 weight += positives[row] + negatives[row]
-                shared += min(positives[row], negatives[row])
+                if positives[row] > 0 and negatives[row] > 0:
+                    shared += positives[row] + negatives[row]
                 pull = points.shrink[row] ** 2
                 mass += pull
                 for k in range(d):
@@ -177,7 +179,8 @@ def _descend(
             numbers[top, LAST_PROGRESS], numbers[top, IDLE] = kept, 0
         if vectors[top, HALF, axis] <= 0.25:
             numbers[top, IDLE] += 1
-        if effect <= 0 or numbers[top, IDLE] > PATIENCE * (d - 1) or shared > MOST_SHARED * weight:
+        idle = effect <= 0 or numbers[top, IDLE] > PATIENCE * (d - 1)
+        if idle or kept <= FEW * d or shared > MOST_SHARED * weight:
             return top - 1, True
 
         vectors[top, HALF, axis] /= 2

@@ -36,7 +36,6 @@ def search_cells(
     vertices, facets = np.empty((2 ** (d + 10), d + 1)), np.empty(2 ** (d + 10), np.int64)
     rows = np.empty(64 * count + 2**16, np.intp)
     runs, called = np.empty((DEPTH, 4), np.intp), np.empty((DEPTH, 2))
-    scratch = np.empty((d + 4, count))
     shift, slack = float(box.pivot @ box.middle), float(np.abs(box.pivot) @ box.half)
     least, most = -box.high - shift - slack, -box.low - shift + slack
     # With one sign of b, vertices scaled to ‖u‖∞ + |b| = 1 give every rule between them that size.
@@ -53,9 +52,7 @@ def search_cells(
         rows[:count] = np.arange(count)
         runs[0], called[0], top = (0, 2**d, 0, count), 0.0, 0
         while top >= 0:
-            top = _descend(
-                points, terms, record, level, vertices, facets, rows, runs, called, scratch, top
-            )
+            top = _descend(points, terms, record, level, vertices, facets, rows, runs, called, top)
             yield
 
 
@@ -70,12 +67,12 @@ def _descend(
     rows: Indices,
     runs: Indices,
     called: Floats,
-    scratch: Floats,
     top: int,
 ) -> int:
     """Work depth first; a cell's parts are stored right after it."""
     positives, negatives = points.positives, points.negatives
     size = vertices.shape[1]
+    scratch = np.empty((size + 3, len(positives)))
     score, lowest, highest = scratch[size], scratch[size + 1], scratch[size + 2]
     middle = np.empty(size)
     while top >= 0 and record[WORK] < TURN:

@@ -37,7 +37,10 @@ def list_panels(features: int, size: int) -> Indices:
 
 
 def rank_panels(table: Table, panels: Indices, deadline: float) -> tuple[Indices, Floats]:
-    """The panels, best least-squares fit first, and the directions of the first few fits."""
+    """The panels, best least-squares fit first, and directions worth a try.
+
+    These are the first few fits, and the best panel's single columns either way round.
+    """
     rows = slice(None, None, -(-len(table.z) // ROWS_FOR_GUESSES))
     positives, negatives = table.positives / table.positives.sum(), table.negatives
     weight = (positives + negatives / negatives.sum())[rows]
@@ -54,6 +57,8 @@ def rank_panels(table: Table, panels: Indices, deadline: float) -> tuple[Indices
     best = order[:GUESSES]
     directions = np.zeros((len(best), z.shape[1]))
     np.put_along_axis(directions, panels[best], fits[best], axis=1)
+    single = np.arange(z.shape[1]) == panels[best[0], :GUESSES, None]
+    directions = np.r_[directions, single, -1.0 * single]
     return panels[order], np.where(directions * table.signs < 0, 0.0, directions)
 
 

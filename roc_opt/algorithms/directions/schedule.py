@@ -10,7 +10,7 @@ import numpy as np
 
 from roc_opt.algorithms.directions.boxes import search_boxes
 from roc_opt.algorithms.directions.cells import search_cells
-from roc_opt.algorithms.directions.coordinates import Panel, Table, make_panel
+from roc_opt.algorithms.directions.coordinates import Box, Panel, Table, make_panel
 from roc_opt.algorithms.directions.goals import Terms
 from roc_opt.algorithms.directions.record import (
     GIVEN_UP,
@@ -28,6 +28,8 @@ CACHED_NUMBERS = 10_000_000
 SCOUTED_PANELS = 4
 # Quick, inexact passes that come before the proof, each with the least dimension that repays it.
 SCOUTS = ((1 / 8, 6), (1 / 6, 7), (1 / 4, 4), (1 / 3, 6), (1 / 2, 4))
+# Where boxes stall more often than this, they are no help, and cells take over the whole face.
+STALLS_PER_TURN = 128
 # What a call from Python costs, in units of work.
 CALL = 5e4
 
@@ -109,15 +111,22 @@ class GoalSearch:
         panel = self.panel(index)
         self.record[WORK] += 16 * (CALL + panel.points.rows.size)
         yield
-        shared = panel.points, self.terms, self.record
         for face in panel.faces:
-            for stalled in search_boxes(*shared, face, level, trust):
+            for _ in self._explore_face(panel, face, level, trust):
                 self._keep_record(panel)
                 yield
-                if stalled is not None and trust == 1:
-                    for _ in search_cells(*shared, stalled, level):
-                        self._keep_record(panel)
-                        yield
+
+    def _explore_face(self, panel: Panel, face: Box, level: float, trust: float) -> Iterator[None]:
+        shared = panel.points, self.terms, self.record
+        # The more rows, the more a needless switch to cells would cost.
+        credit = STALLS_PER_TURN + min(len(panel.points.y), 1000)
+        for stalled in search_boxes(*shared, face, level, trust):
+            yield
+            credit += STALLS_PER_TURN if stalled is None else -1
+            if stalled is not None and trust == 1:
+                yield from search_cells(*shared, stalled if credit else face, level)
+            if credit == 0:
+                return
 
     def _keep_record(self, panel: Panel) -> None:
         if self.record[WORTH] > self.rule.worth:

@@ -72,7 +72,8 @@ def search_directions(
         |z·β + b| ≥ margin × ‖(β, b)‖₂ × max(1, ‖z‖∞).
 
     The margin is 1e-9. For a column more than about 10,000 deviations from 0 it grows in
-    proportion, up to 1e-4. Objectives within 1e-11 of each other count as equal.
+    proportion, up to 1e-4. The scope is coarser among outliers: it parts two rows a million
+    deviations out only if they differ by about 0.2%. Objectives within 1e-11 count as equal.
 
     Args:
         X: Finite numbers, shape (rows, features). At most 8 independent columns make a rule.
