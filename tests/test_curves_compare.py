@@ -94,3 +94,10 @@ def test_bad_input():
         compare_at_fpr(y, a[:, None], b, ALPHAS)
     with pytest.raises(ro.InputError, match="no negatives"):
         compare_at_fpr(y, a, b, ALPHAS, folds=y)
+
+
+def test_a_cut_above_every_negative_is_no_proof_of_a_gain():
+    y, a, b = pair(0, 60, shifts=(3, 1))
+    result = compare_at_fpr(y, a, b, [0.01, 1.0])
+    assert result.low[0] <= 0 < result.differences[0]
+    assert (result.low[1], result.high[1]) == (0, 0)
