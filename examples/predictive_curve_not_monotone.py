@@ -14,7 +14,7 @@ PREVALENCE = 0.2
 
 model = ro.population.GaussianModel([2.0], [[1.0]], [0.0], [[4.0]])
 X_train, y_train = model.sample(5_000, random_state=0)
-X, y = model.sample(50_000, random_state=1)
+X, y = model.sample(200_000, random_state=1)
 ratio = ro.LikelihoodRatio("gaussian_unequal").fit(X_train, y_train)
 
 ax, fall = None, {}

@@ -85,6 +85,7 @@ class RatioScore(TableScore):
             name = "auto" if estimator is None else read_choice("estimator", estimator, MODELS)
             estimator = MODELS[name]()
         super().__init__(estimator, random_state)
+        self._takes_table &= not self._named
 
     def _fit(self, features: Table, positive: Bools, weight: Floats) -> None:
         super()._fit(features, positive, weight)

@@ -78,13 +78,25 @@ def log_odds(classifier: Any, X: Any) -> Floats:
     return np.asarray(logs[:, 1] - logs[:, 0], np.float64)
 
 
+def reads_tables_itself(estimator: Any) -> bool:
+    """A Pipeline, or a search over one, does its own preprocessing and gets the table as given."""
+    wrapped = estimator, getattr(estimator, "estimator", None)
+    return any(isinstance(each, Pipeline) for each in wrapped)
+
+
+def takes_weights(estimator: Any) -> bool:
+    if isinstance(estimator, Pipeline):
+        return takes_weights(estimator.steps[-1][1])
+    parameters = signature(estimator.fit).parameters.values()
+    return any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+
+
 def _weight_argument(classifier: Any) -> str:
     """The name under which ``fit`` takes weights."""
     if isinstance(classifier, Pipeline):
         name, last = classifier.steps[-1]
         return f"{name}__{_weight_argument(last)}"
-    parameters = signature(classifier.fit).parameters.values()
-    if not any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters):
+    if not takes_weights(classifier):
         raise InputError(
             f"{type(classifier).__name__} does not take sample_weight, and this fit needs "
             "weights. Use a classifier that takes them."

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.thresholds import TIE_OF_SPREAD
@@ -17,7 +16,7 @@ from roc_opt.data.shapes import Table, as_table
 from roc_opt.data.table import TableEncoder
 from roc_opt.errors import InputError
 from roc_opt.estimators.holdout import row_keys
-from roc_opt.estimators.scoring import fit_classifier, positive_scores
+from roc_opt.estimators.scoring import fit_classifier, positive_scores, reads_tables_itself
 
 PRECOMPUTED = "precomputed"
 # The rounding noise of a classifier that computes in single precision, relative to its scores.
@@ -63,12 +62,12 @@ class TableScore:
                 f'estimator="{PRECOMPUTED}".'
             )
         self.estimator, self.random_state = estimator, random_state
+        self._takes_table = reads_tables_itself(estimator)
 
     def fit(self, table: Table, positive: Bools, weight: Floats) -> Self:
         """Fit on the rows that have weight. The others give only the list of categories."""
         rows = np.flatnonzero(weight)
-        wrapped = self.estimator, getattr(self.estimator, "estimator", None)
-        self._encoder = None if any(isinstance(e, Pipeline) for e in wrapped) else TableEncoder()
+        self._encoder = None if self._takes_table else TableEncoder()
         self._columns = list(table.columns) if isinstance(table, pd.DataFrame) else None
         self._width, self.feature_names = table.shape[1], None
         if self._encoder is None:
