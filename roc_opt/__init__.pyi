@@ -11,12 +11,17 @@ from .data.table import encode_table as encode_table
 from .errors import InputError as InputError
 from .errors import RocOptError as RocOptError
 from .errors import SolverError as SolverError
+from .estimators.constrained import ConstrainedROC as ConstrainedROC
+from .estimators.cutoff import CutoffROC as CutoffROC
 from .estimators.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
 from .estimators.neutral_zone import NeutralZoneClassifier as NeutralZoneClassifier
 from .estimators.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
+from .estimators.precision_recall import ConstrainedPrecisionRecall as ConstrainedPrecisionRecall
+from .estimators.randomised import RandomisedRule as RandomisedRule
 from .estimators.scorers import partial_auc_scorer as partial_auc_scorer
 from .estimators.scorers import tpr_scorer as tpr_scorer
 from .estimators.two_stage import TwoStageClassifier as TwoStageClassifier
+from .estimators.weighted import WeightedROC as WeightedROC
 from .models.penalty import Penalty as Penalty
 from .problems import Status as Status
 from .problems import available_solvers as available_solvers

@@ -14,6 +14,7 @@ Derivatives = tuple[Floats, Floats, Floats]
 class Loss(ABC):
     name: ClassVar[str]
     convex: ClassVar[bool] = True
+    reaches_zero: ClassVar[bool] = True
 
     @abstractmethod
     def derivatives(self, z: Floats) -> Derivatives:
@@ -21,6 +22,11 @@ class Loss(ABC):
 
     def value(self, z: Floats) -> Floats:
         return self.derivatives(z)[0]
+
+    @property
+    def smooth_twin(self) -> "Loss":
+        """A nearby loss that Newton's method can take."""
+        return self
 
 
 def _ramp(t: Floats, rounding: float) -> Derivatives:
@@ -46,6 +52,10 @@ class Hinge(Loss):
     def value(self, z: Floats) -> Floats:
         return super().value(z) if self.rounding else np.maximum(1 - z, 0.0)
 
+    @property
+    def smooth_twin(self) -> Loss:
+        return Hinge(rounding=0.25)
+
 
 @dataclass(frozen=True)
 class Psi(Loss):
@@ -62,12 +72,17 @@ class Psi(Loss):
     def value(self, z: Floats) -> Floats:
         return super().value(z) if self.rounding else (1 - z).clip(0.0, 1.0)
 
+    @property
+    def smooth_twin(self) -> Loss:
+        return Sigmoid(width=0.17)
+
 
 @dataclass(frozen=True)
 class Sigmoid(Loss):
     """1 / (1 + exp((z − ½) / width)). At width ¼ its steepest slope is ψ's."""
 
     name = "sigmoid"
+    reaches_zero = False
     convex = False
     width: float = 0.25
 
@@ -94,6 +109,7 @@ class Logistic(Loss):
     """log(1 + exp(−z))."""
 
     name = "logistic"
+    reaches_zero = False
 
     def derivatives(self, z: Floats) -> Derivatives:
         # Below −36 the loss is −z to the last digit, and exp(−z) would go on to overflow.
@@ -108,6 +124,7 @@ class Exponential(Loss):
     """exp(−z)."""
 
     name = "exponential"
+    reaches_zero = False
 
     def derivatives(self, z: Floats) -> Derivatives:
         # The cap keeps a wild trial point finite; no solution is near it.

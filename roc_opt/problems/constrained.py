@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
 from roc_opt.data.sample import Sample, read_sample
 from roc_opt.errors import InputError
@@ -9,6 +11,13 @@ from roc_opt.models.goals import FprBudget, Goal, PpvFloor
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.problem import Problem, read_loss, read_statement
 from roc_opt_solvers.losses import Loss
+
+
+def reachable_budget(sample: Sample, loss: Loss, alpha: float) -> FprBudget:
+    """α itself, except that a loss which is never zero gets half a negative in place of none."""
+    if alpha == 0 and not loss.reaches_zero:
+        return FprBudget(0.5 / np.count_nonzero(~sample.positive))
+    return FprBudget(float(alpha))
 
 
 def ppv_goal(sample: Sample, loss: Loss, ppv: Any, prevalence: Any, min_calls: Any) -> PpvFloor:

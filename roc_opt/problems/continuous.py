@@ -15,7 +15,7 @@ from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.direct import DirectBackend
-from roc_opt_solvers.losses import Exponential, Hinge, Logistic, Psi, Sigmoid
+from roc_opt_solvers.losses import Hinge, Psi
 from roc_opt_solvers.program import Kind, MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -53,10 +53,7 @@ def with_default_time_limit(settings: Settings) -> Settings:
 
 
 def _needs_zero_loss(statement: Statement) -> bool:
-    """A loss that is never zero cannot meet a budget of zero."""
-    return statement.goal.budget == 0 and isinstance(
-        statement.loss, Logistic | Exponential | Sigmoid
-    )
+    return statement.goal.budget == 0 and not statement.loss.reaches_zero
 
 
 def _run(

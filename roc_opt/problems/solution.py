@@ -77,6 +77,15 @@ class Solution:
         return cls(point[:-1], float(point[-1]), objective, *known, result.history, iterates)
 
     @property
+    def has_rule(self) -> bool:
+        return bool(np.isfinite(self.intercept))
+
+    @property
+    def point(self) -> Floats:
+        """(β, b) as one vector."""
+        return np.append(self.coef, self.intercept)
+
+    @property
     def gap(self) -> float | None:
         """How far the objective may be above the optimum, if a bound is known."""
         return None if self.bound is None else self.objective - self.bound

@@ -17,6 +17,7 @@ from .smooth import Evaluation, SmoothFunction
 
 MAX_ITERATIONS = 500
 MAX_HALVINGS = 30
+LEAST_CURVATURE = 1e-10
 SLOW_PROGRESS = 0.3
 COLUMNS_PER_REUSE = 24
 STALLED_GAIN = 1e-9
@@ -57,13 +58,14 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
 
 def _positive_definite(hessian: Floats) -> Floats:
     """The Hessian with any negative curvature reversed, so that steps lead away from saddles."""
-    floor = 1e-12 * (1e-3 + np.abs(hessian.diagonal()).max())
-    hessian.flat[:: len(hessian) + 1] += floor
-    if lapack.dpotrf(hessian)[1] == 0:
-        return hessian
-    values, vectors = np.linalg.eigh(hessian)
-    flipped: Floats = (vectors * (np.abs(values) + floor)) @ vectors.T
-    return flipped
+    scale = np.sqrt(np.abs(hessian.diagonal()) + LEAST_CURVATURE)
+    unit = hessian / np.outer(scale, scale)
+    unit.flat[:: len(unit) + 1] += LEAST_CURVATURE
+    if lapack.dpotrf(unit)[1] != 0:
+        values, vectors = np.linalg.eigh(unit)
+        unit = (vectors * (np.abs(values) + LEAST_CURVATURE)) @ vectors.T
+    definite: Floats = unit * np.outer(scale, scale)
+    return definite
 
 
 def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
@@ -79,7 +81,7 @@ def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
 
 def _solve(hessian: Floats, vector: Floats) -> Floats:
     _, solution, failed = lapack.dposv(hessian, vector)
-    return np.linalg.solve(_positive_definite(hessian.copy()), vector) if failed else solution
+    return np.linalg.solve(_positive_definite(hessian), vector) if failed else solution
 
 
 def _constrained_step(

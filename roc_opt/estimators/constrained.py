@@ -1,0 +1,98 @@
+"""The constrained method."""
+
+from typing import Any
+
+from roc_opt.data.arguments import read_choice
+from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.cuts import cut_rules
+from roc_opt.estimators.grids import read_alphas
+from roc_opt.estimators.rules import Rules
+from roc_opt.estimators.training import Training
+from roc_opt.estimators.tuning.choice import Choice
+from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
+from roc_opt.models.penalty import Penalty
+from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
+from roc_opt.problems.problem import LOSS_NAMES, read_loss
+from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+
+
+class ConstrainedROC(CurveEstimator):
+    """Solve one constrained problem for each false-positive rate of a grid.
+
+    With a loss close to 0/1 it reaches the optimal curve whether or not the model is right. By
+    default the rules are pulled towards logistic regression, as strongly as cross-validation
+    asks, and each threshold allows for the overfitting that the folds showed.
+
+    Parameters
+    ----------
+    alphas : array of shape (rules,), optional
+        The false-positive rates to aim at; by default 25 from 0 to 1.
+    loss : str
+        As in ``ConstrainedProblem``. With a tuned penalty, ``"auto"`` chooses between the sigmoid
+        and plain logistic regression; with a given penalty it is ψ; with ``max_features`` it is
+        the 0/1 loss.
+    formulation : str
+        As in ``ConstrainedProblem.solve``.
+    max_features : int, optional
+        The most features that each rule may use.
+    {shared}
+    """
+
+    method = "constrained"
+
+    def __init__(
+        self,
+        alphas: Any = None,
+        loss: str = "auto",
+        *,
+        formulation: str = "auto",
+        max_features: int | None = None,
+        penalty: Any = "auto",
+        kernel: Any = "linear",
+        gamma: Any = "auto",
+        degree: int = 3,
+        standardize: bool = True,
+        solver: str = "auto",
+        time_limit: float | None = None,
+        cv: Any = 5,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _fit_rules(self, training: Training) -> Rules:
+        sample = training.sample
+        alphas = self.alphas_ = read_alphas(self.alphas)
+        name, penalty = self._loss_name(), self._fixed_penalty()
+        if penalty is not None or name == "zero_one":
+            choice = Choice(read_loss(name), penalty or Penalty())
+        else:
+            choice = tune_shrinkage(training, alphas, None if name == "auto" else read_loss(name))
+        self.cv_results_ = choice.table
+
+        if choice.keeps_logistic_fit:
+            goal = weighted_goal(sample, 0.5)
+            problem, solution = training.solve(WeightedProblem, [goal], choice.loss, choice.penalty)
+            solved = problem * len(alphas), solution * len(alphas)
+        else:
+            goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
+            how = choice.loss, choice.penalty, self.formulation, self.max_features
+            solved = training.solve(ConstrainedProblem, goals, *how)
+        return cut_rules(sample, alphas, solved, choice)
+
+    def _loss_name(self) -> str:
+        """The loss, which stays "auto" only if nothing else that was asked for settles it."""
+        name = read_choice("loss", self.loss, ("auto", *LOSS_NAMES))
+        if name != "auto":
+            return name
+        penalty = self._fixed_penalty()
+        exact = self.max_features is not None or self.formulation in ("milp", "search")
+        if exact and (penalty is None or penalty.is_zero):
+            return "zero_one"
+        if self.formulation == "nlp":
+            return "sigmoid"
+        # A solver named for its LPs and QPs could not take the sigmoid.
+        named = self.formulation != "auto" or self.solver not in ("auto", "direct")
+        return "psi" if named or penalty is not None else "auto"

@@ -1,0 +1,81 @@
+"""The cutoff method."""
+
+from typing import Any
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.arguments import read_rate
+from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.cuts import cut_rules, cuts_of_classifier
+from roc_opt.estimators.grids import read_alphas
+from roc_opt.estimators.rules import ClassifierRules, Rules
+from roc_opt.estimators.training import Training
+from roc_opt.estimators.tuning.choice import Choice
+from roc_opt.estimators.tuning.ridge import tune_ridge
+from roc_opt.estimators.wrapped import check_wrapping, fit_weighted
+from roc_opt.problems.problem import read_loss
+from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+
+
+class CutoffROC(CurveEstimator):
+    """Solve one weighted problem, then slide its threshold: the usual ROC curve.
+
+    It reaches the optimal curve only if the model is right and the loss is strictly convex.
+
+    Parameters
+    ----------
+    alphas : array of shape (rules,), optional
+        The false-positive rates to aim at; by default 25 from 0 to 1.
+    loss : str
+        As in ``WeightedProblem``.
+    weight : float
+        The weight w of the negatives in that one problem.
+    estimator : scikit-learn classifier, optional
+        Gives the score in place of our own model; it is left fitted in ``estimator_``. The folds
+        then only measure its overfitting, and ``penalty=None`` skips them.
+    {shared}
+    """
+
+    method = "cutoff"
+
+    def __init__(
+        self,
+        alphas: Any = None,
+        loss: str = "logistic",
+        weight: float = 0.5,
+        *,
+        estimator: Any = None,
+        penalty: Any = "auto",
+        kernel: Any = "linear",
+        gamma: Any = "auto",
+        degree: int = 3,
+        standardize: bool = True,
+        solver: str = "auto",
+        time_limit: float | None = None,
+        cv: Any = 5,
+        pos_label: Any = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+        verbose: bool | None = None,
+    ) -> None:
+        self._store(locals())
+
+    def _fit_rules(self, training: Training) -> Rules:
+        alphas = self.alphas_ = read_alphas(self.alphas)
+        weight, penalty = read_rate("weight", self.weight), self._fixed_penalty()
+        if self.estimator is not None:
+            check_wrapping(penalty, np.array([weight]))
+            return self._cut_classifier(training, alphas, weight)
+
+        loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
+        choice = tune_ridge(training, loss, [goal]) if penalty is None else Choice(loss, penalty)
+        self.cv_results_ = choice.table
+        problems, solutions = training.solve(WeightedProblem, [goal], loss, choice.penalty)
+        solved = problems * len(alphas), solutions * len(alphas)
+        return cut_rules(training.sample, alphas, solved, choice)
+
+    def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Rules:
+        self.estimator_ = fit_weighted(self.estimator, training.sample, weight, self.random_state)
+        cuts = cuts_of_classifier(self.estimator_, weight, training, alphas)
+        return ClassifierRules({"alpha": alphas}, [self.estimator_], cuts)

@@ -1,0 +1,87 @@
+"""Thresholds for the rules of a curve, with an allowance for overfitting.
+
+A fitted score looks better on its training rows than on new ones, so a cut with training FPR α
+lets more than α through. The folds show by how much: each has its own training cut, and the
+allowance is what must be added to those cuts for the held-out FPR to be α.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils import _safe_indexing
+
+from roc_opt.arrays import Floats
+from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.data.folds import Fold
+from roc_opt.data.sample import Sample
+from roc_opt.estimators.rules import LinearRules
+from roc_opt.estimators.scoring import positive_scores
+from roc_opt.estimators.training import Solved, Training
+from roc_opt.estimators.tuning.choice import Choice, FoldRules
+from roc_opt.estimators.wrapped import fit_weighted
+from roc_opt.parallel import run_tasks
+
+
+def cut_rules(sample: Sample, alphas: Floats, solved: Solved, choice: Choice) -> LinearRules:
+    """The solutions' directions, each with the intercept that its α calls for."""
+    solutions = solved[1]
+    cuts = np.empty(len(alphas))
+    for solution in dict.fromkeys(solutions):
+        own = np.array([each is solution for each in solutions])
+        cuts[own] = _cuts(sample.X @ solution.coef, sample, alphas[own])
+    if choice.fold_rules is not None:
+        cuts += _allowances(choice.fold_rules, alphas)
+    return LinearRules.of({"alpha": alphas}, solved, -cuts)
+
+
+def cuts_of_classifier(
+    classifier: Any, weight: float, training: Training, alphas: Floats
+) -> Floats:
+    """A flexible classifier's training scores say little, so its held-out scores set the cuts."""
+    sample = training.sample
+    cuts = _cuts(positive_scores(classifier, sample.X), sample, alphas)
+    if not training.folds:
+        return cuts
+    tasks = [(classifier, sample, fold, weight, training.random_state) for fold in training.folds]
+    scores = run_tasks(_held_out_scores, tasks, training.n_jobs, "folds", training.verbose)
+    tested = np.concatenate([test for _, test in training.folds])
+    return np.maximum(cuts, _new_row_cuts(np.concatenate(scores), sample, tested, alphas))
+
+
+def _held_out_scores(
+    estimator: Any, sample: Sample, fold: Fold, weight: float, random_state: Any
+) -> Floats:
+    train, test = fold
+    rows = Sample(_safe_indexing(sample.X, train), sample.positive[train], sample.weight[train])
+    classifier = fit_weighted(estimator, rows, weight, random_state)
+    return positive_scores(classifier, _safe_indexing(sample.X, test))
+
+
+def _cuts(scores: Floats, sample: Sample, alphas: Floats) -> Floats:
+    return threshold_at_fpr(scores, sample.positive, sample.weight, alphas)
+
+
+def _new_row_cuts(scores: Floats, sample: Sample, rows: Any, alphas: Floats) -> Floats:
+    positive, weight = sample.positive[rows], sample.weight[rows]
+    if not weight @ ~positive:
+        return np.full(len(alphas), -np.inf)
+    return threshold_at_fpr(scores, positive, weight, alphas)
+
+
+def _allowances(fold_rules: FoldRules, alphas: Floats) -> Floats:
+    sample, folds = fold_rules.rows.sample, fold_rules.rows.folds
+    nearest = np.abs(np.sqrt(alphas)[:, None] - np.sqrt(fold_rules.anchors)).argmin(axis=1)
+    tested = np.concatenate([test for _, test in folds])
+    allowances = np.zeros(len(alphas))
+    for anchor in np.unique(nearest):
+        own = np.flatnonzero(nearest == anchor)
+        beyond = []
+        for (train, test), coef in zip(folds, fold_rules.coef[:, anchor], strict=True):
+            scores = sample.X @ coef
+            cuts = threshold_at_fpr(
+                scores[train], sample.positive[train], sample.weight[train], alphas[own]
+            )
+            beyond.append(scores[test] - cuts[:, None])
+        for k, scores in zip(own, np.hstack(beyond), strict=True):
+            allowances[k] = _new_row_cuts(scores, sample, tested, alphas[k : k + 1])[0]
+    return np.maximum(allowances, 0.0)

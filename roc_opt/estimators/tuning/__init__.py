@@ -1,0 +1,1 @@
+"""Choosing penalties and bandwidths by cross-validation inside the training rows."""

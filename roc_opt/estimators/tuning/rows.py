@@ -1,0 +1,68 @@
+"""The rows on which tuning works, and the quick smooth fits that it makes on them."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.curves.rates import are_counts
+from roc_opt.data.folds import Fold
+from roc_opt.data.sample import Sample
+from roc_opt.estimators.training import Training
+from roc_opt.models.goals import Goal
+from roc_opt.models.penalty import Penalty
+from roc_opt.models.statement import Statement
+from roc_opt_solvers.losses import Loss
+from roc_opt_solvers.program import MarginProgram, Region
+from roc_opt_solvers.result import Settings
+
+MOST_ROWS_OF_A_CLASS = 50_000
+TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class TuningRows:
+    """The training rows, thinned if there are very many, and their folds."""
+
+    sample: Sample
+    folds: list[Fold]
+    settings: Settings
+
+    @classmethod
+    def of(cls, training: Training, most: int = MOST_ROWS_OF_A_CLASS) -> "TuningRows":
+        sample, settings = training.sample, training.settings
+        deadline = time.time() + settings.seconds_left / 2
+        kept, weight = sample.weight > 0, sample.weight.copy()
+        random = check_random_state(training.random_state)
+        for in_class in (sample.positive, ~sample.positive):
+            rows = np.flatnonzero(in_class & kept)
+            if len(rows) > most:
+                kept[random.permutation(rows)[most:]] = False
+                weight[rows] *= len(rows) / most
+        if not kept.all():
+            sample = replace(sample, weight=weight).take(kept)
+        position = np.cumsum(kept) - 1
+        folds = [
+            (position[train[kept[train]]], position[test[kept[test]]])
+            for train, test in training.folds
+        ]
+        usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
+        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE))
+
+
+def _has_both(sample: Sample, rows: Indices) -> bool:
+    return 0 < np.count_nonzero(sample.positive[rows]) < len(rows)
+
+
+def effective_rows(weight: Floats) -> float:
+    """Counts add up to rows; other weights are worth (Σw)² / Σw² equal ones."""
+    total = float(weight.sum())
+    return total if are_counts(weight) else total**2 / float(weight @ weight)
+
+
+def smooth_program(sample: Sample, goal: Goal, loss: Loss, penalty: Penalty) -> MarginProgram:
+    """The problem with its loss's corners rounded, which ranks candidates just as well."""
+    region = Region.everywhere(sample.X.shape[1])
+    return Statement(sample, goal, loss.smooth_twin, penalty, region).program()
