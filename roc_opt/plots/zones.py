@@ -46,7 +46,7 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
 def plot_referrals(curve: ReferralCurve, ax: Axes | None) -> Axes:
     """The overall error against the share referred."""
     ax, table, first = new_axes(ax), curve.to_frame(), curve.reports[0]
-    ax.plot(table["referred"], table["error"], "o-", markersize=4, label="zones of every width")
+    ax.plot(table["referred"], table["error"], "o-", markersize=4)
     ax.set(xlabel="Share referred to stage two", ylabel="Overall error: π₀ FPR + π₁ FNR")
     ax.set(xlim=(-0.02, 1.02), ylim=(0, 1.1 * ax.get_ylim()[1]))
     ax.set_title(_caption(first.costs.prevalence, first.rows), loc="right", size=8, c=GREY)
