@@ -1,5 +1,6 @@
 from . import population as population
 from .curves.bands import Band as Band
+from .curves.compare import TprComparison as TprComparison
 from .curves.delong import compare_auc as compare_auc
 from .curves.predictive import PredictiveCurve as PredictiveCurve
 from .curves.predictive import predictive_curve as predictive_curve
@@ -21,6 +22,10 @@ from .estimators.randomised import RandomisedRule as RandomisedRule
 from .estimators.scorers import partial_auc_scorer as partial_auc_scorer
 from .estimators.scorers import tpr_scorer as tpr_scorer
 from .estimators.two_stage import TwoStageClassifier as TwoStageClassifier
+from .estimators.validation_check import MisspecificationCheck as MisspecificationCheck
+from .estimators.validation_check import check_misspecification as check_misspecification
+from .estimators.validation_folds import cross_validated_curve as cross_validated_curve
+from .estimators.validation_paired import compare_methods as compare_methods
 from .estimators.weighted import WeightedROC as WeightedROC
 from .models.penalty import Penalty as Penalty
 from .problems import Status as Status

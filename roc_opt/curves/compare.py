@@ -78,6 +78,7 @@ def compare_at_fpr(
     folds: ArrayLike | None = None,
     level: float = 0.95,
     *,
+    groups: Indices | None = None,
     names: tuple[str, str] = ("a", "b"),
     n_replicates: int = 2000,
     random_state: Seed = 0,
@@ -102,6 +103,8 @@ def compare_at_fpr(
         Which fit scored each row. Cuts are set within each fold, and true positives are pooled.
     level : float
         The level of the intervals.
+    groups : integer array of shape (rows,), optional
+        Rows of one group are not independent, so whole groups are resampled.
     names : (str, str)
         What to call the methods.
     n_replicates, random_state, n_jobs
@@ -117,14 +120,19 @@ def compare_at_fpr(
     columns = columns_a + columns_b
     budgets, counted = np.tile(alphas, 2), are_counts(weight)
     parts = [
-        _fold([scores[rows] for scores in columns], positive[rows], weight[rows], budgets, counted)
+        _fold(
+            [scores[rows] for scores in columns],
+            positive[rows],
+            weight[rows],
+            None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
+            budgets,
+            counted,
+        )
         for rows in _fold_rows(folds, positive, weight)
     ]
     tpr_a, tpr_b = np.split(_pooled_tprs(parts, budgets, None, 1)[0], 2)
     distinct = [not np.array_equal(a, b) for a, b in zip(columns_a, columns_b, strict=True)]
-    one_row = (np.array(distinct) & (alphas < 1)) / sum(
-        positives.seen.sum() for _, positives in parts
-    )
+    one_row = (np.array(distinct) & (alphas < 1)) / sum(side.cases for _, side in parts)
     gains = replicate(
         partial(_gains, parts, budgets, one_row),
         n_replicates,
@@ -182,15 +190,25 @@ class _Side(NamedTuple):
 
     seen: Floats  # (rows,): how many times each row was seen
     above: sparse.csr_array  # (columns × bins, rows): each row's weight, in its bin of each column
+    group: Indices | None  # (rows,): numbered from 0 within the fold
+    cases: float  # how many independent rows or groups there are
 
 
 def _fold(
-    columns: list[Floats], positive: Bools, weight: Floats, budgets: Floats, counted: bool
+    columns: list[Floats],
+    positive: Bools,
+    weight: Floats,
+    group: Indices | None,
+    budgets: Floats,
+    counted: bool,
 ) -> tuple[_Side, _Side]:
     """Bin the rows by the candidate cuts of each column, so that no replicate has to sort."""
     count = weight if counted else np.ones(len(weight))
     each = weight / count
     negatives = weight[~positive].sum() ** 2 / (weight * each)[~positive].sum()
+    if group is not None:
+        shares = np.bincount(group[~positive], weight[~positive])
+        negatives = shares.sum() ** 2 / (shares @ shares)
     bins = np.empty((len(weight), len(columns)), np.intp)
     for k, (scores, alpha) in enumerate(zip(columns, budgets, strict=True)):
         error = np.sqrt(alpha * (1 - alpha) / negatives) + 1 / negatives
@@ -203,7 +221,9 @@ def _fold(
         starts = np.arange(0, len(entries) + 1, len(columns))
         shape = len(columns) * (len(WINDOW) + 1), len(starts) - 1
         above = sparse.csc_array((entries, bins[rows].ravel(), starts), shape=shape)
-        return _Side(count[rows], above.tocsr())
+        if group is None:
+            return _Side(count[rows], above.tocsr(), None, count[rows].sum())
+        return _Side(count[rows], above.tocsr(), group[rows], len(np.unique(group[rows])))
 
     return side(~positive), side(positive)
 
@@ -229,20 +249,34 @@ def _pooled_tprs(
     found, total = np.zeros((2, len(budgets), size))
     for part in parts:
         false, true = (
-            (side.above @ _resample(side.seen, rng, size))
-            .reshape(len(budgets), -1, size)
-            .cumsum(axis=1)
-            for side in part
+            (side.above @ drawn).reshape(len(budgets), -1, size).cumsum(axis=1)
+            for side, drawn in zip(part, _resample_fold(part, rng, size), strict=True)
         )
         if rng is not None:
             # Resampling cannot go above the highest negative, which matters when α allows only a
             # few. Half an imagined negative, as in Jeffreys' prior, outscores every row.
-            false += rng.poisson(0.5 / len(parts), size) * false[:, -1:] / part[0].seen.sum()
+            false += rng.poisson(0.5 / len(parts), size) * false[:, -1:] / part[0].cases
         allowed = false[:, :-1] <= (budgets[:, None] * ROUNDING * false[:, -1])[:, None]
         found += true[:, :-1].max(axis=1, where=allowed, initial=0)
         total += true[:, -1]
     tprs: Floats = (found / total).T
     return tprs
+
+
+def _resample_fold(
+    part: tuple[_Side, _Side], rng: np.random.Generator | None, size: int
+) -> list[Floats]:
+    """How many times each negative and each positive row is drawn."""
+    negatives, positives = (side.group for side in part)
+    if negatives is None or positives is None:
+        return [_resample(side.seen, rng, size) for side in part]
+    # Groups of negatives, of positives and of both are drawn apart, so no class can vanish.
+    groups = np.arange(max(negatives.max(), positives.max()) + 1)
+    kinds = np.isin(groups, negatives) + 2 * np.isin(groups, positives)
+    drawn = np.empty((len(groups), size))
+    for kind in np.unique(kinds):
+        drawn[kinds == kind] = _resample(np.ones(np.count_nonzero(kinds == kind)), rng, size)
+    return [side.seen[:, None] * drawn[side.group] for side in part]
 
 
 def _resample(count: Floats, rng: np.random.Generator | None, size: int) -> Floats:

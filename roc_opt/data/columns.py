@@ -214,7 +214,8 @@ class Column:
         return f"{shown(self._values[code])} {self._where(self.codes == code)}"
 
     def _where(self, rows: Bools) -> str:
-        first = f"at index {shown(self.entries.index[int(rows.argmax())])}"
+        index = self.entries.index
+        first = f"at {index.name or 'index'} {shown(index[int(rows.argmax())])}"
         others = np.count_nonzero(rows) - 1
         return f"{first} (and {others:,} more)" if others else first
 

@@ -38,7 +38,7 @@ def make_folds(
     random_state : int, RandomState or None
         Shuffles the rows when ``cv`` is a number.
     """
-    group = None if groups is None else _read_groups(groups, len(positive))
+    group = read_groups(groups, len(positive))
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         asked = DEFAULT_FOLDS if cv is None else read_count("cv", cv, least=2)
         n_folds = min(asked, _size_of_rarer_class(positive, group))
@@ -58,7 +58,10 @@ def make_folds(
     ]
 
 
-def _read_groups(groups: Any, n_rows: int) -> Indices:
+def read_groups(groups: Any, n_rows: int) -> Indices | None:
+    """Each row's group as a number from 0, shape (rows,); None without groups."""
+    if groups is None:
+        return None
     vector = as_vector(groups, "groups")
     check_length("groups", len(vector), n_rows)
     return column_from("groups", vector).codes

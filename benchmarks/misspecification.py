@@ -1,0 +1,60 @@
+"""False alarms and power of the misspecification check, and the coverage of the intervals.
+
+The truth is each method's population rate when fitted to as many rows as a fold trains on,
+averaged over fresh samples. The intervals leave out the variation of the fits, so this is the
+harder target for them.
+"""
+
+import argparse
+
+import numpy as np
+from harness import report
+
+import roc_opt as ro
+
+ALPHAS = [0.01, 0.05, 0.1, 0.2]
+
+
+def logistic_is_right(features: int, prevalence: float) -> ro.population.GaussianModel:
+    shift, covariance = np.full(features, 1.5 / np.sqrt(features)), np.eye(features)
+    return ro.population.GaussianModel(shift, covariance, 0 * shift, covariance, prevalence)
+
+
+CASES = [
+    ("logistic is right, 2 features", logistic_is_right(2, 0.5), 200),
+    ("paper's 2-D example", ro.population.paper_2d(), 1000),
+    ("logistic is right, 10 features", logistic_is_right(10, 0.2), 1000),
+    ("paper's 2-D example", ro.population.paper_2d(), 200),
+]
+
+
+def one_run(model: ro.population.GaussianModel, rows: int, seed: int) -> tuple:
+    X, y = model.sample(rows, seed)
+    fresh = model.sample(rows * 4 // 5, 10**6 + seed)
+    constrained, cutoff = (kind(ALPHAS).fit(*fresh) for kind in (ro.ConstrainedROC, ro.CutoffROC))
+    gain = model.tpr_at(constrained.coef_, ALPHAS) - model.tpr_at(cutoff.coef_, ALPHAS)
+    rates = model.rates(constrained.coef_, constrained.intercept_)
+    check = ro.check_misspecification(X, y, ALPHAS)
+    ends = ro.cross_validated_curve(constrained, X, y).intervals()
+    return check.misspecified, check.difference, check.interval, gain, ends, (rates.fpr, rates.tpr)
+
+
+def simulate(model: ro.population.GaussianModel, rows: int, runs: int) -> dict[str, float]:
+    results = [one_run(model, rows, seed) for seed in range(runs)]
+    alarm, estimate, interval, gain, ends, rates = map(np.array, zip(*results, strict=True))
+    gain, rates = gain.mean(), rates.mean(axis=0)
+    return {
+        "says misspecified": alarm.mean(),
+        "true gain": gain,
+        "mean estimate": estimate.mean(),
+        "gain covered": np.mean((interval[:, 0] <= gain) & (gain <= interval[:, 1])),
+        "curve rates covered": np.mean((ends[:, ::2] <= rates) & (rates <= ends[:, 1::2])),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=100)
+    runs = parser.parse_args().runs
+    for name, model, rows in CASES:
+        report([{"population": name, "rows": rows, **simulate(model, rows, runs)}])

@@ -1,0 +1,137 @@
+"""Whether the constrained method beats the cutoff method on a user's own data."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from roc_opt.arrays import Floats
+from roc_opt.curves.compare import TprComparison, compare_at_fpr
+from roc_opt.curves.display import percent
+from roc_opt.data.arguments import read_rate, read_rates
+from roc_opt.data.folds import Fold
+from roc_opt.errors import InputError
+from roc_opt.estimators.constrained import ConstrainedROC
+from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.cutoff import CutoffROC
+from roc_opt.estimators.validation_folds import FoldedRows
+from roc_opt.estimators.validation_paired import USUAL_ALPHAS
+from roc_opt.parallel import run_tasks
+
+# An interval that ends below this gain in TPR leaves nothing to look for.
+NEGLIGIBLE_GAIN = 0.01
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MisspecificationCheck(TprComparison):
+    """A ``TprComparison`` of the constrained method (a) and the cutoff method (b), and a verdict."""
+
+    @property
+    def misspecified(self) -> bool:
+        """Whether the whole interval favours the constrained method. False proves no model."""
+        return self.interval[0] > 0
+
+    @property
+    def verdict(self) -> str:
+        """The gain, its interval and what follows from them, in plain words."""
+        low, high = self.interval
+        if self.misspecified:
+            finding = "Logistic regression is misspecified here: use the constrained method."
+        elif high < 0:
+            finding = "The cutoff method does better here."
+        elif high < NEGLIGIBLE_GAIN:
+            finding = "No sign of misspecification: the cutoff method does about as well."
+        else:
+            finding = "No clear sign of misspecification, though these rows cannot rule it out."
+        return (
+            f"{finding}\nConstrained less cutoff, at equal FPR: {100 * self.difference:+.1f} "
+            f"points of TPR ({percent(self.level)} interval {100 * low:+.1f} to {100 * high:+.1f})."
+        )
+
+    def _heading(self) -> str:
+        return self.verdict
+
+
+def check_misspecification(
+    X: Any,
+    y: Any,
+    alphas: Any = USUAL_ALPHAS,
+    cv: Any = 5,
+    *,
+    groups: Any = None,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    kernel: Any = "linear",
+    level: float = 0.95,
+    n_jobs: int | None = None,
+    random_state: Any = 0,
+    verbose: bool | None = None,
+) -> MisspecificationCheck:
+    """Held-out TPR of the constrained method − that of the cutoff method, averaged over α.
+
+    Where the logistic model is right its score is the best there is, so a gain is evidence that it
+    is wrong. Both methods are tuned and fitted on each fold's training rows, and cut at the same
+    FPR on its test rows. The interval is a paired bootstrap of the held-out rows; it leaves out
+    the variation of the fits, and so is approximate.
+
+    Parameters
+    ----------
+    X, y
+        As for ``fit``.
+    alphas : array of shape (points,)
+        The false-positive rates that matter to you.
+    cv : int, splitter or iterable of (train, test) pairs
+        The folds. No row may be tested twice.
+    groups : array of shape (rows,), optional
+        Rows of one group stay on the same side of every fold, and are resampled together.
+    sample_weight : array of shape (rows,), optional
+        Weighs both the fits and the rates; whole numbers stand for that many rows.
+    pos_label : optional
+        The positive label, unless the labels are 0/1, ±1, booleans, yes/no or true/false.
+    kernel : "linear", "rbf", "poly" or callable
+        The class of rules of both methods.
+    level : float
+        The level of the intervals.
+    n_jobs : int, optional
+        The number of joblib workers. It does not change the result.
+    random_state : int, RandomState or None
+        Seeds the folds, the fits and the bootstrap.
+    verbose : bool, optional
+        Whether to show progress; by default only on long work in a terminal or notebook.
+    """
+    alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
+    rows = FoldedRows.read(X, y, sample_weight, groups, pos_label, cv, random_state)
+    tested = rows.tested
+    if np.bincount(tested).max() > 1:
+        raise InputError(
+            "cv tests some rows more than once, which would make the interval too narrow. Use a "
+            "number of folds, or a splitter without repeats such as StratifiedKFold."
+        )
+    seed = int(check_random_state(random_state).randint(2**31 - 1))
+    methods = [
+        kind(alphas, kernel=kernel, random_state=seed) for kind in (ConstrainedROC, CutoffROC)
+    ]
+    tasks = [(methods, rows, fold) for fold in rows.folds]
+    scores = run_tasks(_held_out_scores, tasks, n_jobs, "checking the model", verbose)
+    constrained, cutoff = np.concatenate(scores, axis=1)
+    comparison = compare_at_fpr(
+        rows.positive[tested],
+        constrained,
+        cutoff,
+        alphas,
+        rows.weight[tested],
+        np.repeat(np.arange(len(rows.folds)), [len(test) for _, test in rows.folds]),
+        level,
+        groups=None if rows.groups is None else rows.groups[tested],
+        names=(methods[0].method, methods[1].method),
+        random_state=seed,
+        n_jobs=n_jobs,
+    )
+    return MisspecificationCheck(**vars(comparison))
+
+
+def _held_out_scores(methods: list[CurveEstimator], rows: FoldedRows, fold: Fold) -> Floats:
+    """Shape (methods, test rows, alphas)."""
+    train, test = fold
+    return np.array([rows.fit(method, train).decision_function(rows.X[test]) for method in methods])
