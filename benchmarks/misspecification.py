@@ -1,8 +1,8 @@
 """False alarms and power of the misspecification check, and the coverage of the intervals.
 
-The truth is each method's population rate when fitted to as many rows as a fold trains on,
-averaged over fresh samples. The intervals leave out the variation of the fits, so this is the
-harder target for them.
+The true gain is that of fits to as many rows as a fold trains on, averaged over fresh samples. A
+cross-validated curve's intervals are held against two population rates: those of the rules fitted
+to all of the same rows, and the method's average over fresh samples.
 """
 
 import argparse
@@ -24,7 +24,7 @@ CASES = [
     ("logistic is right, 2 features", logistic_is_right(2, 0.5), 200),
     ("paper's 2-D example", ro.population.paper_2d(), 1000),
     ("logistic is right, 10 features", logistic_is_right(10, 0.2), 1000),
-    ("paper's 2-D example", ro.population.paper_2d(), 200),
+    ("paper's 2-D example", ro.population.paper_2d(), 4000),
 ]
 
 
@@ -36,19 +36,23 @@ def one_run(model: ro.population.GaussianModel, rows: int, seed: int) -> tuple:
     rates = model.rates(constrained.coef_, constrained.intercept_)
     check = ro.check_misspecification(X, y, ALPHAS)
     ends = ro.cross_validated_curve(constrained, X, y).intervals()
-    return check.misspecified, check.difference, check.interval, gain, ends, (rates.fpr, rates.tpr)
+    final = ro.ConstrainedROC(ALPHAS).fit(X, y)
+    own = model.rates(final.coef_, final.intercept_)
+    curve = ends, (rates.fpr, rates.tpr), (own.fpr, own.tpr)
+    return check.misspecified, check.difference, check.interval, gain, *curve
 
 
 def simulate(model: ro.population.GaussianModel, rows: int, runs: int) -> dict[str, float]:
     results = [one_run(model, rows, seed) for seed in range(runs)]
-    alarm, estimate, interval, gain, ends, rates = map(np.array, zip(*results, strict=True))
+    alarm, estimate, interval, gain, ends, rates, own = map(np.array, zip(*results, strict=True))
     gain, rates = gain.mean(), rates.mean(axis=0)
     return {
         "says misspecified": alarm.mean(),
         "true gain": gain,
         "mean estimate": estimate.mean(),
         "gain covered": np.mean((interval[:, 0] <= gain) & (gain <= interval[:, 1])),
-        "curve rates covered": np.mean((ends[:, ::2] <= rates) & (rates <= ends[:, 1::2])),
+        "own rates covered": np.mean((ends[:, ::2] <= own) & (own <= ends[:, 1::2])),
+        "average rates covered": np.mean((ends[:, ::2] <= rates) & (rates <= ends[:, 1::2])),
     }
 
 

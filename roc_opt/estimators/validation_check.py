@@ -25,7 +25,7 @@ NEGLIGIBLE_GAIN = 0.01
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MisspecificationCheck(TprComparison):
-    """A ``TprComparison`` of the constrained method (a) and the cutoff method (b), and a verdict."""
+    """A ``TprComparison`` of the constrained (a) and cutoff (b) methods, with a verdict."""
 
     @property
     def misspecified(self) -> bool:
@@ -35,7 +35,7 @@ class MisspecificationCheck(TprComparison):
     @property
     def verdict(self) -> str:
         """The gain, its interval and what follows from them, in plain words."""
-        low, high = self.interval
+        high = self.interval[1]
         if self.misspecified:
             finding = "Logistic regression is misspecified here: use the constrained method."
         elif high < 0:
@@ -44,13 +44,19 @@ class MisspecificationCheck(TprComparison):
             finding = "No sign of misspecification: the cutoff method does about as well."
         else:
             finding = "No clear sign of misspecification, though these rows cannot rule it out."
-        return (
-            f"{finding}\nConstrained less cutoff, at equal FPR: {100 * self.difference:+.1f} "
-            f"points of TPR ({percent(self.level)} interval {100 * low:+.1f} to {100 * high:+.1f})."
-        )
+        return f"{finding}\n{gain_in_words(self)}"
 
     def _heading(self) -> str:
         return self.verdict
+
+
+def gain_in_words(comparison: TprComparison) -> str:
+    first, second = comparison.names
+    gain, low, high = 100 * np.array([comparison.difference, *comparison.interval])
+    return (
+        f"Mean gain of {first} over {second} at equal FPR: {gain:+.1f} points of TPR "
+        f"({percent(comparison.level)} interval {low:+.1f} to {high:+.1f})."
+    )
 
 
 def check_misspecification(
