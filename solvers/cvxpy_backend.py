@@ -10,6 +10,7 @@ import numpy as np
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC, SOLVER_MAP_QP
 
 from .backend import Backend, recounted
+from .clock import add_build_time, building
 from .errors import SolverError
 from .program import Kind, MarginProgram
 from .result import Result, Settings, Status
@@ -75,7 +76,8 @@ class CvxpyBackend(Backend):
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))
         point = cp.Variable(program.X.shape[1] + 1)
-        problem = _translate(program, point, unit)
+        with building():
+            problem = _translate(program, point, unit)
         options = dict(OPTIONS.get(self.solver, {}))
         if math.isfinite(settings.deadline) and self.solver in TIME_LIMIT_OPTIONS:
             options[TIME_LIMIT_OPTIONS[self.solver]] = max(settings.seconds_left, 1e-3)
@@ -87,6 +89,7 @@ class CvxpyBackend(Backend):
                 return Result(Status.TIME_LIMIT)
             raise SolverError(f"{self.name} failed on this {program.kind}: {error}") from error
 
+        add_build_time(problem.compilation_time or 0.0)
         status = STATUSES.get(problem.status, Status.FAILED)
         if status != Status.OPTIMAL and settings.expired:
             status = Status.TIME_LIMIT

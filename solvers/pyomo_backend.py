@@ -2,18 +2,22 @@
 
 import math
 import threading
+import time
 from dataclasses import replace
 from typing import Any
 
+import highspy
 import pyomo.environ as pyo
 from pyomo.common.log import LoggingIntercept
+from pyomo.common.timing import HierarchicalTimer
 from pyomo.contrib.solver.common.factory import SolverFactory
 from pyomo.contrib.solver.common.results import TerminationCondition as Stop
 
 from .backend import Backend, recounted
+from .clock import add_build_time, building
 from .program import Kind, MarginProgram
 from .pyomo_parts import add_losses, add_penalty, add_rule, dot, read_rule, set_rule
-from .result import Result, Settings, Status
+from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 LINEAR = frozenset({Kind.LP, Kind.MILP})
 QUADRATIC = LINEAR | {Kind.QP, Kind.QCP, Kind.MIQP}
@@ -32,8 +36,8 @@ KNOWN = {
 }
 
 OPTIONS: dict[str, dict[str, Any]] = {
-    # The active-set QP solver can cycle.
-    "highs": {"qp_iteration_limit": 100_000},
+    # The active-set QP solver can cycle. A big-M row magnifies the tolerance on a binary.
+    "highs": {"qp_iteration_limit": 100_000, "mip_feasibility_tolerance": 1e-8},
     # A long log can hang SCIP past its time limit.
     "scip": {"display/verblevel": 0, "numerics/feastol": 1e-8},
 }
@@ -78,7 +82,8 @@ class PyomoBackend(Backend):
     def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))
-        model = _translate(program, unit)
+        with building():
+            model = _translate(program, unit)
         if start.point is not None:
             set_rule(model, start.point)
         result = self.solve_model(model, settings)
@@ -93,8 +98,10 @@ class PyomoBackend(Backend):
         """Solve a model that has ``coef`` and ``intercept``, and load any answer into it.
 
         The objective and bound are the solver's claims: the caller recounts them. A warm start
-        needs a value on every binary.
+        needs a value on every binary. With no deadline, the default time limit applies.
         """
+        if math.isinf(settings.deadline):
+            settings = Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
         with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"):
             if self.interface in SolverFactory:
                 status, objective, bound = self._run(model, settings, warm_start)
@@ -112,15 +119,22 @@ class PyomoBackend(Backend):
         # A reused solver object would keep its last time limit.
         solver = SolverFactory(self.interface)
         wanted = {"rel_gap": 0.0, "abs_gap": 1e-7, "warmstart_discrete_vars": warm_start}
+        began, timer = time.perf_counter(), HierarchicalTimer()
         results = solver.solve(
             model,
             tee=settings.verbose,
+            timer=timer,
             load_solutions=False,
             raise_exception_on_nonoptimal_result=False,
-            time_limit=settings.seconds_left if math.isfinite(settings.deadline) else None,
+            time_limit=settings.seconds_left,
             solver_options=OPTIONS.get(self.solver, {}),
             **{name: value for name, value in wanted.items() if name in solver.config},
         )
+        solving = timer.get_total_time("optimize") if "optimize" in timer.get_timers() else 0.0
+        add_build_time(time.perf_counter() - began - solving)
+        if self.solver == "highs":
+            # Its idle worker threads would hang a child that is forked later.
+            highspy.Highs.resetGlobalScheduler(True)
         if results.termination_condition == Stop.interrupted:
             raise KeyboardInterrupt
         if results.incumbent_objective is not None:
@@ -132,7 +146,7 @@ class PyomoBackend(Backend):
         self, model: pyo.ConcreteModel, settings: Settings
     ) -> tuple[Status, float | None, float | None]:
         """Solvers such as GLPK and CBC have only Pyomo's older interface."""
-        limit = math.ceil(settings.seconds_left) if math.isfinite(settings.deadline) else None
+        limit = max(math.ceil(settings.seconds_left), 1)
         results = pyo.SolverFactory(self.interface).solve(
             model, tee=settings.verbose, load_solutions=False, timelimit=limit
         )

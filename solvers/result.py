@@ -7,6 +7,9 @@ from enum import StrEnum
 
 from .arrays import Floats
 
+DEFAULT_TIME_LIMIT = 60.0
+"""Seconds for a solve that seeks a global proof, and so might otherwise never end."""
+
 
 class Status(StrEnum):
     """Why a solve stopped, and so what may be claimed for its answer."""

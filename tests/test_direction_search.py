@@ -13,18 +13,22 @@ from brute_force import (
     least_weighted_error,
 )
 
-from roc_opt.algorithms.directions import (
-    FprBudget,
-    PpvFloor,
-    WeightedError,
-    cells,
-    schedule,
-    search_directions,
-    surviving_regions,
-)
-from roc_opt.errors import InputError
+from roc_opt.algorithms.directions import cells, schedule, search_directions, surviving_regions
+from roc_opt.algorithms.directions.coordinates import standardise
+from roc_opt.algorithms.directions.terms import reduce_goals
+from roc_opt.data.sample import Sample
+from roc_opt.errors import InputError, TooLargeError
+from roc_opt.models.goals import FprBudget, PpvFloor, WeightedRisk
 
 CURVE = [FprBudget(alpha) for alpha in np.linspace(0, 1, 25) ** 2]
+
+
+def weighted_error(weight):
+    return WeightedRisk(weight, positive_share=0.5)  # The search counts the share itself.
+
+
+def ppv_floor(ratio, min_calls):
+    return PpvFloor(ratio / (1 + ratio), 0.5, min_calls)
 
 
 def small_case(seed):
@@ -69,9 +73,9 @@ def count_turns_as_seconds(monkeypatch):
 def check_against_brute_force(X, positive, weight, options):
     outcomes = attainable(X, positive, weight, **options)
     expected = {FprBudget(a): least_miss_rate(outcomes, a) for a in (0, 0.1, 0.25, 0.5, 1)}
-    expected |= {WeightedError(w): least_weighted_error(outcomes, w) for w in (0, 0.3, 0.5, 1)}
-    for floor in (0, 1), (1.5, 0), (1.2, 6), (2, 4), (4, 1):
-        expected[PpvFloor(*floor)] = least_miss_rate_at_ratio(outcomes, *floor)
+    expected |= {weighted_error(w): least_weighted_error(outcomes, w) for w in (0, 0.3, 0.5, 1)}
+    for floor in (0.01, 1), (1.5, 0), (1.2, 6), (2, 4), (4, 1):
+        expected[ppv_floor(*floor)] = least_miss_rate_at_ratio(outcomes, *floor)
     results = search_directions(X, positive, weight, list(expected), **options)
     assert objectives(results) == pytest.approx(list(expected.values()), abs=1e-10)
     for result in results:
@@ -117,7 +121,7 @@ def test_few_rows_in_many_dimensions_take_few_turns(monkeypatch):
     X, positive, weight = gaussian(8, 5)
     X[0], positive[:3] = (X[1] + X[2]) / 2, (True, False, False)
     count_turns_as_seconds(monkeypatch)
-    (result,) = search_directions(X, positive, weight, [WeightedError(0.5)], time_limit=10)
+    (result,) = search_directions(X, positive, weight, [weighted_error(0.5)], time_limit=10)
     assert (result.objective, result.proven) == (pytest.approx(1 / 16), True)
 
 
@@ -131,7 +135,7 @@ def test_more_columns_than_rows():
 def test_units_and_dependent_columns_change_nothing(decimals):
     X, positive, weight = gaussian(200, 3)
     X = X.round(decimals)
-    goals = [FprBudget(0.1), WeightedError(0.4), PpvFloor(3, 10)]
+    goals = [FprBudget(0.1), weighted_error(0.4), ppv_floor(3, 10)]
     expected = objectives(search_directions(X, positive, weight, goals))
     changed = np.c_[X * [1e-9, 1, 1e9] + [0, 1e5, 0], X[:, 0] - X[:, 2], np.full(200, 7.0)]
     assert objectives(search_directions(changed, positive, weight, goals)) == expected
@@ -141,7 +145,7 @@ def test_units_and_dependent_columns_change_nothing(decimals):
 def test_boxes_and_cells_prove_the_same_optimum(binary, monkeypatch):
     X, positive, weight = gaussian(300, 4, seed=binary)
     X[:, :binary] = X[:, :binary] > 0
-    goals = [FprBudget(0.1), WeightedError(0.5)]
+    goals = [FprBudget(0.1), weighted_error(0.5)]
     expected = objectives(search_directions(X, positive, weight, goals))
     monkeypatch.setattr(schedule, "search_boxes", lambda points, terms, record, face, *_: [face])
     assert objectives(search_directions(X, positive, weight, goals)) == expected
@@ -222,17 +226,19 @@ def test_certifies_whole_curves_of_real_markers(dataset, name, columns):
 def test_regions_hold_the_best_rule(depth):
     X, positive, weight = gaussian(200, 3)
     (best,) = search_directions(X, positive, weight, [FprBudget(0.1)])
-    holding = 0
-    for region in surviving_regions(
-        X, positive, weight, FprBudget(0.1), best.objective, depth=depth
-    ):
-        v = np.linalg.solve(region.to_rule, np.r_[best.coef, best.intercept])
+    table = standardise(Sample(X, positive, weight), None)
+    (terms,) = reduce_goals([FprBudget(0.1)], positive, weight)
+    rule = np.r_[best.coef * table.scale, best.intercept + best.coef @ table.centre]
+    rows, holding = np.c_[table.z, np.ones(len(X))], 0
+    boxes = surviving_regions(table, np.arange(3)[None], terms, best.objective, depth)
+    for box in filter(None, boxes):
+        v = np.linalg.solve(box.to_rule, rule)
         size = np.abs(v[:-1]).max()
-        if ((region.lower - 1e-12 <= v / size) & (v / size <= region.upper + 1e-12)).all():
+        if (abs(v / size - box.middle) <= box.half + 1e-12).all():
             holding += 1
-            scores = (X @ best.coef + best.intercept) / size
-            assert ((region.lowest <= scores) & (scores <= region.highest)).all()
-            assert depth == 0 or np.mean(region.lowest * region.highest > 0) > 0.5
+            scores, (lowest, highest) = rows @ rule / size, box.span(rows)
+            assert ((lowest <= scores) & (scores <= highest)).all()
+            assert depth == 0 or np.mean(lowest * highest > 0) > 0.5
     assert holding == 1
 
 
@@ -245,11 +251,10 @@ def test_regions_hold_the_best_rule(depth):
         (2, {"max_features": 0}, "max_features"),
         (2, {"signs": [1]}, "signs"),
         (2, {"starts": [[1, np.nan]]}, "starts"),
-        (2, {"time_limit": 0}, "time_limit"),
     ],
 )
 def test_refusals(features, options, message):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(TooLargeError if features > 2 else InputError, match=message):
         search_directions(*gaussian(100, features), [FprBudget(0.1)], **options)
 
 

@@ -17,10 +17,7 @@ from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.losses import Hinge, Psi
 from roc_opt_solvers.program import Kind, MarginProgram
-from roc_opt_solvers.result import Result, Settings, Status
-
-DEFAULT_TIME_LIMIT = 60.0
-"""Seconds for a solve that seeks a global proof, and so might otherwise never end."""
+from roc_opt_solvers.result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 
 def solve_continuous(

@@ -14,13 +14,19 @@ from roc_opt.models.nlp import nlp_model
 from roc_opt.models.statement import Statement
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.formulations import read_formulation
+from roc_opt.problems.milp import exported_milp
 from roc_opt_solvers.losses import Exponential, Logistic, Sigmoid
 from roc_opt_solvers.pyomo_parts import read_rule
 from roc_opt_solvers.result import Settings
 
 
 def pyomo_model(statement: Statement, formulation: str, at: Floats | None) -> pyo.ConcreteModel:
-    if read_formulation(statement, formulation) != "dc":
+    formulation = read_formulation(statement, formulation, "pyomo:")
+    if formulation == "milp":
+        return exported_milp(statement, at)
+    if statement.loss.name == "zero_one" or statement.max_features is not None:
+        raise InputError("With the zero_one loss or max_features, only 'milp' is a single model.")
+    if formulation != "dc":
         return nlp_model(statement, at)
     if at is None:
         at = next(solve_continuous([statement], "auto", Settings())).point

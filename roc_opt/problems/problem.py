@@ -147,7 +147,8 @@ class Problem:
             ``"convex"``, or ``"auto"`` for the first of these that fits the loss.
         at : Solution or (coef, intercept), optional
             The rule at which the DC step is taken, by default the problem's own solution. Other
-            models take it as their initial values.
+            models take it as their initial values, and the MILP's big-M values hold for the rules
+            that are no worse.
         """
         from roc_opt.problems.export import pyomo_model
 

@@ -16,8 +16,8 @@ import numpy as np
 from numba import njit
 
 from roc_opt.algorithms.directions.coordinates import Box, Points
-from roc_opt.algorithms.directions.goals import Terms
 from roc_opt.algorithms.directions.record import TURN, WORK, WORTH, needed, offer, worth
+from roc_opt.algorithms.directions.terms import Terms
 from roc_opt.arrays import Floats, Indices
 
 BUCKETS = 32

@@ -7,7 +7,7 @@ import numpy as np
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.sample import Sample
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, TooLargeError
 
 MAX_DIMENSIONS = 8
 LEAST_MARGIN = 1e-9
@@ -128,9 +128,9 @@ def make_panel(table: Table, columns: Indices) -> Panel:
         axes = directions[varies].T * np.minimum(spread[0] / spread[varies], MAX_STRETCH)
         signs = np.zeros(axes.shape[1])
     if len(signs) > MAX_DIMENSIONS:
-        raise InputError(
+        raise TooLargeError(
             f"The exact search handles at most {MAX_DIMENSIONS} independent columns, and these "
-            f"have {len(signs)}. Pass fewer columns, or set max_features."
+            f"have {len(signs)}. Pass fewer columns, set max_features, or use 'dc' or 'milp'."
         )
     basis = np.zeros((table.z.shape[1], len(signs)))
     basis[columns] = axes

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 
 from roc_opt.algorithms.directions.coordinates import MAX_DIMENSIONS, Points
-from roc_opt.algorithms.directions.goals import Terms
+from roc_opt.algorithms.directions.terms import Terms
 from roc_opt.arrays import Floats
 
 WORTH, GIVEN_UP, WORK, RULE = range(4)

@@ -1,73 +1,56 @@
 """Coarse boxes that hold every good rule: a source of small big-M values for a MILP."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from roc_opt.algorithms.directions.coordinates import make_panel, standardise
-from roc_opt.algorithms.directions.goals import Goal, reduce_goals
-from roc_opt.arrays import Bools, Floats
-from roc_opt.data.sample import Sample
+from roc_opt.algorithms.directions.coordinates import Table, make_panel
+from roc_opt.algorithms.directions.terms import Terms
+from roc_opt.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
-class Region:
-    """The rules (coef, intercept) = to_rule @ v with lower ≤ v ≤ upper.
+class RuleBox:
+    """The standardised rules (β, b) = to_rule @ v with |v − middle| ≤ half.
 
-    Attributes:
-        to_rule: Shape (features + 1, d + 1). v is a whitened direction, then a threshold.
-        lower: Shape (d + 1,). One direction entry is fixed at ±1, which sets the rules' scale.
-        upper: Shape (d + 1,).
-        lowest: Each row's least score x·coef + intercept over the region, shape (rows,).
-        highest: Each row's greatest score, shape (rows,).
+    v is a whitened direction with one entry fixed at ±1, so that ‖β‖₂ ≥ 1, and then a threshold.
     """
 
     to_rule: Floats
-    lower: Floats
-    upper: Floats
-    lowest: Floats
-    highest: Floats
+    middle: Floats
+    half: Floats
+
+    def span(self, forms: Floats) -> tuple[Floats, Floats]:
+        """The least and greatest value in the box of each linear form of (β, b)."""
+        slopes = forms @ self.to_rule
+        centre, radius = slopes @ self.middle, np.abs(slopes) @ self.half
+        return centre - radius, centre + radius
 
 
 def surviving_regions(
-    X: Floats,
-    positive: Bools,
-    weight: Floats,
-    goal: Goal,
-    objective: float,
-    *,
-    depth: int,
-    signs: Floats | None = None,
-) -> list[Region]:
-    """Regions that hold every rule in scope, constants apart, whose objective is this or lower.
+    table: Table, panels: Indices, terms: Terms, objective: float, depth: int
+) -> Iterator[RuleBox | None]:
+    """Boxes that hold every rule in scope, constants apart, whose objective is this or lower.
 
     A rule is held up to a positive factor, and up to changes that alter no row's score. Each side
-    of a region has been halved ``depth`` times from [−1, 1], or less where that would not help.
-    The other arguments are those of ``search_directions``.
+    of a box has been halved ``depth`` times from [−1, 1], or less where that would not help.
+    None comes after each turn of work, so that the caller can look at the clock.
     """
     from roc_opt.algorithms.directions.boxes import search_boxes  # Imports Numba.
     from roc_opt.algorithms.directions.record import WORK, new_record
 
-    sample = Sample(X, positive, weight).take(np.flatnonzero(weight > 0))
-    (terms,) = reduce_goals([goal], sample.positive, sample.weight)
-    table = standardise(sample, signs)
-    panel = make_panel(table, np.arange(X.shape[1]))
-    # With every row in doubt no rule becomes a record, so only ``level`` closes boxes.
-    points, record = panel.points._replace(clearance=np.inf), new_record(-np.inf)
     level = terms.perfect - objective * terms.total - terms.step / 2
-    regions = []
-    for face in panel.faces:
-        for box in search_boxes(points, terms, record, face, level, finest=2.0**-depth):
-            record[WORK] = 0
-            if box is None:
-                continue
-            standardised = np.block([[panel.basis.T, -box.pivot[:, None]], [0 * table.scale, -1]])
-            to_rule = table.in_user_units(standardised).T
-            middle = np.r_[box.middle, (box.high + box.low) / 2]
-            half = np.r_[box.half, (box.high - box.low) / 2]
-            slopes = X @ to_rule[:-1] + to_rule[-1]
-            score, radius = slopes @ middle, np.abs(slopes) @ half
-            regions.append(
-                Region(to_rule, middle - half, middle + half, score - radius, score + radius)
-            )
-    return regions
+    for columns in panels:
+        panel = make_panel(table, columns)
+        # With every row in doubt no rule becomes a record, so only ``level`` closes boxes.
+        points, record = panel.points._replace(clearance=np.inf), new_record(-np.inf)
+        for face in panel.faces:
+            for box in search_boxes(points, terms, record, face, level, 1.0, 2.0**-depth):
+                record[WORK] = 0
+                if box is None:
+                    yield None
+                    continue
+                to_rule = np.block([[panel.basis, 0 * table.scale[:, None]], [-box.pivot, -1]])
+                middle = np.r_[box.middle, (box.high + box.low) / 2]
+                yield RuleBox(to_rule, middle, np.r_[box.half, (box.high - box.low) / 2])

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import nnls
 
 from roc_opt.algorithms.directions.coordinates import Table, shrinkage
-from roc_opt.algorithms.directions.goals import Terms
+from roc_opt.algorithms.directions.terms import Terms
 from roc_opt.arrays import Floats, Indices
-from roc_opt.errors import InputError
+from roc_opt.errors import TooLargeError
 
 MAX_PANELS = 5000
 GUESSES = 16
@@ -29,7 +29,7 @@ def list_panels(features: int, size: int) -> Indices:
     """Every set of ``size`` columns, shape (panels, size)."""
     count = math.comb(features, size)
     if count > MAX_PANELS:
-        raise InputError(
+        raise TooLargeError(
             f"There are more than {MAX_PANELS:,} ways to choose {size} of {features} columns, "
             "which is the exact search's limit. Pass fewer columns, or lower max_features."
         )

@@ -10,8 +10,7 @@ import numpy as np
 
 from roc_opt.algorithms.directions.boxes import search_boxes
 from roc_opt.algorithms.directions.cells import search_cells
-from roc_opt.algorithms.directions.coordinates import Box, Panel, Table, make_panel
-from roc_opt.algorithms.directions.goals import Terms
+from roc_opt.algorithms.directions.coordinates import Box, Panel, Table, make_panel, standardise
 from roc_opt.algorithms.directions.record import (
     GIVEN_UP,
     RULE,
@@ -22,7 +21,9 @@ from roc_opt.algorithms.directions.record import (
     new_record,
 )
 from roc_opt.algorithms.directions.rules import Rule
+from roc_opt.algorithms.directions.terms import Terms
 from roc_opt.arrays import Indices
+from roc_opt.data.sample import Sample
 
 CACHED_NUMBERS = 10_000_000
 SCOUTED_PANELS = 4
@@ -34,6 +35,17 @@ STALLS_PER_TURN = 128
 CALL = 5e4
 
 
+@functools.cache
+def compile_loops() -> None:
+    """Have Numba compile or load its loops now, so that no time limit pays for it."""
+    sample = Sample(np.eye(3, 2), np.array([True, False, False]), np.ones(3))
+    panel = make_panel(standardise(sample, None), np.arange(2))
+    shared = panel.points, Terms(*[1.0] * len(Terms._fields)), new_record(0.0)
+    next(search_boxes(*shared, panel.faces[0], 0.0))
+    next(search_cells(*shared, panel.faces[0], 0.0))
+    needed(*shared[1:], 0.0)
+
+
 def search_goals(
     table: Table, panels: Indices, goals: list[Terms], starts: list[Rule], seconds: float
 ) -> list[tuple[Rule, float]]:
@@ -41,6 +53,7 @@ def search_goals(
 
     No goal's search depends on another's, so the answers are the same however they are grouped.
     """
+    compile_loops()
     deadline = time.monotonic() + seconds
 
     @functools.lru_cache(1 + CACHED_NUMBERS // (len(table.z) * (len(panels[0]) + 2)))

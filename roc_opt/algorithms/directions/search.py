@@ -8,7 +8,6 @@ import numpy as np
 from joblib import Parallel, delayed, effective_n_jobs
 
 from roc_opt.algorithms.directions.coordinates import MAX_DIMENSIONS, Table, make_panel, standardise
-from roc_opt.algorithms.directions.goals import Goal, Terms, reduce_goals
 from roc_opt.algorithms.directions.rules import (
     Rule,
     constant_rule,
@@ -17,12 +16,13 @@ from roc_opt.algorithms.directions.rules import (
     rank_panels,
     widen,
 )
+from roc_opt.algorithms.directions.terms import Terms, reduce_goals
 from roc_opt.arrays import Bools, Floats
-from roc_opt.data.arguments import read_count, read_positive
+from roc_opt.data.arguments import read_count
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
-
-DEFAULT_TIME_LIMIT = 60.0
+from roc_opt.models.goals import Goal
+from roc_opt_solvers.result import DEFAULT_TIME_LIMIT
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def search_directions(
         X: Finite numbers, shape (rows, features). At most 8 independent columns make a rule.
         positive: The labels, shape (rows,).
         weight: Row weights, shape (rows,): none below 0, and some in each class.
-        goals: ``FprBudget``, ``WeightedError`` and ``PpvFloor`` in any mix.
+        goals: ``FprBudget``, ``WeightedRisk`` and ``PpvFloor`` in any mix.
         starts: Directions β, shape (starts, features). No result is worse than one of them cut at
             any threshold in scope. Those that break ``signs`` or ``max_features`` are ignored.
         max_features: The most columns in a rule. There may be at most 5,000 such sets of columns.
@@ -89,9 +89,10 @@ def search_directions(
         n_jobs: joblib workers, among which the goals are divided. Proven results do not depend
             on it.
     """
-    from roc_opt.algorithms.directions.schedule import search_goals  # Imports Numba.
+    from roc_opt.algorithms.directions.schedule import compile_loops, search_goals  # Numba.
 
-    deadline = time.monotonic() + read_positive("time_limit", time_limit)
+    compile_loops()
+    deadline = time.monotonic() + time_limit
     size = X.shape[1]
     if max_features is not None:
         size = min(size, read_count("max_features", max_features))

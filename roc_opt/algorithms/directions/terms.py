@@ -1,41 +1,15 @@
-"""What a rule is asked to achieve, and the one form that the search reduces every goal to."""
+"""The one form that every goal takes under the 0/1 loss."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.data.arguments import read_positive, read_rate
+from roc_opt.models.goals import FprBudget, Goal, PpvFloor, WeightedRisk
 
 # 0.29 × 100 falls short of 29 in floating point, yet 29 of 100 meets a budget of 0.29.
 ROUNDING = 1e-12
-
-
-@dataclass(frozen=True)
-class FprBudget:
-    """Minimise 1 − TPR subject to FPR ≤ alpha."""
-
-    alpha: float
-
-
-@dataclass(frozen=True)
-class WeightedError:
-    """Minimise (weight × false positives + (1 − weight) × false negatives) / total weight."""
-
-    weight: float
-
-
-@dataclass(frozen=True)
-class PpvFloor:
-    """Minimise 1 − TPR subject to TPR ≥ ratio × FPR and positive calls that weigh min_calls."""
-
-    ratio: float
-    min_calls: float = 0.0
-
-
-Goal: TypeAlias = FprBudget | WeightedError | PpvFloor
 
 
 class Terms(NamedTuple):
@@ -78,18 +52,15 @@ def reduce_goals(goals: Iterable[Goal], positive: Bools, weight: Floats) -> list
     def reduce(goal: Goal) -> Terms:
         match goal:
             case FprBudget(alpha):
-                cap = read_rate("alpha", alpha) * negatives * (1 + ROUNDING)
-                return most_tpr._replace(cap=cap)
-            case WeightedError(cost):
-                cost = read_rate("weight", cost)
+                return most_tpr._replace(cap=alpha * negatives * (1 + ROUNDING))
+            case WeightedRisk():
+                cost = float(goal.weight)
                 perfect = (1 - cost) * positives
                 least = 10 * ROUNDING * (perfect or total)
                 return Terms(1 - cost, cost, 2 * total, 0.0, 0.0, least, perfect, total)
-            case PpvFloor(ratio, min_calls):
-                terms = most_tpr._replace(calls=float(min_calls) * (1 - ROUNDING))
-                if ratio == 0:
-                    return terms
-                slope = negatives / positives / read_positive("ratio", ratio) * (1 + ROUNDING)
-                return terms._replace(cap=0.0, slope=slope)
+            case PpvFloor():
+                slope = negatives / positives / goal.ratio * (1 + ROUNDING)
+                calls = goal.min_calls * (1 - ROUNDING)
+                return most_tpr._replace(cap=0.0, slope=slope, calls=calls)
 
     return [reduce(goal) for goal in goals]

@@ -1,0 +1,108 @@
+"""A walk among the 0/1 rules near a good one, by exact searches along lines.
+
+Along a line (β, b) + t d each row changes its call once, so one sort gives the rates of every rule
+on it. The lines are random, and lean towards moves that disturb the nearest rows least. A step
+takes the best rule on any of its lines, after a little noise that lets it leave a plateau.
+"""
+
+import numpy as np
+from scipy.linalg import null_space
+
+from roc_opt.algorithms.directions.coordinates import Table, shrinkage
+from roc_opt.algorithms.directions.rules import Rule
+from roc_opt.algorithms.directions.terms import Terms
+from roc_opt.algorithms.standard_form import is_cone
+from roc_opt.arrays import Floats
+from roc_opt_solvers.program import Region
+from roc_opt_solvers.result import Settings
+
+LINES = 8
+MOST_STEPS = 60
+WORK = 2e7
+"""Multiplications for one walk. On many rows a walk gains little, and so it is short."""
+NOISE = 0.25
+"""In rows."""
+TINY = 1e-9
+
+
+def walk(
+    table: Table,
+    terms: Terms,
+    start: Rule,
+    region: Region,
+    max_features: int | None,
+    rng: np.random.Generator,
+    settings: Settings,
+) -> Rule:
+    """The best rule on a walk from a feasible start; all are in the table's units."""
+    rows = np.c_[table.z, np.ones(len(table.z))] * shrinkage(table.z)[:, None]
+    count, size = rows.shape
+    weights = np.array([table.positives, table.negatives])
+    noise = NOISE * float(np.median(weights.sum(axis=0))) * terms.gain
+    limits, floor = region.inequalities
+    limits = np.c_[limits, np.zeros(len(limits))]
+    cost = count * LINES * (size + 50) + 10 * size**3
+    best, vector = start, start.vector
+    for _ in range(int(min(MOST_STEPS, count, 1 + WORK // cost))):
+        if settings.expired or best.worth >= terms.perfect:
+            break
+        slack = limits @ vector - floor
+        held = slack <= TINY
+        if held.any() and rng.random() < 0.5:
+            held[rng.choice(np.flatnonzero(held))] = False
+        unused = np.eye(size)[:-1][vector[:-1] == 0]
+        if max_features is not None:
+            unused = rng.permutation(unused)[max_features - np.count_nonzero(vector[:-1]) :]
+        fixed = np.r_[limits[held], unused[: 0 if max_features is None else size]]
+
+        scores = rows @ vector
+        lines = _draw_lines(rows, scores, fixed, rng)
+        steps, worths = _search_lines(scores, lines @ rows.T, weights, terms)
+        for drift, room in zip(limits @ lines.T, slack.clip(0), strict=True):
+            worths[steps * drift[:, None] < -room - TINY**1.5] = -np.inf
+        line, at = np.unravel_index(
+            (worths + noise * rng.gumbel(size=worths.shape)).argmax(), worths.shape
+        )
+        moved = vector + steps[line, at] * lines[line]
+        moved[:-1] = moved[:-1].clip(region.lower, region.upper)
+        scores = rows @ moved
+        if worths[line, at] == -np.inf or abs(scores).min() <= table.margin * abs(moved).max():
+            continue
+        vector = moved / abs(moved).max() if is_cone(region) else moved
+        worth = float(terms.worth(*(weights @ (scores > 0))))
+        if worth > best.worth:
+            best = Rule(vector, worth)
+    return best
+
+
+def _draw_lines(rows: Floats, scores: Floats, fixed: Floats, rng: np.random.Generator) -> Floats:
+    """Directions d, shape (LINES, features + 1), with fixed @ d = 0."""
+    size = rows.shape[1]
+    free = null_space(fixed) if len(fixed) else np.eye(size)
+    near = np.argsort(abs(scores))[: 20 * size]
+    softness = abs(scores[near[int(len(near) ** rng.random()) - 1]])
+    felt = rows[near] @ free / np.hypot(scores[near], softness)[:, None]
+    stiffness, axes = np.linalg.eigh(felt.T @ felt)
+    # A direction that moves no row is of no use.
+    moving = stiffness > TINY**1.5 * stiffness[-1]
+    basis = free @ axes[:, moving] / np.sqrt(stiffness[moving])
+    basis[abs(free).max(axis=1) < TINY] = 0.0
+    lines: Floats = rng.normal(size=(LINES, basis.shape[1])) @ basis.T
+    return lines
+
+
+def _search_lines(
+    scores: Floats, slopes: Floats, weights: Floats, terms: Terms
+) -> tuple[Floats, Floats]:
+    """A step t between each two changes of call, and its worth; shapes (lines, rows − 1)."""
+    slopes = np.where(abs(slopes) < TINY**2, TINY**2, slopes)
+    crossings = -scores / slopes
+    order = np.argsort(crossings, axis=1)
+    crossings, turns = (np.take_along_axis(each, order, 1) for each in (crossings, np.sign(slopes)))
+    tp, fp = (
+        (((slopes < 0) @ weight)[:, None] + (turns * weight[order]).cumsum(axis=1))[:, :-1]
+        for weight in weights
+    )
+    steps = (crossings[:, 1:] + crossings[:, :-1]) / 2
+    apart = np.diff(crossings) > TINY * (1 + abs(steps))
+    return steps, np.where(apart, terms.worth(tp, fp), -np.inf)

@@ -1,0 +1,162 @@
+"""The problem with the 0/1 loss or ψ as a mixed-integer program, in Pyomo.
+
+A binary uᵢ gives row i up, at a cost of 1. Any other row must reach its margin:
+
+    0/1:  lossᵢ = uᵢ,         zᵢ      ≥ εᵢ − Mᵢ uᵢ
+    ψ:    lossᵢ = uᵢ + ξᵢ,    zᵢ + ξᵢ ≥ 1  − Mᵢ uᵢ,    ξᵢ ≥ 0
+
+With an l2 penalty it is an MIQP. ``algorithms/big_m.py`` derives ε, M and the boxes.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyomo.environ as pyo
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.models.goals import PpvFloor
+from roc_opt.models.pyomo_frame import begin_model, finish_model
+from roc_opt.models.statement import Statement
+from roc_opt_solvers.pyomo_parts import dot, set_rule
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """What is known of the rules that matter: each lies in one of some boxes.
+
+    Attributes:
+        lower: The boxes' least (β, b), shape (boxes, features + 1).
+        upper: Their greatest.
+        wrong: The rows that every rule of a box gets wrong, shape (boxes, rows).
+        lowest: The least margin zᵢ in any box, shape (rows,).
+        reach: The greatest |zᵢ|, shape (rows,).
+        clear: εᵢ, the least |zᵢ| that counts as a call, shape (rows,).
+        counts_calls: Whether a rule that matters could make fewer calls than a PPV floor asks.
+        complete: False if the boxes had to leave out rules that matter, so that nothing is proven.
+    """
+
+    lower: Floats
+    upper: Floats
+    wrong: Bools
+    lowest: Floats
+    reach: Floats
+    clear: Floats
+    counts_calls: bool
+    complete: bool = True
+
+
+def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
+    model = begin_model(statement, "milp")
+    is_psi = statement.loss.name == "psi"
+    needed = np.ones_like(limits.clear) if is_psi else limits.clear
+    big_m = np.maximum(needed - limits.lowest, 0.0)
+    always_wrong = limits.wrong.all(axis=0)
+
+    model.given_up = pyo.Var(
+        model.rows,
+        within=pyo.Binary,
+        bounds=lambda _, i: (int(always_wrong[i]), int(limits.lowest[i] <= 0)),
+        doc="uᵢ",
+    )
+    model.shortfall = pyo.Var(model.rows if is_psi else [], bounds=(0, 1), doc="ξᵢ")
+    shortfall = model.shortfall if is_psi else [0] * len(model.rows)
+    model.reaches_margin = pyo.Constraint(
+        np.flatnonzero(~always_wrong).tolist(),
+        rule=lambda model, i: (
+            model.margin[i] + shortfall[i] >= float(needed[i]) - float(big_m[i]) * model.given_up[i]
+        ),
+        doc="a row reaches its margin unless it is given up",
+    )
+    model.loss = pyo.Expression(
+        model.rows, rule=lambda model, i: model.given_up[i] + shortfall[i], doc="V(zᵢ)"
+    )
+    _add_boxes(model, limits)
+    if statement.max_features is not None:
+        _add_panel(model, limits, statement.max_features)
+    if isinstance(statement.goal, PpvFloor) and limits.counts_calls:
+        _add_calls(model, limits, statement, statement.goal.min_calls)
+    return finish_model(model, statement)
+
+
+def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
+    rule = [*model.coef.values(), model.intercept]
+    model.box = pyo.Var(range(len(limits.lower)), within=pyo.Binary, doc="the rule's box")
+    model.one_box = pyo.Constraint(expr=sum(model.box.values()) == 1, doc="it lies in one box")
+    model.box_floor = pyo.Constraint(
+        range(len(rule)),
+        rule=lambda model, j: rule[j] >= dot(limits.lower[:, j], model.box.values()),
+        doc="(β, b) is above the box's lower corner",
+    )
+    model.box_ceiling = pyo.Constraint(
+        range(len(rule)),
+        rule=lambda model, j: rule[j] <= dot(limits.upper[:, j], model.box.values()),
+        doc="(β, b) is below its upper corner",
+    )
+    model.box_gives_up = pyo.Constraint(
+        np.flatnonzero(limits.wrong.any(axis=0) & ~limits.wrong.all(axis=0)).tolist(),
+        rule=lambda model, i: model.given_up[i] >= dot(limits.wrong[:, i] * 1, model.box.values()),
+        doc="a row that is wrong throughout the box is given up",
+    )
+
+
+def _add_panel(model: pyo.ConcreteModel, limits: Limits, max_features: int) -> None:
+    largest = np.maximum(-limits.lower, limits.upper).max(axis=0)
+    model.used = pyo.Var(model.features, within=pyo.Binary, doc="whether βⱼ may be non-zero")
+    model.unused_is_zero = pyo.Constraint(
+        model.features,
+        [1, -1],
+        rule=lambda model, j, sign: sign * model.coef[j] <= float(largest[j]) * model.used[j],
+        doc="±βⱼ ≤ Bⱼ usedⱼ",
+    )
+    model.panel = pyo.Constraint(expr=sum(model.used.values()) <= max_features, doc="max_features")
+
+
+def _add_calls(
+    model: pyo.ConcreteModel, limits: Limits, statement: Statement, min_calls: float
+) -> None:
+    y, clear, big_m = statement.sign, limits.clear, limits.clear + limits.reach
+    model.called = pyo.Var(model.rows, within=pyo.Binary, doc="a positive call")
+    model.call_is_clear = pyo.Constraint(
+        model.rows,
+        rule=lambda model, i: (
+            int(y[i]) * model.margin[i] >= float(clear[i]) - float(big_m[i]) * (1 - model.called[i])
+        ),
+        doc="a row that counts as called has a score above 0",
+    )
+    model.enough_calls = pyo.Constraint(
+        expr=dot(statement.sample.weight, model.called.values()) >= min_calls, doc="min_calls"
+    )
+
+
+def set_start(model: pyo.ConcreteModel, statement: Statement, point: Floats) -> None:
+    """Give every binary its value at a rule that lies in the first box."""
+    scores = statement.scores(point)
+    set_rule(model, point)
+    values = {
+        "given_up": statement.sign * scores < 0,
+        "box": np.arange(len(model.box)) == 0,
+        "used": point[:-1] != 0,
+        "called": scores > 0,
+    }
+    for name, flags in values.items():
+        for index, variable in getattr(model, name, {}).items():
+            variable.set_value(int(flags[index]), skip_validation=True)
+
+
+def add_user_units(model: pyo.ConcreteModel, to_user: Floats) -> None:
+    """Rename the rule's variables, and make ``coef`` and ``intercept`` = to_user @ (β, b)."""
+    rule = [*model.coef.values(), model.intercept]
+    for name in "coef", "intercept":
+        variable = model.component(name)
+        model.del_component(variable)
+        model.add_component(f"scaled_{name}", variable)
+    model.coef = pyo.Var(model.features, doc="β, in the units of X")
+    model.intercept = pyo.Var(doc="b, in the units of X")
+    for_user = [*model.coef.values(), model.intercept]
+    model.units = pyo.Constraint(
+        range(len(rule)),
+        rule=lambda _, j: for_user[j] == dot(to_user[j], rule),
+        doc="from standardised columns to the user's",
+    )
+    if model.scaled_intercept.value is not None:
+        set_rule(model, to_user @ [variable.value for variable in rule])

@@ -1,0 +1,163 @@
+"""Good rules without a proof, for the 0/1 loss and for a limit on the number of features.
+
+They are the answer of ``formulation="dc"``, and the incumbents of the exact methods.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from roc_opt.algorithms.directions.rules import Rule, improve, widen
+from roc_opt.algorithms.directions.terms import Terms
+from roc_opt.algorithms.line_walk import walk
+from roc_opt.algorithms.standard_form import StandardForm, allows_zero, scaled_into
+from roc_opt.arrays import Bools, Floats
+from roc_opt.models.goals import FprBudget, PpvFloor
+from roc_opt.models.penalty import Penalty
+from roc_opt.models.statement import Statement, ZeroOne
+from roc_opt.problems.continuous import solve_continuous
+from roc_opt.problems.solution import FEASIBILITY
+from roc_opt_solvers.losses import Psi
+from roc_opt_solvers.result import Result, Settings, Status
+
+RIDGES = (1e-3, 1e-5)
+"""ψ becomes the 0/1 loss as its penalty vanishes; each strength gives its own candidates."""
+FEWEST_BUDGETS = 5
+SPARE_BUDGETS = (0.02, 0.1, 0.3, 0.6)
+"""A lone goal has no neighbours along a curve to borrow directions from, so it is given these."""
+SWEEPS = 3
+MOST_PANELS = 6
+
+
+def solve_heuristic(
+    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+) -> list[Result]:
+    if isinstance(statements[0].loss, ZeroOne):
+        return _solve_zero_one(statements, solver, settings, start)
+    return [
+        best_of(statement, results)
+        for statement, *results in zip(
+            statements, *_on_panels(statements, solver, settings, start), strict=True
+        )
+    ]
+
+
+def best_of(statement: Statement, results: Iterable[Result]) -> Result:
+    """The first of the feasible results with the least recounted objective."""
+    best = Result(Status.FAILED)
+    for result in results:
+        if result.point is not None:
+            objective, violation = statement.recount(result.point)
+            if objective < best.objective - 1e-12 and _meets(statement, result.point, violation):
+                best = replace(result, objective=objective)
+        elif best.point is None and best.status == Status.FAILED:
+            best = result
+    return best
+
+
+def _meets(statement: Statement, point: Floats, violation: float) -> bool:
+    """Counts are exact, so their budget gets no tolerance."""
+    goal = statement.goal
+    if isinstance(statement.loss, ZeroOne) and goal.budget is not None:
+        load = goal.load(*statement.mean_losses(statement.scores(point)))
+        return violation <= FEASIBILITY and load <= goal.budget * (1 + 1e-11)
+    return violation <= FEASIBILITY
+
+
+def on_panel(statement: Statement, panel: Bools) -> Statement:
+    """The same problem with the other coefficients held at 0, where their bounds allow."""
+    region = statement.region
+    zero = np.clip(0.0, region.lower, region.upper)
+    lower, upper = np.where(panel, region.lower, zero), np.where(panel, region.upper, zero)
+    return replace(statement, region=replace(region, lower=lower, upper=upper), max_features=None)
+
+
+def _on_panels(
+    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+) -> list[list[Result]]:
+    """DC paths: the one on all features, or one for each panel that its rules lean on most."""
+    first, size = statements[0], statements[0].max_features
+    dense = list(solve_continuous(statements, solver, settings, start))
+    if size is None or size >= first.n_features:
+        return [dense]
+    forced = (first.region.lower > 0) | (first.region.upper < 0)
+    spread = first.sample.X.std(axis=0)
+    effects = [abs(each.point[:-1]) * spread for each in dense if each.point is not None]
+    ranks = np.argsort(-np.where(forced, np.inf, np.reshape(effects, (-1, len(forced)))), axis=1)
+    panels, votes = np.unique(ranks.argsort(axis=1) < size, axis=0, return_counts=True)
+    return [dense] + [
+        list(solve_continuous([on_panel(each, panel) for each in statements], solver, settings))
+        for panel in panels[np.argsort(-votes, kind="stable")[:MOST_PANELS]]
+    ]
+
+
+def _solve_zero_one(
+    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+) -> list[Result]:
+    """DC on ψ, then sweeps that share each direction among the goals and walk from the best."""
+    form = StandardForm.of(statements[0])
+    table, region, size = form.table, form.statement.region, statements[0].max_features
+    found = _psi_results(form, statements, solver, settings)
+    points = [each.point for each in found if each.point is not None]
+    points += [] if start is None else [form.enter(start)]
+    coefs = [point[:-1] for point in points if np.count_nonzero(point[:-1]) <= (size or math.inf)]
+    coefs = [np.zeros(len(table.scale))] * allows_zero(region) + coefs
+    if not coefs:
+        status = Status.INFEASIBLE if found[0].status == Status.INFEASIBLE else Status.FAILED
+        return [Result(status, solver=found[0].solver)] * len(statements)
+
+    goals = [form.terms(each.goal) for each in statements]
+    rules = [_constant_calls(form, terms, coefs[0]) for terms in goals]
+    rules, rng = _share(form, goals, rules, coefs), np.random.default_rng(0)
+    for _ in range(SWEEPS):
+        rules = [
+            walk(table, terms, rule, region, size, rng, settings) if rule.worth > -np.inf else rule
+            for terms, rule in zip(goals, rules, strict=True)
+        ]
+        rules = _share(form, goals, rules, [rule.vector[:-1] for rule in rules])
+
+    status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
+    results = []
+    for statement, rule in zip(statements, rules, strict=True):
+        points = [form.leave(vector) for vector in (widen(table, rule.vector), rule.vector)]
+        points = [scaled_into(statement.region, point) for point in points]
+        best = best_of(statement, [Result(status, point) for point in points])
+        results.append(replace(best, solver=found[0].solver))
+    return results
+
+
+def _psi_results(
+    form: StandardForm, statements: Sequence[Statement], solver: str, settings: Settings
+) -> list[Result]:
+    goals = [each.goal for each in statements]
+    paths = [(goals, ridge) for ridge in RIDGES]
+    if isinstance(goals[0], PpvFloor):
+        paths = paths[:1]  # Its own start already stretches β.
+    if len(goals) < FEWEST_BUDGETS or not isinstance(goals[0], FprBudget):
+        paths.append(([FprBudget(alpha) for alpha in SPARE_BUDGETS], RIDGES[0]))
+    results: list[Result] = []
+    for path, ridge in paths:
+        psi = replace(form.statement, loss=Psi(), penalty=Penalty(l2=ridge))
+        for run in _on_panels([replace(psi, goal=goal) for goal in path], solver, settings, None):
+            results += run
+        if settings.expired:
+            break
+    return results
+
+
+def _constant_calls(form: StandardForm, terms: Terms, coef: Floats) -> Rule:
+    """The better of calling no row and every row, with coefficients that the region allows."""
+    table = form.table
+    worths = terms.worth(*(np.array([0.0, w.sum()]) for w in (table.positives, table.negatives)))
+    beyond = 1 + abs(table.z @ coef).max()
+    return Rule(np.r_[coef, beyond if worths.argmax() else -beyond], worths.max())
+
+
+def _share(
+    form: StandardForm, goals: list[Terms], rules: list[Rule], coefs: list[Floats]
+) -> list[Rule]:
+    """Cut each direction at each goal's best threshold."""
+    rules = improve(form.table, goals, rules, np.array(coefs))
+    return [Rule(scaled_into(form.statement.region, each.vector), each.worth) for each in rules]
