@@ -1,0 +1,110 @@
+"""The manual's code runs, its links lead somewhere, and its generated parts are current."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import pytest
+
+import roc_opt
+import roc_opt_solvers
+from roc_opt.cli import main
+
+ROOT = Path(__file__).parents[1]
+DOCS = ROOT / "docs"
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md")])
+FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+SHELLS = ("bash", "console", "sh", "shell")
+
+
+def read(page):
+    return page.read_text(encoding="utf-8")
+
+
+def prose(page):
+    return FENCE.sub("", read(page))
+
+
+def commands(block):
+    """The arguments of each ``roc-opt`` line. Lines that install, test or benchmark are left."""
+    for line in block.replace("\\\n", " ").splitlines():
+        if match := re.match(r"(?:\$ )?roc-opt (.*)", line):
+            yield shlex.split(match[1], comments=True)
+
+
+def run_command(arguments):
+    # Where the page makes no such file, --help still has the options' names checked.
+    if arguments[0] == "curve" and not any(Path(word).is_file() for word in arguments):
+        arguments = [*arguments, "--help"]
+    assert main(arguments) == 0, f"roc-opt {shlex.join(arguments)} failed"
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def has_code(page):
+    return any(language in ("python", *SHELLS) for language, _ in FENCE.findall(read(page)))
+
+
+@pytest.fixture
+def empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize("page", list(filter(has_code, PAGES)), ids=lambda page: page.name)
+def test_code_blocks_run(page):
+    text, names = read(page), {"__name__": "__main__"}
+    for fence in FENCE.finditer(text):
+        language, block = fence.groups()
+        if language == "python":
+            # The padding makes a traceback point at the page's own line.
+            padding = "\n" * text.count("\n", 0, fence.start(2))
+            exec(compile(padding + block, str(page), "exec"), names)
+        elif language in SHELLS:
+            for arguments in commands(block):
+                run_command(arguments)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_images_exist(page):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    broken = []
+    for link in re.findall(r'(?:\]\(|src=")([^)"\s]+)', text):
+        if re.match(r"\w+:", link):
+            continue
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        has_headings = anchor and target.suffix == ".md"
+        if not target.exists() or (has_headings and anchor not in anchors(target)):
+            broken.append(link)
+    assert not broken
+
+
+def test_the_api_reference_is_current():
+    current = runpy.run_path(str(DOCS / "make_api.py"))["render"]() == read(DOCS / "api.md")
+    assert current, "docs/api.md is out of date; run: python docs/make_api.py"
+
+
+def test_the_gallery_shows_every_example():
+    gallery = read(DOCS / "gallery.md")
+    names = [script.stem for script in (ROOT / "examples").glob("*.py")]
+    missing = [name for name in names if f"(figures/{name}.png)" not in gallery]
+    assert not missing, "add it to docs/gallery.md and run: python docs/make_figures.py NAME"
+    assert max(figure.stat().st_size for figure in (DOCS / "figures").iterdir()) < 100_000
+
+
+@pytest.mark.usefixtures("empty_folder")
+def test_docstring_examples_run():
+    for package in (roc_opt, roc_opt_solvers):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            assert not doctest.testmod(importlib.import_module(module.name)).failed, module.name
