@@ -30,6 +30,8 @@ from .estimators.weighted import WeightedROC as WeightedROC
 from .models.penalty import Penalty as Penalty
 from .problems import Status as Status
 from .problems import available_solvers as available_solvers
+from .problems.compare import compare_solvers as compare_solvers
+from .problems.compare import plot_performance_profile as plot_performance_profile
 from .problems.constrained import ConstrainedProblem as ConstrainedProblem
 from .problems.solution import Solution as Solution
 from .problems.weighted import WeightedProblem as WeightedProblem

@@ -1,0 +1,154 @@
+"""Every installed backend and formulation on the same problems."""
+
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from roc_opt.data.arguments import read_choice, read_positive
+from roc_opt.errors import InputError
+from roc_opt.models.statement import Statement
+from roc_opt.parallel import run_tasks
+from roc_opt.problems.formulations import FORMULATIONS, formulations_for
+from roc_opt.problems.problem import Problem
+from roc_opt_solvers.choice import available_solvers, find_backend
+from roc_opt_solvers.clock import BUILD_SECONDS
+from roc_opt_solvers.losses import Hinge
+from roc_opt_solvers.program import Kind
+from roc_opt_solvers.result import DEFAULT_TIME_LIMIT
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FIGURES = ("objective", "bound", "gap", "violation", "build_seconds", "solve_seconds")
+
+
+def compare_solvers(
+    problems: Problem | Iterable[Problem] | Mapping[Any, Problem],
+    solvers: str | Sequence[str] | None = None,
+    formulations: str | Sequence[str] | None = None,
+    time_limit: float = DEFAULT_TIME_LIMIT,
+    *,
+    n_jobs: int | None = None,
+    verbose: bool | None = None,
+) -> pd.DataFrame:
+    """Solve each problem with each formulation and backend, and tabulate the runs.
+
+    Parameters
+    ----------
+    problems : a problem, a list of them, or a dict from names to problems
+    solvers : list of str, optional
+        Names from ``available_solvers()``, and ``"search"``. By default, each installed backend
+        that can solve the model. A named one that is missing or unfit gets a row that says so.
+    formulations : list of str, optional
+        By default, all that fit each problem.
+    time_limit : float
+        Seconds for each run.
+    n_jobs : int, optional
+        joblib workers. Runs that share cores slow each other down.
+    verbose : bool, optional
+        Whether to show a progress bar; by default, on long work in a terminal or notebook.
+
+    Returns
+    -------
+    DataFrame
+        One row a run: ``problem``, ``formulation``, ``solver``, ``status``, ``objective``,
+        ``bound``, ``gap``, ``violation``, ``build_seconds`` (making and translating models),
+        ``solve_seconds`` (the rest) and ``error``. A run that raised has the status ``"error"``.
+    """
+    named, limit = _read_problems(problems), read_positive("time_limit", time_limit)
+    wanted = _listed(FORMULATIONS if formulations is None else formulations)
+    wanted = [read_choice("formulations", name, FORMULATIONS) for name in wanted]
+    names = [*available_solvers(), "search"] if solvers is None else _listed(solvers)
+    runs = [
+        (name, problem, formulation, solver, limit)
+        for name, problem in named.items()
+        for formulation in formulations_for(problem.statement)
+        if formulation in wanted
+        for solver in names
+        if (solver == "search") == (formulation == "search")
+        if solvers is not None or _can_solve(solver, problem.statement, formulation)
+    ]
+    if not runs:
+        raise InputError("None of these solvers and formulations fits any of the problems.")
+    return pd.DataFrame(run_tasks(_run, runs, n_jobs, "comparing", verbose))
+
+
+def plot_performance_profile(
+    table: pd.DataFrame, ax: "Axes | None" = None, tolerance: float = 1e-5
+) -> "Axes":
+    """For each method, the share of problems solved within a factor of the fastest method's time.
+
+    Parameters
+    ----------
+    table : DataFrame
+        From ``compare_solvers``.
+    ax : matplotlib Axes, optional
+    tolerance : float
+        A run has solved a problem if it ended before its time limit, with a feasible rule whose
+        objective is within this of the best in the table.
+    """
+    from roc_opt.plots.profile import plot_profile
+
+    if not (isinstance(table, pd.DataFrame) and {"problem", *FIGURES} <= set(table) and len(table)):
+        raise InputError("table must be a DataFrame from compare_solvers, with at least one row.")
+    return plot_profile(table, ax, read_positive("tolerance", tolerance))
+
+
+def _listed(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _read_problems(problems: Any) -> dict[Any, Problem]:
+    if not isinstance(problems, Mapping):
+        problems = dict(enumerate(problems if isinstance(problems, Iterable) else [problems]))
+    if not problems or not all(isinstance(each, Problem) for each in problems.values()):
+        raise InputError(
+            "problems must be a ConstrainedProblem or WeightedProblem, or a list or dict of them."
+        )
+    return dict(problems)
+
+
+def _can_solve(solver: str, statement: Statement, formulation: str) -> bool:
+    if formulation == "search":
+        return True
+    if formulation == "milp":
+        kind = Kind.MIQP if statement.penalty.l2 else Kind.MILP
+    elif statement.loss.name == "zero_one":
+        kind = Kind.QP
+    else:
+        kind = (
+            (replace(statement, loss=Hinge()) if formulation == "dc" else statement).program().kind
+        )
+    return kind in find_backend(solver).kinds
+
+
+def _run(
+    name: Any, problem: Problem, formulation: str, solver: str, time_limit: float
+) -> dict[str, Any]:
+    row = {"problem": name, "formulation": formulation, "solver": solver, "status": "error"}
+    row |= dict.fromkeys(FIGURES, math.nan) | {"error": ""}
+    try:
+        _load(problem.statement, formulation, solver)
+        began, built = time.perf_counter(), BUILD_SECONDS.get()
+        solution = problem.solve(formulation, solver, time_limit)
+    except Exception as error:  # Each library fails in its own way, and none may end the table.
+        return row | {"error": f"{type(error).__name__}: {error}"}
+    seconds, building = time.perf_counter() - began, BUILD_SECONDS.get() - built
+    found = solution.objective, solution.bound, solution.gap, solution.violation
+    figures = [math.nan if each is None else each for each in found]
+    row.update(zip(FIGURES, [*figures, building, seconds - building], strict=True))
+    return row | {"status": str(solution.status)}
+
+
+def _load(statement: Statement, formulation: str, solver: str) -> None:
+    """Import and compile first, so that a worker's first run is timed like any other."""
+    if solver not in ("search", "auto"):
+        find_backend(solver).is_installed()
+    if statement.loss.name == "zero_one" and formulation != "dc":
+        from roc_opt.algorithms.directions.schedule import compile_loops
+
+        compile_loops()
