@@ -35,7 +35,7 @@ def draw_headline() -> None:
     blue, red = COLOURS[:2]
 
     ax = new_axes()
-    ax.figure.set_size_inches(6.8, 4.2)
+    plt.gcf().set_size_inches(6.8, 4.2)
     usual = cutoff.tpr_at(optimal.fpr)
     ax.fill_between(optimal.fpr, usual, optimal.tpr, color=red, alpha=0.1, lw=0)
     optimal.plot(ax, color="black", lw=1.2, label="the best that linear rules can do")
@@ -43,12 +43,12 @@ def draw_headline() -> None:
         ax, color=blue, ls="", markersize=6, label="constrained method: a rule for each FPR"
     )
     cutoff.plot(ax, color=red, marker="", lw=2, label="logistic regression, threshold moved")
-    low, high = cutoff.tpr_at(0.7), constrained.tpr_at(0.7)
+    low, high = float(cutoff.tpr_at(0.7)), float(constrained.tpr_at(0.7))
     ax.annotate("", (0.7, high - 0.005), (0.7, low), arrowprops={"arrowstyle": "<->"})
     ax.text(0.712, (low + high) / 2 + 0.02, f"+{high - low:.2f} TPR")
     ax.set(ylim=(0.45, 1.02), title="Two ways to fit linear rules to the same 2,000 rows")
     ax.legend(loc="lower right", framealpha=1, edgecolor="white")
-    ax.figure.savefig("headline.png", dpi=130)
+    plt.savefig("headline.png", dpi=130)
 
 
 def main() -> None:

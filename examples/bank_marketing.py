@@ -28,6 +28,8 @@ X, y = ro.encode_table(clients.iloc[:, :-1]), clients.iloc[:, -1]
 X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)
 
 # A support vector machine is the hinge loss. Penalties and bandwidths are tuned on training rows.
+# With few positives, the best hinge rule can ignore nearly every column. A cutoff then has little
+# to rank by: see hinge_cutoff_fails.py.
 methods = {
     "constrained linear ψ": ro.ConstrainedROC(loss="psi"),
     "weighted linear SVM": ro.WeightedROC(loss="hinge"),

@@ -157,3 +157,11 @@ def test_kernels(lesson):
 def test_randomised_rule(lesson):
     assert lesson.fpr == pytest.approx(lesson.FPR, abs=0.02)
     assert lesson.tpr > lesson.best_single + 0.05
+
+
+def test_compare_solvers(lesson):
+    for table in (lesson.convex, lesson.exact):
+        objectives = table[table["status"] == "optimal"].groupby("problem")["objective"]
+        assert objectives.ngroups == table["problem"].nunique()
+        assert objectives.size().min() >= 2
+        assert (objectives.max() - objectives.min()).max() < 1e-4
