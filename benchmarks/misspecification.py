@@ -24,7 +24,6 @@ CASES = [
     ("logistic is right, 2 features", logistic_is_right(2, 0.5), 200),
     ("paper's 2-D example", ro.population.paper_2d(), 1000),
     ("logistic is right, 10 features", logistic_is_right(10, 0.2), 1000),
-    ("paper's 2-D example", ro.population.paper_2d(), 4000),
 ]
 
 

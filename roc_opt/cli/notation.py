@@ -60,6 +60,7 @@ class Notation:
         return [text and plain.get(text, text) for text in texts]
 
     def _respelt(self, name: str, text: str) -> str:
+        text = re.sub(r"^\N{MINUS SIGN}(?=\d)", "-", text) if not text.isascii() else text
         if self.decimal == "." and not self.thousands:
             return text
         if self._number.fullmatch(text):

@@ -1,6 +1,7 @@
 """What one entry of a table or of the labels means, and how a message shows it."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 from itertools import islice
 from typing import Any
@@ -27,8 +28,8 @@ def spelling(value: Any) -> str:
 
 
 def folded(value: Any) -> str:
-    """The text by which labels and categories are compared: case and outer spaces don't count."""
-    return spelling(value).casefold()
+    """The text by which labels and categories are compared: case and spacing don't count."""
+    return " ".join(unicodedata.normalize("NFC", spelling(value)).casefold().split())
 
 
 def is_missing(value: Any) -> bool:

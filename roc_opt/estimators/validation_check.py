@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtr, ndtri
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
@@ -15,7 +16,7 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
-from roc_opt.estimators.validation_folds import FoldedRows
+from roc_opt.estimators.validation_folds import VARIANCE_FACTOR, FoldedRows
 from roc_opt.estimators.validation_paired import USUAL_ALPHAS
 from roc_opt.parallel import run_tasks
 
@@ -78,8 +79,8 @@ def check_misspecification(
 
     Where the logistic model is right its score is the best there is, so a gain is evidence that it
     is wrong. Both methods are tuned and fitted on each fold's training rows, and cut at the same
-    FPR on its test rows. The interval is a paired bootstrap of the held-out rows; it leaves out
-    the variation of the fits, and so is approximate.
+    FPR on its test rows. The interval is a paired bootstrap of the held-out rows, widened by
+    √2 for the variation of the fits, and is approximate.
 
     Parameters
     ----------
@@ -134,7 +135,21 @@ def check_misspecification(
         random_state=seed,
         n_jobs=n_jobs,
     )
-    return MisspecificationCheck(**vars(comparison))
+    return _widened(comparison)
+
+
+def _widened(comparison: TprComparison) -> MisspecificationCheck:
+    factor = np.sqrt(VARIANCE_FACTOR)
+
+    def widen(low: Any, high: Any) -> Floats:
+        extra = (factor - 1) * (high - low) / 2
+        return np.array([low - extra, high + extra]).clip(-1, 1)
+
+    low, high = widen(comparison.low, comparison.high)
+    interval = tuple(widen(*comparison.interval).tolist())
+    pvalue = float(2 * ndtr(ndtri(comparison.pvalue / 2) / factor))
+    changed = {"low": low, "high": high, "interval": interval, "pvalue": pvalue}
+    return MisspecificationCheck(**vars(comparison) | changed)
 
 
 def _held_out_scores(methods: list[CurveEstimator], rows: FoldedRows, fold: Fold) -> Floats:

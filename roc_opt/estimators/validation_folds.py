@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import _safe_indexing
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.curves.rates import are_counts
+from roc_opt.curves.rates import Intervals, are_counts, clopper_pearson
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.folds import Fold, make_folds, read_groups
 from roc_opt.data.labels import read_labels
@@ -22,12 +22,16 @@ from roc_opt.estimators.scoring import reads_tables_itself
 from roc_opt.estimators.weighted import WeightedROC
 from roc_opt.parallel import run_tasks
 
+# Each row both tests one fit and trains the others. Those two effects on a held-out figure are of
+# about one size, and a test set's interval sees only the first.
+VARIANCE_FACTOR = 2
+
 
 class CrossValidatedCurve(RocCurve):
     """Rates pooled over folds: each row is decided by rules that were fitted without it.
 
-    Its intervals treat those decisions as independent. The fits share training rows, so the
-    intervals are approximate, and they are about the method rather than any one fitted rule.
+    The fits share training rows, so the decisions are not independent. The intervals are those of
+    half as many independent rows, and are approximate.
     """
 
     grouped = False
@@ -36,6 +40,12 @@ class CrossValidatedCurve(RocCurve):
         if self.grouped:
             return "rows of one group are not independent, so they cannot be counted as cases"
         return super()._why_no_intervals()
+
+    def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
+        false, true, negatives, positives = (n / VARIANCE_FACTOR for n in self._counts(rows))
+        return Intervals(
+            *clopper_pearson(false, negatives, level), *clopper_pearson(true, positives, level)
+        )
 
     def _heading(self) -> str:
         return self._described("Cross-validated ROC curve") + " (approximate)" * self.has_intervals
@@ -56,7 +66,7 @@ def cross_validated_curve(
     """The FPR and TPR of each rule, counted over held-out folds.
 
     Tuning and thresholds are done afresh inside each fold's training rows. The intervals are
-    approximate, as they treat the held-out decisions as independent; with groups there are none.
+    approximate, and widened because the fits share rows; with groups there are none.
 
     Parameters
     ----------
