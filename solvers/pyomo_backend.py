@@ -1,8 +1,11 @@
 """Any solver that Pyomo can reach."""
 
 import math
+import signal
 import threading
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -26,7 +29,8 @@ CONTINUOUS = frozenset(Kind) - {Kind.MILP, Kind.MIQP}
 # Our name: Pyomo's name, and what the solver can do. Any other solver is simply tried.
 KNOWN = {
     "highs": ("highs", LINEAR | {Kind.QP}),
-    "scip": ("scip_direct", frozenset(Kind)),
+    # SCIP bounds exponentials by tangents, and often fails to close the gap on a plain fit.
+    "scip": ("scip_direct", QUADRATIC | {Kind.NLP}),
     "gurobi": ("gurobi_persistent", QUADRATIC),
     "xpress": ("xpress_persistent", QUADRATIC),
     "cplex": ("cplex_direct", QUADRATIC),
@@ -38,9 +42,12 @@ KNOWN = {
 OPTIONS: dict[str, dict[str, Any]] = {
     # The active-set QP solver can cycle. A big-M row magnifies the tolerance on a binary.
     "highs": {"qp_iteration_limit": 100_000, "mip_feasibility_tolerance": 1e-8},
-    # A long log can hang SCIP past its time limit.
-    "scip": {"display/verblevel": 0, "numerics/feastol": 1e-8},
+    # A long log, or Ipopt within its heuristics, can hang SCIP past its time limit.
+    "scip": {"display/verblevel": 0, "numerics/feastol": 1e-8, "nlp/disable": True},
 }
+
+# SCIP does not see that these sums are convex, and would branch on them without end.
+CONVEX_OPTIONS: dict[str, dict[str, Any]] = {"scip": {"constraints/nonlinear/assumeconvex": True}}
 
 STATUSES = {
     Stop.convergenceCriteriaSatisfied: Status.OPTIMAL,
@@ -60,6 +67,33 @@ CLASSIC_STATUSES = {
 
 # Pyomo's capture of solver output deadlocks when two threads solve at once.
 _ONE_SOLVE_AT_A_TIME = threading.Lock()
+
+
+@contextmanager
+def _passing_on_ctrl_c() -> Iterator[None]:
+    """HiGHS stops on a KeyboardInterrupt but swallows it, so note it and raise it again."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # Only the main thread is sent signals.
+        return
+    handler, raised = signal.getsignal(signal.SIGINT), []
+
+    def note(number: int, frame: Any) -> None:
+        assert callable(handler)
+        try:
+            handler(number, frame)
+        except BaseException as error:
+            raised.append(error)
+            raise
+
+    if callable(handler):
+        signal.signal(signal.SIGINT, note)
+    try:
+        yield
+    finally:
+        if callable(handler):
+            signal.signal(signal.SIGINT, handler)
+    if raised:
+        raise raised[0]
 
 
 def pyomo_backends() -> list[Backend]:
@@ -86,25 +120,32 @@ class PyomoBackend(Backend):
             model = _translate(program, unit)
         if start.point is not None:
             set_rule(model, start.point)
-        result = self.solve_model(model, settings)
+        result = self.solve_model(model, settings, convex=program.loss.convex)
         if result.status == Status.OPTIMAL and not program.loss.convex and self.solver != "scip":
             result = replace(result, status=Status.LOCAL, bound=None)
         bound = None if result.bound is None else result.bound / unit
         return recounted(replace(result, objective=result.objective / unit, bound=bound), program)
 
     def solve_model(
-        self, model: pyo.ConcreteModel, settings: Settings, warm_start: bool = False
+        self,
+        model: pyo.ConcreteModel,
+        settings: Settings,
+        warm_start: bool = False,
+        convex: bool = True,
     ) -> Result:
         """Solve a model that has ``coef`` and ``intercept``, and load any answer into it.
 
         The objective and bound are the solver's claims: the caller recounts them. A warm start
         needs a value on every binary. With no deadline, the default time limit applies.
+        ``convex`` says that the model is convex apart from its binaries.
         """
         if math.isinf(settings.deadline):
             settings = Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
-        with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"):
+        with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"), _passing_on_ctrl_c():
             if self.interface in SolverFactory:
-                status, objective, bound = self._run(model, settings, warm_start)
+                options = OPTIONS.get(self.solver, {})
+                options = options | CONVEX_OPTIONS.get(self.solver, {}) if convex else options
+                status, objective, bound = self._run(model, settings, warm_start, options)
             else:
                 status, objective, bound = self._run_classic(model, settings)
         if bound is not None and not math.isfinite(bound):
@@ -114,7 +155,11 @@ class PyomoBackend(Backend):
         return Result(status, read_rule(model), objective, bound, solver=self.name)
 
     def _run(
-        self, model: pyo.ConcreteModel, settings: Settings, warm_start: bool
+        self,
+        model: pyo.ConcreteModel,
+        settings: Settings,
+        warm_start: bool,
+        options: dict[str, Any],
     ) -> tuple[Status, float | None, float | None]:
         # A reused solver object would keep its last time limit.
         solver = SolverFactory(self.interface)
@@ -127,7 +172,7 @@ class PyomoBackend(Backend):
             load_solutions=False,
             raise_exception_on_nonoptimal_result=False,
             time_limit=settings.seconds_left,
-            solver_options=OPTIONS.get(self.solver, {}),
+            solver_options=options,
             **{name: value for name, value in wanted.items() if name in solver.config},
         )
         solving = timer.get_total_time("optimize") if "optimize" in timer.get_timers() else 0.0
@@ -151,7 +196,10 @@ class PyomoBackend(Backend):
             model, tee=settings.verbose, load_solutions=False, timelimit=limit
         )
         status = CLASSIC_STATUSES.get(results.solver.termination_condition, Status.FAILED)
-        if status not in (Status.OPTIMAL, Status.FEASIBLE):
+        has_point = status in (Status.OPTIMAL, Status.FEASIBLE)
+        if status in (Status.FEASIBLE, Status.FAILED) and settings.expired:
+            status = Status.TIME_LIMIT
+        if not has_point:
             return status, None, None
         model.solutions.load_from(results)
         objective = pyo.value(model.objective)

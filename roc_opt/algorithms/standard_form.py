@@ -32,7 +32,7 @@ class _ScaledPenalty(Penalty):
 
 @dataclass(frozen=True, eq=False)
 class StandardForm:
-    """``statement`` has the rows with weight, and its rule w is the user's unit × frame.leave(w)."""
+    """``statement`` has the rows with weight; its rule w is the user's unit × frame.leave(w)."""
 
     statement: Statement
     table: Table
@@ -94,7 +94,7 @@ def signs_of(region: Region) -> Floats | None:
 
 
 def scaled_into(region: Region, point: Floats) -> Floats:
-    """The multiple of the rule, as near to itself as can be, that meets the limits not through 0."""
+    """The nearest multiple of the rule that meets the limits which do not pass through 0."""
     rows, floor = region.inequalities
     values = rows @ point[:-1]
     matters = floor * values > 0

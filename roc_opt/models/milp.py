@@ -54,7 +54,7 @@ def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
 
     model.given_up = pyo.Var(
         model.rows,
-        within=pyo.Binary,
+        within=pyo.Integers,  # Some readers of LP files reset a binary's bounds to 0 and 1.
         bounds=lambda _, i: (int(always_wrong[i]), int(limits.lowest[i] <= 0)),
         doc="uᵢ",
     )

@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -14,6 +15,7 @@ from roc_opt.models.statement import Statement
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.formulations import FORMULATIONS, formulations_for
 from roc_opt.problems.problem import Problem
+from roc_opt.problems.weighted import WeightedProblem
 from roc_opt_solvers.choice import available_solvers, find_backend
 from roc_opt_solvers.clock import BUILD_SECONDS
 from roc_opt_solvers.losses import Hinge
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 FIGURES = ("objective", "bound", "gap", "violation", "build_seconds", "solve_seconds")
+WARM_UP_SECONDS = 1.0
 
 
 def compare_solvers(
@@ -132,7 +135,7 @@ def _run(
     row = {"problem": name, "formulation": formulation, "solver": solver, "status": "error"}
     row |= dict.fromkeys(FIGURES, math.nan) | {"error": ""}
     try:
-        _load(problem.statement, formulation, solver)
+        _warm_up(problem.loss, formulation, solver)
         began, built = time.perf_counter(), BUILD_SECONDS.get()
         solution = problem.solve(formulation, solver, time_limit)
     except Exception as error:  # Each library fails in its own way, and none may end the table.
@@ -144,11 +147,8 @@ def _run(
     return row | {"status": str(solution.status)}
 
 
-def _load(statement: Statement, formulation: str, solver: str) -> None:
-    """Import and compile first, so that a worker's first run is timed like any other."""
-    if solver not in ("search", "auto"):
-        find_backend(solver).is_installed()
-    if statement.loss.name == "zero_one" and formulation != "dc":
-        from roc_opt.algorithms.directions.schedule import compile_loops
-
-        compile_loops()
+@cache
+def _warm_up(loss: str, formulation: str, solver: str) -> None:
+    """Import and compile on a toy problem, so that a worker's first run is timed like any other."""
+    toy = WeightedProblem([[0], [1], [2], [3]], [0, 1, 0, 1], 0.5, loss, bounds=(-1, 1))
+    toy.solve(formulation, solver, WARM_UP_SECONDS)

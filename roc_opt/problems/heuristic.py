@@ -27,7 +27,10 @@ RIDGES = (1e-3, 1e-5)
 FEWEST_BUDGETS = 5
 SPARE_BUDGETS = (0.02, 0.1, 0.3, 0.6)
 """A lone goal has no neighbours along a curve to borrow directions from, so it is given these."""
-SWEEPS = 3
+SWEEPS = 8
+SWEPT_ROWS = 2000
+"""On more rows local optima lie close together, and two sweeps do."""
+KICK = 1.5
 MOST_PANELS = 6
 
 
@@ -109,14 +112,8 @@ def _solve_zero_one(
         return [Result(status, solver=found[0].solver)] * len(statements)
 
     goals = [form.terms(each.goal) for each in statements]
-    rules = [_constant_calls(form, terms, coefs[0]) for terms in goals]
-    rules, rng = _share(form, goals, rules, coefs), np.random.default_rng(0)
-    for _ in range(SWEEPS):
-        rules = [
-            walk(table, terms, rule, region, size, rng, settings) if rule.worth > -np.inf else rule
-            for terms, rule in zip(goals, rules, strict=True)
-        ]
-        rules = _share(form, goals, rules, [rule.vector[:-1] for rule in rules])
+    constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
+    rules = _sweep(form, goals, constants, coefs, settings)
 
     status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
     results = []
@@ -126,6 +123,33 @@ def _solve_zero_one(
         best = best_of(statement, [Result(status, point) for point in points])
         results.append(replace(best, solver=found[0].solver))
     return results
+
+
+def _sweep(
+    form: StandardForm,
+    goals: list[Terms],
+    constants: list[Rule],
+    coefs: list[Floats],
+    settings: Settings,
+) -> list[Rule]:
+    """Walk from each goal's best rule, and in between from a rule kicked well away from it."""
+    region, size = form.statement.region, form.statement.max_features
+    best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
+    sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
+    for sweep in range(sweeps):
+        for k, terms in enumerate(goals):
+            start = best[k]
+            if 0 < sweep < sweeps - 1:
+                coef = start.vector[:-1]
+                kick = KICK * np.linalg.norm(coef) / np.sqrt(max(np.count_nonzero(coef), 1))
+                coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
+                coef = coef.clip(region.lower, region.upper)
+                if region.violation(coef) <= 0:
+                    (start,) = _share(form, [terms], [constants[k]], [coef])
+            if start.worth > -np.inf and best[k].worth < terms.perfect and not settings.expired:
+                end = walk(form.table, terms, start, region, size, rng, settings)
+                best = _share(form, goals, best, [end.vector[:-1]])
+    return best
 
 
 def _psi_results(
@@ -159,5 +183,8 @@ def _share(
     form: StandardForm, goals: list[Terms], rules: list[Rule], coefs: list[Floats]
 ) -> list[Rule]:
     """Cut each direction at each goal's best threshold."""
-    rules = improve(form.table, goals, rules, np.array(coefs))
-    return [Rule(scaled_into(form.statement.region, each.vector), each.worth) for each in rules]
+    cut = improve(form.table, goals, rules, np.array(coefs))
+    return [
+        old if new is old else Rule(scaled_into(form.statement.region, new.vector), new.worth)
+        for old, new in zip(rules, cut, strict=True)
+    ]

@@ -147,6 +147,9 @@ def _solve_one(
     found = [] if claim.point is None else _repaired(statement, milp, claim.point)
     best = replace(best_of(statement, [incumbent, *found]), solver=backend.name)
 
+    if incumbent.point is None and best.point is not None and not milp.limits.complete:
+        return _solve_one(statement, best, 1.0, backend, settings)  # Now there is a bound on β.
+
     bound = math.inf if claim.status == Status.INFEASIBLE else max(claim.bound or 0.0, 0.0)
     # A bound above a point of the model shows that the solver went wrong.
     if not milp.limits.complete or (milp.holds_start and bound > incumbent.objective + CLOSED_GAP):
