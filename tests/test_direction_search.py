@@ -218,7 +218,7 @@ def test_certifies_whole_curves_of_real_markers(dataset, name, columns):
     results = search_directions(X, positive, np.ones(len(X)), CURVE)
     assert objectives(results) == sorted(objectives(results), reverse=True)
     assert all(
-        result.fpr <= goal.alpha + 1e-12 for result, goal in zip(results, CURVE, strict=True)
+        result.fpr <= goal.budget + 1e-12 for result, goal in zip(results, CURVE, strict=True)
     )
 
 

@@ -21,7 +21,7 @@ from roc_opt_solvers.result import Settings
 
 LINES = 16
 MOST_STEPS = 30
-WORK = 2e7
+WORK = 6e7
 """Multiplications for one walk. On many rows a walk gains little, and so it is short."""
 NOISE = 0.25
 """In rows."""
@@ -29,6 +29,7 @@ PINNED_SHARE = 0.8
 PINNED_MARGIN = 2e-5
 MOST_PINS = 8
 NEAR = 6
+"""Pins are drawn from this many of the nearest rows for each coefficient."""
 TINY = 1e-9
 
 
@@ -42,25 +43,28 @@ def walk(
     settings: Settings,
 ) -> Rule:
     """The best rule on a walk from a feasible start; all are in the table's units."""
-    rows = np.c_[table.z, np.ones(len(table.z))] * shrinkage(table.z)[:, None]
-    count, size = rows.shape
+    count, size = len(table.z), len(start.vector)
+    cost = count * LINES * (size + 50) + 10 * size**3
+    length = int(min(MOST_STEPS, count - 1, WORK // cost))
+    if length == 0:
+        return start
+    rows = np.c_[table.z, np.ones(count)] * shrinkage(table.z)[:, None]
     weights = np.array([table.positives, table.negatives])
     wanted = np.where(table.positives > 0, 1.0, -1.0)
     noise = NOISE * float(np.median(weights.sum(axis=0))) * terms.gain
     limits, floor = region.inequalities
     limits = np.c_[limits, np.zeros(len(limits))]
-    cost = count * LINES * (size + 50) + 10 * size**3
     best, vector = start, start.vector
-    for _ in range(int(min(MOST_STEPS, count, 1 + WORK // cost))):
+    for _ in range(length):
         if settings.expired or best.worth >= terms.perfect:
             break
         held = limits @ vector - floor <= TINY
         if held.any() and rng.random() < 0.5:
             held[rng.choice(np.flatnonzero(held))] = False
-        unused = np.eye(size)[:-1][vector[:-1] == 0]
+        fixed = limits[held]
         if max_features is not None:
-            unused = rng.permutation(unused)[max_features - np.count_nonzero(vector[:-1]) :]
-        fixed = np.r_[limits[held], unused[: 0 if max_features is None else size]]
+            unused = rng.permutation(np.eye(size)[:-1][vector[:-1] == 0])
+            fixed = np.r_[fixed, unused[max_features - np.count_nonzero(vector[:-1]) :]]
 
         bases, lines = _draw_lines(rows, wanted, vector, fixed, rng)
         steps, worths = _search_lines(bases @ rows.T, lines @ rows.T, weights, terms)

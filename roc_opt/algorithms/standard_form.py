@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import linprog
 
 from roc_opt.algorithms.directions.coordinates import Table, standardise
+from roc_opt.algorithms.directions.rules import widen
 from roc_opt.algorithms.directions.terms import Terms, reduce_goals
 from roc_opt.arrays import Floats
 from roc_opt.models.goals import Goal
@@ -66,6 +67,12 @@ class StandardForm:
 
     def leave(self, point: Floats) -> Floats:
         return self.frame.leave(point) * self.unit
+
+    def zero_one_rules(self, vector: Floats, stated: Region) -> list[Floats]:
+        """A 0/1 rule in the user's units; first, if it is allowed, its twin of widest margin."""
+        wide = scaled_into(self.statement.region, widen(self.table, vector))
+        vectors = [wide, vector] if self.statement.region.violation(wide[:-1]) < 1e-12 else [vector]
+        return [scaled_into(stated, self.leave(each)) for each in vectors]
 
 
 def allows_zero(region: Region) -> bool:

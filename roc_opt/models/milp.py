@@ -50,7 +50,7 @@ def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
     is_psi = statement.loss.name == "psi"
     needed = np.ones_like(limits.clear) if is_psi else limits.clear
     big_m = np.maximum(needed - limits.lowest, 0.0)
-    always_wrong = limits.wrong.all(axis=0)
+    always_wrong = np.asarray(limits.wrong.all(axis=0))
 
     model.given_up = pyo.Var(
         model.rows,
@@ -94,7 +94,9 @@ def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
     )
     model.box_gives_up = pyo.Constraint(
         np.flatnonzero(limits.wrong.any(axis=0) & ~limits.wrong.all(axis=0)).tolist(),
-        rule=lambda model, i: model.given_up[i] >= dot(limits.wrong[:, i] * 1, model.box.values()),
+        rule=lambda model, i: (
+            model.given_up[i] >= dot(1.0 * limits.wrong[:, i], model.box.values())
+        ),
         doc="a row that is wrong throughout the box is given up",
     )
 

@@ -4,12 +4,12 @@ They are the answer of ``formulation="dc"``, and the incumbents of the exact met
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.directions.rules import Rule, improve, widen
+from roc_opt.algorithms.directions.rules import Rule, improve
 from roc_opt.algorithms.directions.terms import Terms
 from roc_opt.algorithms.line_walk import walk
 from roc_opt.algorithms.standard_form import StandardForm, allows_zero, scaled_into
@@ -47,16 +47,18 @@ def solve_heuristic(
     ]
 
 
-def best_of(statement: Statement, results: Iterable[Result]) -> Result:
-    """The first of the feasible results with the least recounted objective."""
-    best = Result(Status.FAILED)
+def best_of(statement: Statement, results: Sequence[Result]) -> Result:
+    """The first of the feasible results with the least recounted objective.
+
+    With none, only the first result speaks for the whole problem: the rest may be for a panel.
+    """
+    first = results[0]
+    best = Result(first.status if first.point is None else Status.FAILED, solver=first.solver)
     for result in results:
         if result.point is not None:
             objective, violation = statement.recount(result.point)
             if objective < best.objective - 1e-12 and _meets(statement, result.point, violation):
                 best = replace(result, objective=objective)
-        elif best.point is None and best.status == Status.FAILED:
-            best = result
     return best
 
 
@@ -101,12 +103,12 @@ def _solve_zero_one(
 ) -> list[Result]:
     """DC on ψ, then sweeps that share each direction among the goals and walk from the best."""
     form = StandardForm.of(statements[0])
-    table, region, size = form.table, form.statement.region, statements[0].max_features
+    region, size = form.statement.region, statements[0].max_features
     found = _psi_results(form, statements, solver, settings)
     points = [each.point for each in found if each.point is not None]
     points += [] if start is None else [form.enter(start)]
     coefs = [point[:-1] for point in points if np.count_nonzero(point[:-1]) <= (size or math.inf)]
-    coefs = [np.zeros(len(table.scale))] * allows_zero(region) + coefs
+    coefs = [np.zeros(len(region.lower))] * allows_zero(region) + coefs
     if not coefs:
         status = Status.INFEASIBLE if found[0].status == Status.INFEASIBLE else Status.FAILED
         return [Result(status, solver=found[0].solver)] * len(statements)
@@ -118,8 +120,7 @@ def _solve_zero_one(
     status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
     results = []
     for statement, rule in zip(statements, rules, strict=True):
-        points = [form.leave(vector) for vector in (widen(table, rule.vector), rule.vector)]
-        points = [scaled_into(statement.region, point) for point in points]
+        points = form.zero_one_rules(rule.vector, statement.region)
         best = best_of(statement, [Result(status, point) for point in points])
         results.append(replace(best, solver=found[0].solver))
     return results
@@ -141,7 +142,7 @@ def _sweep(
             start = best[k]
             if 0 < sweep < sweeps - 1:
                 coef = start.vector[:-1]
-                kick = KICK * np.linalg.norm(coef) / np.sqrt(max(np.count_nonzero(coef), 1))
+                kick = KICK * np.linalg.norm(coef) / math.sqrt(np.count_nonzero(coef) or 1)
                 coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
                 coef = coef.clip(region.lower, region.upper)
                 if region.violation(coef) <= 0:

@@ -9,8 +9,7 @@ import pyomo.environ as pyo
 from joblib import effective_n_jobs
 
 from roc_opt.algorithms.big_m import MOST_BOXED_FEATURES, REACH, psi_limits, zero_one_limits
-from roc_opt.algorithms.directions.rules import widen
-from roc_opt.algorithms.standard_form import StandardForm, is_cone, scaled_into
+from roc_opt.algorithms.standard_form import StandardForm, is_cone
 from roc_opt.arrays import Floats
 from roc_opt.errors import TooLargeError
 from roc_opt.models.milp import Limits, add_user_units, milp_model, set_start
@@ -126,6 +125,8 @@ def _stretched(statement: Statement, result: Result) -> Result:
     if result.point is None:
         return result
     nearest = abs(statement.scores(result.point))[statement.sample.weight > 0].min()
+    if nearest == 0:
+        return replace(result, status=Status.INACCURATE)
     return replace(result, point=result.point * (1 + 1e-6) / nearest)
 
 
@@ -151,8 +152,10 @@ def _solve_one(
         return _solve_one(statement, best, 1.0, backend, settings)  # Now there is a bound on β.
 
     bound = math.inf if claim.status == Status.INFEASIBLE else max(claim.bound or 0.0, 0.0)
-    # A bound above a point of the model shows that the solver went wrong.
-    if not milp.limits.complete or (milp.holds_start and bound > incumbent.objective + CLOSED_GAP):
+    # A bound above the incumbent shows that the solver went wrong or the model is too narrow,
+    # unless the incumbent only passes nearer to a row than the margin allows.
+    is_thin = not milp.holds_start and is_cone(milp.form.statement.region)
+    if not milp.limits.complete or (bound > incumbent.objective + CLOSED_GAP and not is_thin):
         bound = 0.0
     if best.point is None and bound == math.inf:
         return replace(best, status=Status.INFEASIBLE)
@@ -171,7 +174,7 @@ def _repaired(statement: Statement, milp: Milp, point: Floats) -> list[Result]:
         panel = np.array([(used.value or 0.0) > 0.5 for used in milp.model.used.values()])
     point = point * np.r_[panel, True]
     if isinstance(statement.loss, ZeroOne):
-        points = [scaled_into(region, form.leave(w)) for w in (widen(form.table, point), point)]
+        points = form.zero_one_rules(point, region)
     else:
         points = [form.leave(point)]
         points[0][:-1] = points[0][:-1].clip(region.lower, region.upper)
