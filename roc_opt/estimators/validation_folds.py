@@ -155,7 +155,7 @@ class FoldedRows:
         check_length("X", len(table), len(positive))
         weight, groups = read_weights(sample_weight, positive), read_groups(groups, len(positive))
         folds = make_folds(cv, positive, groups, random_state)
-        tested = np.concatenate([test for _, test in folds]) if folds else []
+        tested = np.concatenate([test for _, test in folds]) if folds else np.arange(0)
         if len(set(positive[tested])) < 2:
             raise InputError(
                 "No folds can both train and test on each class: that needs at least 2 "
