@@ -13,7 +13,7 @@ from .backend import Backend, recounted
 from .clock import add_build_time, building
 from .errors import SolverError
 from .program import Kind, MarginProgram
-from .result import Result, Settings, Status
+from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 SOLVERS = SOLVER_MAP_CONIC | SOLVER_MAP_QP
 
@@ -37,7 +37,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "CLARABEL": {"max_step_fraction": 0.8, "max_iter": 500},
     "HIGHS": {"qp_iteration_limit": 100_000},
     "OSQP": {"eps_abs": 1e-8, "eps_rel": 1e-8, "max_iter": 200_000},
-    "SCIP": {"numerics/feastol": 1e-8},
+    "SCIP": {"numerics/feastol": 1e-8, "limits/time": DEFAULT_TIME_LIMIT},
     "SCS": {"eps_abs": 1e-8, "eps_rel": 1e-8},
 }
 

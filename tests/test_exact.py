@@ -55,6 +55,21 @@ def test_dc_is_feasible_and_claims_nothing():
     assert np.mean(found) >= 0.9
 
 
+@pytest.mark.parametrize("formulation", ["search", "milp", "dc"])
+def test_constant_columns_give_a_constant_rule(formulation):
+    stated = ro.WeightedProblem(np.ones((4, 2)), [0, 1, 1, 1], 0.5, "zero_one")
+    assert stated.solve(formulation).objective == pytest.approx(0.5 / 4)
+
+
+def test_an_infeasible_panel_does_not_make_the_problem_infeasible():
+    X, y, _ = gaussian(12, 2)
+    X[:, 0] += 3 * y
+    limits = {"constraints": LinearConstraint([0, 1], 0.01, 0.02), "max_features": 1}
+    stated = ro.WeightedProblem(X, y, 0.5, "psi", ro.Penalty(l1=0.01), **limits)
+    assert stated.solve("dc").status != "infeasible"
+    assert np.flatnonzero(stated.solve("milp").coef).tolist() == [1]
+
+
 def test_with_many_features_the_default_beats_psi():
     X, y, _ = gaussian(400, 20)
     solution = ro.ConstrainedProblem(X, y, 0.1, "zero_one").solve()

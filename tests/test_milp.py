@@ -211,10 +211,11 @@ def test_the_best_psi_panel_is_the_best_of_all_panels():
         {"loss": "psi", "penalty": LASSO},
     ],
 )
-def test_a_written_model_has_the_optimum_of_the_problem(options, reader, suffix, tmp_path):
+def test_a_written_model_has_the_optimum_of_the_problem(options, reader, suffix, tmp_path, caplog):
     X, y, _ = gaussian(14, 2)
     problem = ro.ConstrainedProblem(X * [1, 40] + [3, 100], y, 0.2, **options)
     problem.write(path := str(tmp_path / f"model.{suffix}"), "milp")
+    assert not caplog.records
     if reader == "pyomo:highs":
         model = highspy.Highs()
         model.silent()

@@ -79,7 +79,7 @@ def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
 
 
 def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
-    rule = [*model.coef.values(), model.intercept]
+    rule, wrong = [*model.coef.values(), model.intercept], limits.wrong.astype(float)
     model.box = pyo.Var(range(len(limits.lower)), within=pyo.Binary, doc="the rule's box")
     model.one_box = pyo.Constraint(expr=sum(model.box.values()) == 1, doc="it lies in one box")
     model.box_floor = pyo.Constraint(
@@ -94,9 +94,7 @@ def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
     )
     model.box_gives_up = pyo.Constraint(
         np.flatnonzero(limits.wrong.any(axis=0) & ~limits.wrong.all(axis=0)).tolist(),
-        rule=lambda model, i: (
-            model.given_up[i] >= dot(1.0 * limits.wrong[:, i], model.box.values())
-        ),
+        rule=lambda model, i: model.given_up[i] >= dot(wrong[:, i], model.box.values()),
         doc="a row that is wrong throughout the box is given up",
     )
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyomo.environ as pyo
+from pyomo.opt import ProblemFormat
 
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError, SolverError
@@ -18,6 +19,9 @@ from roc_opt.problems.milp import exported_milp
 from roc_opt_solvers.losses import Exponential, Logistic, Sigmoid
 from roc_opt_solvers.pyomo_parts import read_rule
 from roc_opt_solvers.result import Settings
+
+# Given the plain name "lp", Pyomo warns that it does not match the file's.
+FORMATS = {"lp": ProblemFormat.cpxlp, "mps": ProblemFormat.mps, "nl": ProblemFormat.nl}
 
 
 def pyomo_model(statement: Statement, formulation: str, at: Floats | None) -> pyo.ConcreteModel:
@@ -46,7 +50,7 @@ def file_format(path: str | PathLike[str], statement: Statement) -> str:
 
 def write_model(model: pyo.ConcreteModel, path: str | PathLike[str], statement: Statement) -> None:
     options = {"symbolic_solver_labels": True}
-    model.write(str(path), format=file_format(path, statement), io_options=options)
+    model.write(str(path), format=FORMATS[file_format(path, statement)], io_options=options)
 
 
 def read_point(model: Any) -> Floats:

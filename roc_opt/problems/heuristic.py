@@ -27,7 +27,7 @@ RIDGES = (1e-3, 1e-5)
 FEWEST_BUDGETS = 5
 SPARE_BUDGETS = (0.02, 0.1, 0.3, 0.6)
 """A lone goal has no neighbours along a curve to borrow directions from, so it is given these."""
-SWEEPS = 8
+SWEEPS = 12
 SWEPT_ROWS = 2000
 """On more rows local optima lie close together, and two sweeps do."""
 KICK = 1.5
@@ -133,14 +133,14 @@ def _sweep(
     coefs: list[Floats],
     settings: Settings,
 ) -> list[Rule]:
-    """Walk from each goal's best rule, and in between from a rule kicked well away from it."""
+    """Walk from each goal's best rule, and in every third sweep from one kicked well away."""
     region, size = form.statement.region, form.statement.max_features
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
     for sweep in range(sweeps):
         for k, terms in enumerate(goals):
             start = best[k]
-            if 0 < sweep < sweeps - 1:
+            if sweep % 3 == 1:
                 coef = start.vector[:-1]
                 kick = KICK * np.linalg.norm(coef) / math.sqrt(np.count_nonzero(coef) or 1)
                 coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
