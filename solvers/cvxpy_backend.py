@@ -108,18 +108,22 @@ def _translate(program: MarginProgram, point: cp.Variable, unit: float) -> cp.Pr
     # The signs go into the data: CVXPY's bound propagation misreads multiply(sign, X @ coef).
     rows = np.column_stack([program.X, np.ones(len(program.X))]) * program.sign[:, None]
 
-    def total(price: np.ndarray) -> Any:
+    def total(price: np.ndarray, loss: str) -> Any:
         used = price > 0
         if not used.any():
             return cp.Constant(0.0)
-        return unit * price[used] @ LOSS_ATOMS[program.loss.name](rows[used] @ point)
+        return unit * price[used] @ LOSS_ATOMS[loss](rows[used] @ point)
 
-    objective = total(program.row_cost)
+    objective = total(program.row_cost, program.loss.name)
     if penalty.quadratic.any():
         objective += cp.quad_form(coef - penalty.center, cp.psd_wrap(unit / 2 * penalty.quadratic))
     if penalty.l1.any():
         objective += unit * penalty.l1 @ cp.abs(coef)
-    constraints = [total(program.row_load) <= unit * program.budget] if program.has_budget else []
+    constraints = []
+    if program.has_budget:
+        # A sum of squares held at zero has no multiplier; the hinge states the same and has one.
+        loss = "hinge" if program.budget == 0 else program.loss.name
+        constraints.append(total(program.row_load, loss) <= unit * program.budget)
     if not program.region.is_everywhere:
         limits, floor = program.region.inequalities
         constraints.append(limits @ coef >= floor)

@@ -29,7 +29,8 @@ class InterceptSearch:
         """Newton's method inside a bracket, given every row's xᵀβ."""
         margins = -scores.take(self.rows)
         tolerance = RELATIVE_TOLERANCE * self.budget
-        low, high, intercept, reach = -math.inf, math.inf, guess, 1.0
+        low, high, intercept = -math.inf, math.inf, guess
+        reach = stride = 1.0
         for _ in range(MAX_STEPS):
             value, slope, _ = self.loss.derivatives(margins - intercept)
             excess, rate = float(self.load @ value) - self.budget, -float(self.load @ slope)
@@ -42,13 +43,15 @@ class InterceptSearch:
             if high - low <= RELATIVE_TOLERANCE * (1 + abs(intercept)):
                 break
             step = -excess / rate if rate > 0 else math.copysign(math.inf, tolerance - excess)
-            if math.isinf(high - low):
-                intercept += max(-reach, min(step, reach))
-                reach *= 4
-            elif low < intercept + step < high and abs(step) < reach:
-                intercept, reach = intercept + step, abs(step) * 0.9
+            # Newton's steps are trusted only while they shrink.
+            if abs(step) < reach and low < intercept + step < high:
+                reach = 0.7 * abs(step)
+            elif math.isinf(high - low):
+                step, stride = math.copysign(stride, step), 4 * stride
+                reach = min(stride, 4 * reach)
             else:
-                intercept, reach = (low + high) / 2, high - low
+                step, reach = (low + high) / 2 - intercept, high - low
+            intercept += step
         return low if math.isfinite(low) else intercept
 
 

@@ -35,7 +35,7 @@ def _ramp(t: Floats, rounding: float) -> Derivatives:
         return np.maximum(t, 0.0), (t >= 0).astype(float), np.zeros_like(t)
     slope = (t * (0.5 / rounding) + 0.5).clip(0.0, 1.0)
     value = np.maximum(rounding * slope * slope, t * (t >= rounding))
-    return value, slope, (np.abs(t) < rounding) * (0.5 / rounding)
+    return value, slope, (np.abs(t) < rounding).astype(float) * (0.5 / rounding)
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class SquaredHinge(Loss):
 
     def derivatives(self, z: Floats) -> Derivatives:
         shortfall = np.maximum(1 - z, 0.0)
-        return shortfall * shortfall, -2 * shortfall, 2.0 * (z <= 1)
+        return shortfall * shortfall, -2 * shortfall, 2 * (z <= 1).astype(float)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ L₊ and L₋ sum weightᵢ V(zᵢ) over the rows of each sign, with margins z�
 A point is the vector (β, b).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -68,6 +68,10 @@ class Regulariser:
     quadratic: Floats
     center: Floats
     l1: Floats
+
+    def scaled(self, factor: float) -> "Regulariser":
+        """With its quadratic term that many times as strong."""
+        return replace(self, quadratic=self.quadratic * factor)
 
     def value(self, coef: Floats) -> float:
         shift = coef - self.center

@@ -65,9 +65,12 @@ class Result:
     multiplier: float | None = None
     """The price of the budget row."""
     solver: str = ""
-    curvature: Floats | None = None
-    """Newton's last Hessian, which a neighbouring problem can reuse."""
     iterates: tuple[Floats, ...] = ()
     """The points that an outer loop passed through."""
     history: tuple[float, ...] = ()
     """The objective at each of them."""
+
+    @property
+    def coef(self) -> Floats:
+        assert self.point is not None
+        return self.point[:-1]

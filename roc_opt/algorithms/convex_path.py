@@ -41,7 +41,7 @@ def _solve_large_hinge(
         budget = max(program.budget, 1e-2 / len(program.X))
         rounded = replace(program, loss=Hinge(rounding), budget=budget)
         rough = replace(settings, tolerance=1e-3 * rounding / len(program.X))
-        start = solve_smooth(rounded, replace(start, curvature=None), rough)
+        start = solve_smooth(rounded, start, rough)
         assert start.point is not None
         margins = program.margins(start.point)
         if rounding <= NARROWEST_ROUNDING or np.count_nonzero(abs(margins - 1) < rounding) <= few:

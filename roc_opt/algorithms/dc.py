@@ -6,6 +6,7 @@ import numpy as np
 
 from roc_opt.algorithms.working_set import solve_on_working_set
 from roc_opt.arrays import Floats
+from roc_opt.models.statement import TIE
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.intercept import InterceptSearch, spends_on_negatives_only
 from roc_opt_solvers.losses import Hinge
@@ -14,6 +15,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 
 MAX_STEPS = 1000
 NO_GAIN = 1e-9
+VANISHED = 1e-4
 
 
 def descend(program: MarginProgram, backend: Backend, start: Result, settings: Settings) -> Result:
@@ -23,6 +25,10 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
 
     def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
         """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
+        # What is left of a β that has shrunk to nothing is noise, not a direction.
+        if np.abs(point[:-1]).max() < VANISHED and program.region.violation(0 * point[:-1]) == 0:
+            point = np.append(0 * point[:-1], point[-1])
+            margins = program.margins(point)
         if search:
             shift = search(program.sign * margins, 0.0)
             point, margins = (
@@ -38,7 +44,7 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
         if settings.expired:
             status = Status.TIME_LIMIT
             break
-        given_up = margins < 0
+        given_up = margins < -TIE
         convex = replace(
             program,
             loss=Hinge(),
@@ -54,7 +60,7 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
         if gained:
             iterates.append(point)
             history.append(objective)
-        if step.status == Status.OPTIMAL and (not gained or (given_up == (margins < 0)).all()):
+        if step.status == Status.OPTIMAL and (not gained or (given_up == (margins < -TIE)).all()):
             status = Status.LOCAL
             break
         if not gained:

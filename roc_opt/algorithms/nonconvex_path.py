@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from roc_opt.algorithms.dc import descend
-from roc_opt.algorithms.smooth_start import smooth_starts
+from roc_opt.algorithms.rivals import rival_directions
+from roc_opt.algorithms.smooth_start import challenged, from_center, smooth_starts
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.losses import Logistic, Sigmoid
@@ -22,17 +23,25 @@ def solve_nonconvex_path(
 ) -> Iterator[Result]:
     """Programs come in order along the curve; with a budget, from the tightest."""
     binding = [program for program in programs if not _never_binds(program)]
-    starts = smooth_starts(binding, settings) if binding else []
+    starts = _starts(binding, settings) if binding else []
     previous = COLD
     for program, start in zip(binding, starts, strict=True):
         result = finish(program, backend, start, settings)
         # The rule for a tighter budget is feasible here too, so this one must be no worse.
         if program.has_budget and previous.objective < result.objective:
-            result = finish(program, backend, replace(previous, curvature=None), settings)
+            result = finish(program, backend, previous, settings)
         previous = result
         yield result
     for program in programs[len(binding) :]:
         yield finish(program, backend, COLD, settings)
+
+
+def _starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
+    """A centre says where to look, so a sigmoid takes the optimum that its centre leads to."""
+    if isinstance(programs[0].loss, Sigmoid) and programs[0].regulariser.center.any():
+        rivals = rival_directions(programs[0])
+        return [challenged(each, from_center(each, settings), rivals, settings) for each in programs]
+    return smooth_starts(programs, settings)
 
 
 def finish(program: MarginProgram, backend: Backend, start: Result, settings: Settings) -> Result:

@@ -80,10 +80,12 @@ def _scan(program: MarginProgram, coef: Floats, counts: Floats) -> tuple[Floats,
 
 def _while_calling(run: Result, program: MarginProgram, counts: Floats, min_calls: float) -> Result:
     """The run up to its last iterate that makes enough calls; a step does not know of them."""
-    enough = [counts @ (program.sign * program.margins(at) > 0) >= min_calls for at in run.iterates]
+    calls = [counts @ (program.sign * program.margins(at) > 0) for at in run.iterates]
+    enough = np.array(calls) >= min_calls
+    enough[0] = True
     if enough[-1]:
         return run
-    end = int(np.flatnonzero([True, *enough[1:]])[-1]) + 1
+    end = int(np.flatnonzero(enough)[-1]) + 1
     iterates, history = run.iterates[:end], run.history[:end]
     cut = replace(run, iterates=iterates, history=history, multiplier=None)
     return replace(cut, status=Status.FEASIBLE, point=iterates[-1], objective=history[-1])

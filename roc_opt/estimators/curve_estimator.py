@@ -1,6 +1,8 @@
 """What the curve estimators share: reading a table, and using the rules once they are fitted."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
+from inspect import cleandoc
 from typing import Any, Self
 
 import numpy as np
@@ -27,7 +29,8 @@ from roc_opt.estimators.tuning.bandwidth import tune_gamma
 from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.problems.formulations import read_settings
 
-SHARED_PARAMETERS = """penalty : "auto", Penalty or None
+SHARED_PARAMETERS = """
+    penalty : "auto", Penalty or None
         ``"auto"`` tunes it by cross-validation inside the training rows. None is no penalty.
     kernel : "linear", "rbf", "poly" or callable
         The class of rules. A callable k(A, B) returns the Gram matrix.
@@ -89,7 +92,7 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        cls.__doc__ = (cls.__doc__ or "").replace("{shared}\n    ", SHARED_PARAMETERS)
+        cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(SHARED_PARAMETERS))
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments under their own names, as scikit-learn asks."""
@@ -124,7 +127,8 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         folds = make_folds(self.cv, positive, groups, self.random_state) if needs_folds else []
 
         self._encoder: TableEncoder | None = None
-        self.gamma_ = self.cv_results_ = None
+        self.gamma_: float | None = None
+        self.cv_results_: pd.DataFrame | None = None
         options = folds, self.solver, settings, self.n_jobs, self.verbose, self.random_state
         training = Training(Sample(table, positive, weight), *options)  # type: ignore[arg-type]
         if not reads_tables_itself(getattr(self, "estimator", None)):
@@ -204,7 +208,8 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             self._map.gamma = tune_gamma(training, self._map)
         features = self._map.fit_transform(training.sample.X, training.sample.weight)
         self.gamma_, self.feature_names_ = self._map.gamma_, self._encoder.feature_names_
-        return training.on(features)
+        standardised = bool(self.standardize) and self._map.is_linear
+        return replace(training.on(features), standardised=standardised)
 
     def _publish(self, rules: LinearRules) -> None:
         self.problems_, self.solutions_ = rules.problems, rules.solutions

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import _safe_indexing
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
@@ -18,6 +18,7 @@ from roc_opt.estimators.rules import LinearRules
 from roc_opt.estimators.scoring import positive_scores
 from roc_opt.estimators.training import Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
+from roc_opt.estimators.tuning.rows import effective_rows
 from roc_opt.estimators.wrapped import fit_weighted
 from roc_opt.parallel import run_tasks
 
@@ -61,11 +62,14 @@ def _cuts(scores: Floats, sample: Sample, alphas: Floats) -> Floats:
     return threshold_at_fpr(scores, sample.positive, sample.weight, alphas)
 
 
-def _new_row_cuts(scores: Floats, sample: Sample, rows: Any, alphas: Floats) -> Floats:
+def _new_row_cuts(scores: Floats, sample: Sample, rows: Indices, alphas: Floats) -> Floats:
+    """Cuts from held-out scores, whose FPR on yet other rows is about α."""
     positive, weight = sample.positive[rows], sample.weight[rows]
     if not weight @ ~positive:
         return np.full(len(alphas), -np.inf)
-    return threshold_at_fpr(scores, positive, weight, alphas)
+    # A cut that passes k of m negatives passes about (k + ½) / m of new ones.
+    passed = (alphas - 0.5 / effective_rows(weight[~positive])).clip(min=0)
+    return np.where(alphas < 1, threshold_at_fpr(scores, positive, weight, passed), -np.inf)
 
 
 def _allowances(fold_rules: FoldRules, alphas: Floats) -> Floats:

@@ -28,6 +28,8 @@ class Training:
     n_jobs: int | None
     verbose: bool | None
     random_state: Any
+    standardised: bool = False
+    """Whether each feature has mean 0 and variance 1."""
 
     def on(self, features: Floats) -> "Training":
         return replace(self, sample=replace(self.sample, X=features))

@@ -15,7 +15,7 @@ import pyomo.environ as pyo
 
 from roc_opt.arrays import Floats
 from roc_opt.models.pyomo_frame import begin_model, finish_model
-from roc_opt.models.statement import Statement
+from roc_opt.models.statement import TIE, Statement
 from roc_opt_solvers.pyomo_parts import add_shortfalls, set_rule
 
 
@@ -23,7 +23,7 @@ def dc_step_model(statement: Statement, at: Floats) -> pyo.ConcreteModel:
     model = begin_model(statement, "dc_step")
     margins_now = statement.sign * statement.scores(at)
     model.kept = pyo.Set(
-        initialize=np.flatnonzero(margins_now >= 0).tolist(), doc="rows with zᵢ ≥ 0 now"
+        initialize=np.flatnonzero(margins_now >= -TIE).tolist(), doc="rows with zᵢ ≥ 0 now"
     )
     add_shortfalls(model, model.kept)
     model.loss = pyo.Expression(

@@ -17,9 +17,9 @@ def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
         bounds = (bounds.lb, bounds.ub)
     if bounds is not None and not (isinstance(bounds, tuple | list) and len(bounds) == 2):
         raise InputError("bounds must be a pair (lower, upper), each a number, an array or None.")
-    lower, upper = _read_sides("bounds", *(bounds or (None, None)), n_features)
+    lower, upper = _read_sides("bounds", bounds or (None, None), n_features)
 
-    blocks = [(np.empty((0, n_features)), np.empty(0), np.empty(0))]
+    blocks: list[tuple[Floats, Floats, Floats]] = [(np.empty((0, n_features)), np.empty(0), np.empty(0))]
     listed = constraints if isinstance(constraints, list | tuple) else [constraints]
     for constraint in [] if constraints is None else listed:
         if not isinstance(constraint, LinearConstraint):
@@ -27,13 +27,15 @@ def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
                 "constraints must be a scipy.optimize.LinearConstraint(A, lb, ub), or a list "
                 f"of them, not {type(constraint).__name__}."
             )
-        rows = sparse.csr_array(constraint.A, dtype=float).toarray()
+        A: Any = constraint.A
+        rows = A.toarray() if sparse.issparse(A) else A
         if rows.shape[1] != n_features or not np.isfinite(rows).all():
             raise InputError(
                 f"A constraint's A must be finite, with one column for each of the {n_features} "
                 f"features; it has shape {rows.shape}."
             )
-        blocks.append((rows, *_read_sides("constraints", constraint.lb, constraint.ub, len(rows))))
+        sides = _read_sides("constraints", (constraint.lb, constraint.ub), len(rows))
+        blocks.append((rows.astype(float), *sides))
     return Region(lower, upper, *map(np.concatenate, zip(*blocks, strict=True)))
 
 
@@ -45,13 +47,13 @@ def is_empty(region: Region) -> bool:
     return milp(np.zeros(len(region.lower)), bounds=bounds, constraints=rows).x is None
 
 
-def _read_sides(name: str, lower: Any, upper: Any, size: int) -> tuple[Floats, Floats]:
+def _read_sides(name: str, sides: Any, size: int) -> tuple[Floats, Floats]:
     def side(values: Any, open_value: float) -> Floats:
         entries = np.broadcast_to(np.array(values, dtype=object), size)
         return np.array([open_value if entry is None else entry for entry in entries], dtype=float)
 
     try:
-        low, high = side(lower, -np.inf), side(upper, np.inf)
+        low, high = side(sides[0], -np.inf), side(sides[1], np.inf)
     except (TypeError, ValueError) as error:
         raise InputError(f"Each side of {name} must be one number or {size} numbers.") from error
     if not ((low <= high) & (low < np.inf) & (high > -np.inf)).all():

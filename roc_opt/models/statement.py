@@ -15,6 +15,9 @@ from roc_opt.models.penalty import Penalty
 from roc_opt_solvers.losses import Derivatives, Loss
 from roc_opt_solvers.program import MarginProgram, Region
 
+TIE = 1e-8
+"""A DC step reads a margin this close to 0 as 0, so that rounding cannot choose its side."""
+
 
 @dataclass(frozen=True)
 class ZeroOne(Loss):

@@ -183,8 +183,7 @@ class Problem:
         n_features = self.statement.n_features
         message = f"{name} must be a Solution or (coef, intercept), with {n_features} finite coef."
         try:
-            coef, intercept = (rule.coef, rule.intercept) if isinstance(rule, Solution) else rule
-            point = np.append(coef, intercept).astype(float)
+            point = rule.point if isinstance(rule, Solution) else np.hstack(rule).astype(float)
         except (TypeError, ValueError) as error:
             raise InputError(message) from error
         if len(point) != n_features + 1 or not np.isfinite(point).all():

@@ -78,6 +78,7 @@ class Solution:
 
     @property
     def has_rule(self) -> bool:
+        """False if the problem is infeasible, or the solve found no rule."""
         return bool(np.isfinite(self.intercept))
 
     @property

@@ -51,7 +51,7 @@ def interior_point(
     for _ in range(MAX_ITERATIONS):
         # Residuals of the optimality conditions.
         fitted, bent, pulled = A @ theta, Q @ theta, dual[:m] @ A
-        objective, gap, error, size = constant, slack @ dual, 0.0, 1.0
+        objective, gap, error, size = constant, (slack * dual).sum(), 0.0, 1.0
         budget_error = budget - slack[-1]
         for j in range(d):
             objective += theta[j] * (0.5 * bent[j] + q[j])

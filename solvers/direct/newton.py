@@ -18,6 +18,7 @@ from .smooth import Evaluation, SmoothFunction
 MAX_ITERATIONS = 500
 MAX_HALVINGS = 30
 LEAST_CURVATURE = 1e-10
+LEAST_FLIPPED = 1e-3
 SLOW_PROGRESS = 0.3
 COLUMNS_PER_REUSE = 24
 STALLED_GAIN = 1e-9
@@ -34,8 +35,9 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
 
     converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
     patience = 1 + len(point) // COLUMNS_PER_REUSE
-    hessian, age, last_gain, status = start.curvature, 1, np.inf, Status.ITERATION_LIMIT
-    for _ in range(MAX_ITERATIONS):
+    hessian: Floats | None = None
+    age, last_gain, status = 0, np.inf, Status.ITERATION_LIMIT
+    for _ in range(MAX_ITERATIONS if settings.tolerance < np.inf else 0):
         if hessian is None:
             hessian, age = _positive_definite(here.hessian()), 0
         step, gain = _step(here, hessian)
@@ -53,7 +55,7 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
         slow = length < 1 or gain > SLOW_PROGRESS * last_gain
         hessian = None if slow and age > patience else _update(hessian, here, there)
         here, last_gain = there, gain
-    return Result(status, here.point, here.objective, None, here.multiplier, curvature=hessian)
+    return Result(status, here.point, here.objective, None, here.multiplier)
 
 
 def _positive_definite(hessian: Floats) -> Floats:
@@ -63,7 +65,7 @@ def _positive_definite(hessian: Floats) -> Floats:
     unit.flat[:: len(unit) + 1] += LEAST_CURVATURE
     if lapack.dpotrf(unit)[1] != 0:
         values, vectors = np.linalg.eigh(unit)
-        unit = (vectors * (np.abs(values) + LEAST_CURVATURE)) @ vectors.T
+        unit = (vectors * np.maximum(np.abs(values), LEAST_FLIPPED)) @ vectors.T
     definite: Floats = unit * np.outer(scale, scale)
     return definite
 
@@ -81,7 +83,7 @@ def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
 
 def _solve(hessian: Floats, vector: Floats) -> Floats:
     _, solution, failed = lapack.dposv(hessian, vector)
-    return np.linalg.solve(_positive_definite(hessian), vector) if failed else solution
+    return _solve(_positive_definite(hessian), vector) if failed else np.asarray(solution)
 
 
 def _constrained_step(

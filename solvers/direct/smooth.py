@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Bools, Floats
 from ..intercept import InterceptSearch
 from ..program import MarginProgram
 
@@ -82,7 +82,7 @@ class Evaluation:
         bend = np.abs(self._signed_price) * self.row_curvature
         size = np.abs(bend)
         cut = NEGLIGIBLE_CURVATURE * size.mean()
-        hessian = _gram(program.X, size, bend > cut) - _gram(program.X, size, bend < -cut)
+        hessian = gram(program.X, size, bend > cut) - gram(program.X, size, bend < -cut)
         hessian[:-1, :-1] += program.regulariser.quadratic
         if self.function.intercept:
             # Along the budget's surface db = −mᵀdβ; b itself is no longer a variable.
@@ -94,17 +94,17 @@ class Evaluation:
         return hessian
 
 
-def _gram(X: Floats, weight: Floats, chosen: np.ndarray) -> Floats:
+def gram(X: Floats, weight: Floats, chosen: Bools) -> Floats:
     """Σ weightᵢ (xᵢ, 1)(xᵢ, 1)ᵀ over the chosen rows, in blocks that stay in cache."""
-    gram = np.zeros((X.shape[1] + 1,) * 2)
+    total = np.zeros((X.shape[1] + 1,) * 2)
     rows = np.flatnonzero(chosen)
     for start in range(0, len(rows), BLOCK_ROWS):
         block_rows = rows[start : start + BLOCK_ROWS]
         root = np.sqrt(weight.take(block_rows))
         block = X.take(block_rows, axis=0)
         block *= root[:, None]
-        gram[:-1, :-1] += block.T @ block
-        gram[-1, :-1] += root @ block
-        gram[-1, -1] += root @ root
-    gram[:-1, -1] = gram[-1, :-1]
-    return gram
+        total[:-1, :-1] += block.T @ block
+        total[-1, :-1] += root @ block
+        total[-1, -1] += root @ root
+    total[:-1, -1] = total[-1, :-1]
+    return total

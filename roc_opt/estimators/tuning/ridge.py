@@ -18,7 +18,7 @@ from roc_opt.models.statement import ZeroOne
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.losses import Loss
+from roc_opt_solvers.losses import Hinge, Loss
 from roc_opt_solvers.result import Settings
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
@@ -57,7 +57,8 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
     rows = TuningRows.of(training)
     if not rows.folds:
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
-    search = RidgeSearch.run(rows, loss, goals, training)
+    # A path from a strong ridge would trap a non-convex loss at the constant rule.
+    search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
     penalties = [ridge(training.sample, goals, prior) for prior in PRIORS]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best
@@ -78,7 +79,7 @@ def _fold_path(
         for k, prior in enumerate(PRIORS):
             regulariser = ridge(train, goals, prior).regulariser(n_features)
             result = solve_smooth(
-                replace(program, regulariser=regulariser), replace(result, curvature=None), settings
+                replace(program, regulariser=regulariser), result, settings
             )
             path[k] = result.point
         margins = np.where(test.positive, 1, -1)[:, None] * (test.X @ path[:, :-1].T + path[:, -1])

@@ -53,7 +53,7 @@ class TuningRows:
 
 
 def _has_both(sample: Sample, rows: Indices) -> bool:
-    return 0 < np.count_nonzero(sample.positive[rows]) < len(rows)
+    return 0 < int(sample.positive[rows].sum()) < len(rows)
 
 
 def effective_rows(weight: Floats) -> float:

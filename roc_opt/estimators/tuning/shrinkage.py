@@ -1,88 +1,178 @@
-"""How far the constrained rules may stray from logistic regression."""
+"""How far the constrained rules may stray from logistic regression.
 
-from dataclasses import replace
+In each fold the rules start at the logistic fit, and the pull towards it is loosened in steps. A
+loose pull is chosen only if it gains on the held-out rows beyond their noise. Otherwise the pull
+stays firm, and the rules still gain a little: the centre moves towards the mean of the folds'
+loose rules, which varies far less than any one of them.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Floats
-from roc_opt.curves.thresholds import tpr_at_fpr
+from roc_opt.algorithms.rivals import rival_directions
+from roc_opt.algorithms.smooth_start import challenged
+from roc_opt.arrays import Floats, Indices
+from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
-from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, ridge
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
+from roc_opt.estimators.tuning.ridge import PRIORS, RidgeSearch, ridge
+from roc_opt.estimators.tuning.rows import TuningRows, effective_rows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.weighted import weighted_goal
-from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Loss, Sigmoid
-from roc_opt_solvers.result import Result, Settings
+from roc_opt_solvers.result import Result, Settings, Status
 
-STRENGTHS = np.array([3, 0.3, 0.03, 0.003])
+STRENGTHS = np.array([np.inf, 3.0, 0.3, 0.03, 0.003, 0.0003])
+LOGISTIC, FIRM, LOOSE = 0, 1, slice(3, None)
+WIDTH = 4.0
+STANDARD_ERRORS = 1.2
+"""The held-out gain that it takes to leave the firm pull."""
+HALF_TRUST = 8.0
+"""The events for each degree of freedom at which the centre moves halfway to the folds' rules."""
+FEWEST_EVENTS = 10
+MOST_ANCHORS = 5
+NEGLIGIBLE_SHARE = 0.05
+"""A looser pull that keeps all but this share of the best gain does about as well."""
 
 
 def tune_shrinkage(training: Training, alphas: Floats, loss: Loss | None) -> Choice:
+    """The penalty for the given loss; with no loss, the sigmoid or the logistic fit itself."""
     sample, rows = training.sample, TuningRows.of(training)
-    anchors = np.array([0.01, 0.05, 0.1, 0.2])
-    tried = loss or Sigmoid(0.5)
-    tasks = [(rows.sample, fold, tried, anchors, rows.settings) for fold in rows.folds]
-    paths = run_tasks(_fold_paths, tasks, training.n_jobs, "tuning", training.verbose)
-    best, table = 0 if loss is None else 1, None
-    if len(paths) > 1:
-        tpr = np.array([path[1] for path in paths]).mean(axis=2)
-        gain = tpr - tpr[:, :1]
-        merit = gain.mean(0) - gain.std(0, ddof=1) / np.sqrt(len(gain))
-        best += int(merit[best:].argmax())
-        table = pd.DataFrame({"l2": [np.inf, *STRENGTHS], "held_out_gain": gain.mean(0)})
-    fold_rules = (
-        FoldRules(rows, np.array([path[0][best] for path in paths]), anchors) if paths else None
+    prior, tried = _prior(training, rows), loss or Sigmoid(WIDTH)
+    width = tried.width if isinstance(tried, Sigmoid) else 1.0 if tried.convex else Sigmoid.width
+    keep_logistic = Choice(
+        Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
-    if best == 0:
-        return Choice(
-            Logistic(),
-            ridge(sample, [weighted_goal(sample, 0.5)], USUAL_PRIOR),
-            fold_rules,
-            table,
-            True,
-        )
-    _, pull = _pull_to_logistic(sample, training.settings)
-    return Choice(tried, replace(pull, l2=float(STRENGTHS[best - 1])), fold_rules, table)
+    if not rows.folds:
+        pilot = Pilot.fit(sample, prior, width, rows.settings)
+        return Choice(loss, pilot.penalty(STRENGTHS[FIRM])) if loss else keep_logistic
+
+    anchors = _anchors(alphas)
+    parts = [(rows.sample, train) for train, _ in rows.folds] + [(rows.sample, slice(None))]
+    tasks = [(*part, prior, width, rows.settings) for part in parts]
+    *fold_pilots, pilot = run_tasks(_fit_pilot, tasks, training.n_jobs)
+    coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, tried)
+    trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
+    best = held_out.choose(STANDARD_ERRORS / trust, may_keep_logistic=loss is None)
+    if loss is None and events(sample) < FEWEST_EVENTS:
+        best = LOGISTIC
+    fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(best)
+    if best == LOGISTIC:
+        in_logits = replace(fold_rules, coef=fold_rules.coef / width)
+        return replace(keep_logistic, fold_rules=in_logits, table=table)
+
+    strength = STRENGTHS[best]
+    if best == FIRM:
+        strength = 1 / trust
+        blends = [each.blend(own[:, LOOSE], trust) for each, own in zip(fold_pilots, coefs, strict=True)]
+        moves = np.array(blends) - [each.center for each in fold_pilots]
+        fold_rules = replace(fold_rules, coef=fold_rules.coef + moves[:, None])
+    penalty = pilot.penalty(float(strength), pilot.blend(coefs[:, :, LOOSE], trust))
+    return Choice(tried, penalty, fold_rules, table)
 
 
-def _pull_to_logistic(sample: Sample, settings: Settings) -> tuple[Result, Penalty]:
-    goal = weighted_goal(sample, 0.5)
-    fit = solve_smooth(
-        smooth_program(sample, goal, Logistic(), ridge(sample, [goal], USUAL_PRIOR)), COLD, settings
-    )
-    assert fit.point is not None
-    assert fit.curvature is not None
-    H = 2 * fit.curvature
-    return fit, Penalty(
-        1.0,
-        center=fit.point[:-1],
-        metric=H[:-1, :-1] - np.outer(H[-1, :-1], H[-1, :-1]) / H[-1, -1],
-    )
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How often each held-out positive is found at each strength, over the anchors."""
+
+    found: Floats
+    """Shape (positives, strengths)."""
+    weight: Floats
+
+    def gain(self, over: int) -> tuple[Floats, Floats]:
+        """Each strength's gain in TPR over the given one, and its paired standard error."""
+        if not len(self.weight):
+            return np.zeros(len(STRENGTHS)), np.zeros(len(STRENGTHS))
+        gains = self.found - self.found[:, [over]]
+        mean = np.average(gains, axis=0, weights=self.weight)
+        variance = np.average((gains - mean) ** 2, axis=0, weights=self.weight)
+        return mean, np.sqrt(variance / effective_rows(self.weight))
+
+    def choose(self, standard_errors: float, may_keep_logistic: bool) -> int:
+        gain, error = self.gain(FIRM)
+        proven = gain > standard_errors * error
+        proven[LOGISTIC] &= may_keep_logistic
+        if not proven.any():
+            return FIRM
+        best = int(np.where(proven, gain, -np.inf).argmax())
+        # The final fit has more rows than a fold, so take the loosest that does about as well.
+        shortfall, error = self.gain(best)
+        return int(np.flatnonzero(proven & (shortfall >= -np.maximum(error, NEGLIGIBLE_SHARE * gain[best])))[-1])
+
+    def table(self, best: int) -> pd.DataFrame:
+        gain, error = self.gain(LOGISTIC)
+        table = pd.DataFrame({"l2": STRENGTHS, "tpr_gain": gain, "standard_error": error})
+        return table.assign(chosen=table.index == best)
 
 
-def _fold_paths(
-    sample: Sample, fold: Fold, loss: Loss, anchors: Floats, settings: Settings
-) -> tuple[Floats, Floats]:
+def _prior(training: Training, rows: TuningRows) -> float:
+    """Only standardised columns have a usual ridge; for other features it is searched."""
+    if training.standardised or not rows.folds:
+        return usual_prior(training.sample) if training.standardised else 1.0
+    goals = [weighted_goal(training.sample, 0.5)]
+    return float(PRIORS[RidgeSearch.run(rows, Logistic(), goals, training).best])
+
+
+def _anchors(alphas: Floats) -> Floats:
+    """The few α at which the folds are fitted, spread over the grid."""
+    inner = np.unique(alphas[alphas < 1].clip(0.002, 0.9)) if alphas.min() < 1 else np.array([0.9])
+    if len(inner) <= MOST_ANCHORS:
+        return inner
+    return inner[((np.arange(MOST_ANCHORS) + 0.5) * len(inner) / MOST_ANCHORS).astype(int)]
+
+
+def _fit_pilot(sample: Sample, rows: Indices | slice, prior: float, width: float, settings: Settings) -> Pilot:
+    return Pilot.fit(sample.take(rows), prior, width, settings)
+
+
+def _cross_validate(
+    training: Training, rows: TuningRows, pilots: list[Pilot], anchors: Floats, loss: Loss
+) -> tuple[Floats, HeldOut]:
+    """The folds' rules, shape (folds, anchors, strengths, features), and how they did."""
+    tasks = [
+        (rows.sample, fold, pilot.penalty(1.0), loss, alpha, rows.settings)
+        for fold, pilot in zip(rows.folds, pilots, strict=True)
+        for alpha in anchors
+    ]
+    paths = run_tasks(_loosen, tasks, training.n_jobs, "tuning", training.verbose)
+    by_fold = [paths[k : k + len(anchors)] for k in range(0, len(paths), len(anchors))]
+    coefs = np.array([[path[0] for path in fold] for fold in by_fold])
+    found = np.vstack([np.mean([path[1] for path in fold], axis=0) for fold in by_fold])
+    return coefs, HeldOut(found, np.concatenate([fold[0][2] for fold in by_fold]))
+
+
+def _loosen(
+    sample: Sample, fold: Fold, pull: Penalty, loss: Loss, alpha: float, settings: Settings
+) -> tuple[Floats, Floats, Floats]:
+    """One fold's rule at each strength, how often each finds each held-out positive, and weights."""
     train, test = sample.take(fold[0]), sample.take(fold[1])
-    fit, pull = _pull_to_logistic(train, settings)
-    coef = np.tile(pull.center, (len(STRENGTHS) + 1, len(anchors), 1))
-    tpr = np.zeros(coef.shape[:2])
-    for k, alpha in enumerate(anchors):
-        result = fit
-        for i, strength in enumerate(STRENGTHS):
-            program = smooth_program(train, FprBudget(alpha), loss, replace(pull, l2=strength))
-            result = solve_smooth(program, replace(result, curvature=None), settings)
-            coef[i + 1, k] = result.point[:-1]
-        if test.positive.any() and not test.positive.all():
-            tpr[:, k] = [
-                tpr_at_fpr(test.X @ c, test.positive, test.weight, alpha)[0] for c in coef[:, k]
-            ]
-    return coef, tpr
+    program = smooth_program(train, FprBudget(alpha), loss, pull)
+    result, coefs = Result(Status.FEASIBLE, np.append(pull.center, 0.0)), [pull.center]
+    for strength in STRENGTHS[1:]:
+        looser = replace(program, regulariser=program.regulariser.scaled(strength))
+        result = solve_smooth(looser, result, settings)
+        if strength == STRENGTHS[-1]:
+            result = challenged(looser, result, rival_directions(program), settings)
+        coefs.append(result.coef)
+
+    # A test fold of one class can set no cut, and so says nothing.
+    scored = test.positive & (not test.positive.all())
+    found = np.zeros((np.count_nonzero(scored), len(coefs)))
+    for k, scores in enumerate(np.array(coefs) @ test.X.T if scored.any() else []):
+        cuts = threshold_at_fpr(scores, test.positive, test.weight, _nearby(alpha, test))
+        found[:, k] = (scores[scored] > cuts[:, None]).mean(axis=0)
+    return np.array(coefs), found, test.weight[scored]
+
+
+def _nearby(alpha: float, test: Sample) -> Floats:
+    """The FPRs that these rows can hardly tell from α. Averaging over them steadies the TPR."""
+    error = np.sqrt(alpha * (1 - alpha) / effective_rows(test.weight[~test.positive]))
+    return alpha + min(2 * error, 0.4 * alpha, 0.1 * (1 - alpha)) * np.linspace(-1, 1, 9)

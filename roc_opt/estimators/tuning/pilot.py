@@ -1,0 +1,66 @@
+"""The logistic fit towards which the tuned constrained rules are pulled."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.sample import Sample
+from roc_opt.estimators.tuning.ridge import ridge
+from roc_opt.estimators.tuning.rows import effective_rows, smooth_program
+from roc_opt.models.penalty import Penalty
+from roc_opt.problems.weighted import weighted_goal
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.direct.smooth import SmoothFunction
+from roc_opt_solvers.losses import Logistic
+from roc_opt_solvers.result import Settings
+
+ENOUGH_EVENTS = 10.0
+"""Below this many rows of the rarer class for each feature, the ridge grows in proportion."""
+
+
+def events(sample: Sample) -> float:
+    """The size of the rarer class."""
+    return min(effective_rows(sample.weight[rows]) for rows in (sample.positive, ~sample.positive))
+
+
+def usual_prior(sample: Sample) -> float:
+    """scikit-learn's default ridge, or more where events are few. For standardised columns."""
+    return max(1.0, ENOUGH_EVENTS * sample.X.shape[1] / events(sample))
+
+
+@dataclass(frozen=True, eq=False)
+class Pilot:
+    """A logistic fit, in units in which a given width is one logit.
+
+    The metric is the fit's mean Hessian, so the pull is firmest where the data are surest.
+    """
+
+    center: Floats
+    metric: Floats
+    degrees_of_freedom: float
+
+    @classmethod
+    def fit(cls, sample: Sample, prior: float, width: float, settings: Settings) -> "Pilot":
+        goal = weighted_goal(sample, 0.5)
+        penalty = ridge(sample, [goal], prior)
+        program = smooth_program(sample, goal, Logistic(), penalty)
+        point = solve_smooth(program, COLD, settings).point
+        assert point is not None
+        full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()
+        # The intercept is free, so only the curvature left after it has adjusted counts.
+        hessian = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
+        freedom = len(hessian) - penalty.l2 * np.trace(np.linalg.inv(hessian))
+        metric = hessian / goal.risk(1.0, 1.0) / width**2
+        return cls(point[:-1] * width, metric, max(float(freedom), 1.0))
+
+    def penalty(self, strength: float, center: Floats | None = None) -> Penalty:
+        return Penalty(strength, center=self.center if center is None else center, metric=self.metric)
+
+    def blend(self, coefs: Floats, share: float) -> Floats:
+        """The centre moved this share of the way to the mean of some directions, (…, features)."""
+        rules = np.vstack([self.center, coefs.reshape(-1, len(self.center))])
+        lengths = np.sqrt(((rules @ self.metric) * rules).sum(axis=1)) + 1e-300
+        mean = (rules[1:] / lengths[1:, None]).mean(axis=0) * lengths[0]
+        return np.asarray((1 - share) * self.center + share * mean)
