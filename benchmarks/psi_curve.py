@@ -34,7 +34,9 @@ def textbook(X: np.ndarray, y: np.ndarray, alpha: float) -> float:
         beta, intercept = cp.Variable(X.shape[1]), cp.Variable()
         miss = cp.sum(cp.pos(1 - kept_P @ beta - intercept)) / len(P)
         spent = cp.sum(cp.pos(1 + kept_N @ beta + intercept)) + len(N) - len(kept_N)
-        step = cp.Problem(cp.Minimize(miss + L2 / 2 * cp.sum_squares(beta)), [spent <= alpha * len(N)])
+        step = cp.Problem(
+            cp.Minimize(miss + L2 / 2 * cp.sum_squares(beta)), [spent <= alpha * len(N)]
+        )
         step.solve("CLARABEL")
         coef, b, before = beta.value, float(intercept.value), objective
         objective = psi(P @ coef + b).mean() + L2 / 2 * coef @ coef

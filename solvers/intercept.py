@@ -9,30 +9,31 @@ import math
 import numpy as np
 
 from .arrays import Floats
-from .losses import Loss
 from .program import MarginProgram
 
 MAX_STEPS = 200
 RELATIVE_TOLERANCE = 1e-13
+LAST_STEP = 1e-5
+"""On a smooth loss, a step this short leaves an error of about its cube."""
 
 
 class InterceptSearch:
     """The search for one program, whose budget must be one that a large b overspends."""
 
     def __init__(self, program: MarginProgram) -> None:
-        self.rows = np.flatnonzero(program.row_load > 0)
-        self.load = program.row_load[self.rows]
-        self.loss: Loss = program.loss
-        self.budget = program.budget
+        load = program.row_load
+        self.rows = np.flatnonzero(load > 0)
+        self.load, self.loss, self.budget = load.take(self.rows), program.loss, program.budget
+        self.is_smooth = not program.loss.reaches_zero
 
     def __call__(self, scores: Floats, guess: float) -> float:
-        """Newton's method inside a bracket, given every row's xᵀβ."""
+        """Halley's method inside a bracket, given every row's xᵀβ."""
         margins = -scores.take(self.rows)
         tolerance = RELATIVE_TOLERANCE * self.budget
         low, high, intercept = -math.inf, math.inf, guess
         reach = stride = 1.0
         for _ in range(MAX_STEPS):
-            value, slope, _ = self.loss.derivatives(margins - intercept)
+            value, slope, curvature = self.loss.derivatives(margins - intercept)
             excess, rate = float(self.load @ value) - self.budget, -float(self.load @ slope)
             if abs(excess) <= tolerance and rate > 0:
                 return intercept
@@ -43,7 +44,11 @@ class InterceptSearch:
             if high - low <= RELATIVE_TOLERANCE * (1 + abs(intercept)):
                 break
             step = -excess / rate if rate > 0 else math.copysign(math.inf, tolerance - excess)
-            # Newton's steps are trusted only while they shrink.
+            if self.is_smooth and abs(step) < reach:
+                step /= max(1 + 0.5 * step * float(self.load @ curvature) / rate, 0.5)
+                if abs(step) < LAST_STEP:
+                    return intercept + step
+            # Steps are trusted only while they shrink.
             if abs(step) < reach and low < intercept + step < high:
                 reach = 0.7 * abs(step)
             elif math.isinf(high - low):

@@ -29,15 +29,6 @@ class Loss(ABC):
         return self
 
 
-def _ramp(t: Floats, rounding: float) -> Derivatives:
-    """max(0, t) and its derivatives, with a parabola in place of the corner on |t| < rounding."""
-    if rounding == 0:
-        return np.maximum(t, 0.0), (t >= 0).astype(float), np.zeros_like(t)
-    slope = (t * (0.5 / rounding) + 0.5).clip(0.0, 1.0)
-    value = np.maximum(rounding * slope * slope, t * (t >= rounding))
-    return value, slope, (np.abs(t) < rounding).astype(float) * (0.5 / rounding)
-
-
 @dataclass(frozen=True)
 class Hinge(Loss):
     """max(0, 1 − z). Starts round its corner so that Newton's method applies."""
@@ -46,8 +37,13 @@ class Hinge(Loss):
     rounding: float = 0.0
 
     def derivatives(self, z: Floats) -> Derivatives:
-        value, slope, curvature = _ramp(1 - z, self.rounding)
-        return value, -slope, curvature
+        short, half = 1 - z, self.rounding
+        if half == 0:
+            return self.value(z), -(short >= 0).astype(float), np.zeros_like(z)
+        # A parabola takes the place of the corner where |1 − z| < rounding.
+        pull = (short * (0.5 / half) + 0.5).clip(0.0, 1.0)
+        value = np.maximum(half * pull * pull, short * (short >= half))
+        return value, -pull, (np.abs(short) < half).astype(float) * (0.5 / half)
 
     def value(self, z: Floats) -> Floats:
         return super().value(z) if self.rounding else np.maximum(1 - z, 0.0)
@@ -63,14 +59,12 @@ class Psi(Loss):
 
     name = "psi"
     convex = False
-    rounding: float = 0.0
 
     def derivatives(self, z: Floats) -> Derivatives:
-        outer, inner = _ramp(1 - z, self.rounding), _ramp(-z, self.rounding)
-        return outer[0] - inner[0], inner[1] - outer[1], outer[2] - inner[2]
+        return self.value(z), -((z > 0) & (z <= 1)).astype(float), np.zeros_like(z)
 
     def value(self, z: Floats) -> Floats:
-        return super().value(z) if self.rounding else (1 - z).clip(0.0, 1.0)
+        return (1 - z).clip(0.0, 1.0)
 
     @property
     def smooth_twin(self) -> Loss:
@@ -87,10 +81,19 @@ class Sigmoid(Loss):
     width: float = 0.25
 
     def derivatives(self, z: Floats) -> Derivatives:
+        # In place where possible: this is the innermost loop of every default fit.
         rate = 0.5 / self.width
-        tanh = np.tanh((z - 0.5) * rate)
-        slope = (tanh * tanh - 1) * (0.5 * rate)
-        return 0.5 - 0.5 * tanh, slope, slope * tanh * (-2 * rate)
+        tanh = z - 0.5
+        tanh *= rate
+        np.tanh(tanh, out=tanh)
+        slope = tanh * tanh
+        slope -= 1
+        slope *= 0.5 * rate
+        curvature = slope * tanh
+        curvature *= -2 * rate
+        tanh *= -0.5
+        tanh += 0.5
+        return tanh, slope, curvature
 
 
 @dataclass(frozen=True)

@@ -104,16 +104,18 @@ class MarginProgram:
             return Kind.QCP if self.has_budget else Kind.QP
         return Kind.EXPONENTIAL
 
-    @cached_property
+    @property
     def row_cost(self) -> Floats:
         return self._by_row(self.cost)
 
-    @cached_property
+    @property
     def row_load(self) -> Floats:
         return self._by_row(self.load)
 
     def _by_row(self, by_sign: tuple[float, float]) -> Floats:
-        return self.weight * np.where(self.sign > 0, *by_sign)
+        on_positive, on_negative = by_sign
+        positive = self.weight * (self.sign > 0)
+        return positive * on_positive + (self.weight - positive) * on_negative
 
     def margins(self, point: Floats) -> Floats:
         margins: Floats = self.sign * (self.X @ point[:-1] + point[-1])

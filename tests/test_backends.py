@@ -60,7 +60,11 @@ def test_highs_solves_a_hinge_too_large_for_its_qp_solver():
 def test_a_claim_that_a_recount_refutes_is_dropped():
     program = ro.WeightedProblem(*overlapping(0)).statement.program()
     result = recounted(Result(Status.OPTIMAL, np.zeros(5), objective=0.0, bound=0.0), program)
-    assert (result.status, result.objective, result.bound) == ("inaccurate", pytest.approx(0.5), None)
+    assert (result.status, result.objective, result.bound) == (
+        "inaccurate",
+        pytest.approx(0.5),
+        None,
+    )
 
 
 def test_highs_out_of_time_does_not_pass_off_zeros():

@@ -116,7 +116,9 @@ def test_a_hinge_with_most_rows_on_its_kink(weight):
 def test_columns_of_any_scale_and_offset(solver):
     X, y = overlapping(5)
     plain = ro.WeightedProblem(X, y, 0.4).solve()
-    wild = ro.WeightedProblem((X + [0, 1e4, 0, 0]) * [1e-10, 1, 1e9, 1], y, 0.4).solve(solver=solver)
+    wild = ro.WeightedProblem((X + np.array([0, 1e4, 0, 0])) * [1e-10, 1, 1e9, 1], y, 0.4).solve(
+        solver=solver
+    )
     assert wild.status == "optimal"
     assert wild.objective == pytest.approx(plain.objective, abs=1e-7)
 

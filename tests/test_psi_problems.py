@@ -60,9 +60,13 @@ def test_rescaling_a_column_or_shuffling_rows_changes_no_rule(seed):
     curve = ro.ConstrainedROC(ALPHAS[:-1], "psi", penalty=RIDGE)
     scores = curve.fit(X, y).decision_function(X)
     rescaled = X * [1e6, 1, 1e-5, 1]
-    np.testing.assert_allclose(curve.fit(rescaled, y).decision_function(rescaled), scores, atol=1e-5)
+    np.testing.assert_allclose(
+        curve.fit(rescaled, y).decision_function(rescaled), scores, atol=1e-5
+    )
     order = np.random.default_rng(seed).permutation(len(y))
-    np.testing.assert_allclose(curve.fit(X[order], y[order]).decision_function(X), scores, atol=1e-5)
+    np.testing.assert_allclose(
+        curve.fit(X[order], y[order]).decision_function(X), scores, atol=1e-5
+    )
 
 
 @pytest.mark.parametrize("kind", [ro.ConstrainedProblem, ro.WeightedProblem])
@@ -111,9 +115,12 @@ def test_no_rule_on_a_fine_grid_is_much_better(seed):
 
 def test_the_paper_example_reaches_the_best_linear_rules():
     model, fprs = ro.population.paper_2d(), [0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7]
-    for options in ({"loss": "psi", "penalty": RIDGE}, {}):
+    # ψ needs a light penalty: its margin biases the direction near FPR 0.5, where that turns fast.
+    for options in ({"loss": "psi", "penalty": ro.Penalty(l2=1e-5)}, {}):
         fits = [ro.ConstrainedROC(fprs, **options).fit(*model.sample(2000, k)) for k in range(5)]
-        reached = [[model.tpr_at(*pair) for pair in zip(fit.coef_, fprs, strict=True)] for fit in fits]
+        reached = [
+            [model.tpr_at(*pair) for pair in zip(fit.coef_, fprs, strict=True)] for fit in fits
+        ]
         shortfall = model.optimal_roc(fprs, model_class="linear").tpr - np.mean(reached, axis=0)
         assert shortfall.max() < 0.01
 
@@ -162,7 +169,9 @@ def test_pyomo_components_are_documented():
 
 
 def test_out_of_time_still_gives_a_feasible_rule():
-    solution = ro.ConstrainedProblem(*overlapping(5, 3000), 0.1, "psi", RIDGE).solve(time_limit=1e-6)
+    solution = ro.ConstrainedProblem(*overlapping(5, 3000), 0.1, "psi", RIDGE).solve(
+        time_limit=1e-6
+    )
     assert (solution.status, solution.bound) == ("time_limit", None)
     assert solution.violation <= 1e-12
 

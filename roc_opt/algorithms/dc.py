@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.working_set import solve_on_working_set
+from roc_opt.algorithms.working_set import WorkingSet
 from roc_opt.arrays import Floats
 from roc_opt.models.statement import TIE
 from roc_opt_solvers.backend import Backend
@@ -22,6 +22,11 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
     """Take DC steps from a start inside the region; every iterate meets the budget."""
     assert start.point is not None
     search = InterceptSearch(program) if spends_on_negatives_only(program) else None
+    working_set, cost, load = (
+        WorkingSet(program, backend, settings),
+        program.row_cost,
+        program.row_load,
+    )
 
     def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
         """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
@@ -35,7 +40,7 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
                 np.append(point[:-1], point[-1] + shift),
                 margins + shift * program.sign,
             )
-        risk = float(program.row_cost @ program.loss.value(margins))
+        risk = float(cost @ program.loss.value(margins))
         return point, margins, risk + program.regulariser.value(point[:-1])
 
     point, margins, objective = settle(start.point, program.margins(start.point))
@@ -49,10 +54,10 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
             program,
             loss=Hinge(),
             weight=program.weight * ~given_up,
-            budget=max(program.budget - float(program.row_load @ given_up), 0.0),
+            budget=max(program.budget - float(load @ given_up), 0.0),
         )
         warm = Result(status, point, multiplier=step.multiplier)
-        step, margins = solve_on_working_set(convex, backend, warm, margins, settings)
+        step, margins = working_set.solve(convex, warm, margins, 0)
         gained = False
         if step.point is not None and (search or step.status == Status.OPTIMAL):
             point, margins, objective = settle(step.point, margins)

@@ -2,15 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import repeat
 
 import numpy as np
 
+from roc_opt.algorithms.centred_start import centred_start
 from roc_opt.algorithms.dc import descend
+from roc_opt.algorithms.refining import evaluated
 from roc_opt.algorithms.rivals import rival_directions
-from roc_opt.algorithms.smooth_start import challenged, from_center, smooth_starts
+from roc_opt.algorithms.smooth_start import smooth_starts, smoothed
+from roc_opt.algorithms.thinning import is_large, near_rows
+from roc_opt.arrays import Floats
+from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.direct import DirectBackend
-from roc_opt_solvers.losses import Logistic, Sigmoid
+from roc_opt_solvers.losses import Logistic, Psi, Sigmoid
 from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -19,14 +25,12 @@ SATURATED = 40.0
 
 
 def solve_nonconvex_path(
-    programs: Sequence[MarginProgram], backend: Backend, settings: Settings
+    programs: Sequence[MarginProgram], backend: Backend, settings: Settings, n_jobs: int | None
 ) -> Iterator[Result]:
     """Programs come in order along the curve; with a budget, from the tightest."""
     binding = [program for program in programs if not _never_binds(program)]
-    starts = _starts(binding, settings) if binding else []
     previous = COLD
-    for program, start in zip(binding, starts, strict=True):
-        result = finish(program, backend, start, settings)
+    for program, result in zip(binding, _solve(binding, backend, settings, n_jobs), strict=True):
         # The rule for a tighter budget is feasible here too, so this one must be no worse.
         if program.has_budget and previous.objective < result.objective:
             result = finish(program, backend, previous, settings)
@@ -36,12 +40,35 @@ def solve_nonconvex_path(
         yield finish(program, backend, COLD, settings)
 
 
-def _starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
-    """A centre says where to look, so a sigmoid takes the optimum that its centre leads to."""
-    if isinstance(programs[0].loss, Sigmoid) and programs[0].regulariser.center.any():
-        rivals = rival_directions(programs[0])
-        return [challenged(each, from_center(each, settings), rivals, settings) for each in programs]
-    return smooth_starts(programs, settings)
+def _solve(
+    programs: Sequence[MarginProgram], backend: Backend, settings: Settings, n_jobs: int | None
+) -> Iterator[Result]:
+    if not programs:
+        return iter([])
+    first = programs[0]
+    if not first.regulariser.center.any():
+        starts = smooth_starts(programs, settings)
+        return map(_finish_from_start, programs, repeat(backend), starts, repeat(settings))
+    rivals = rival_directions(first)
+    tasks = [(program, backend, rivals, settings) for program in programs]
+    return iter(run_tasks(_solve_from_center, tasks, n_jobs))
+
+
+def _solve_from_center(
+    program: MarginProgram, backend: Backend, rivals: list[Floats], settings: Settings
+) -> Result:
+    start = centred_start(smoothed(program), rivals, settings)
+    return _finish_from_start(program, backend, start, settings)
+
+
+def _finish_from_start(
+    program: MarginProgram, backend: Backend, start: Result, settings: Settings
+) -> Result:
+    """On many rows, most DC steps can be taken on the few near the boundary."""
+    if isinstance(program.loss, Psi) and is_large(program) and (near := near_rows(program, start)):
+        moved = descend(near, backend, start, settings)
+        start = min(start, moved, key=lambda rule: evaluated(program, rule).objective)
+    return finish(program, backend, start, settings)
 
 
 def finish(program: MarginProgram, backend: Backend, start: Result, settings: Settings) -> Result:

@@ -10,30 +10,33 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt_solvers.direct.smooth import gram
 from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.result import Result, Status
 
 OWN_SHARE = 0.95
 
 
 def rival_directions(program: MarginProgram) -> list[Floats]:
     """The two directions, at any length."""
-    means, covariances = [], []
+    means: list[Floats] = []
+    covariances: list[Floats] = []
     for sign in (1, -1):
         moments = gram(program.X, program.weight, program.sign == sign)
         means.append(moments[-1, :-1])
         covariances.append(moments[:-1, :-1] - np.outer(means[-1], means[-1]))
     total = covariances[0] + covariances[1]
     ridge = np.diag(1e-3 * np.abs(total.diagonal()) + 1e-9)
-    return [
-        np.linalg.solve(OWN_SHARE * own + (1 - OWN_SHARE) * (total - own) + ridge, means[0] - means[1])
-        for own in covariances
-    ]
+    mixtures = [OWN_SHARE * own + (1 - OWN_SHARE) * (total - own) + ridge for own in covariances]
+    return [np.asarray(np.linalg.solve(each, means[0] - means[1])) for each in mixtures]
 
 
-def as_long_as(direction: Floats, coef: Floats, program: MarginProgram) -> Floats:
-    """The direction, scaled so that its scores spread as widely as those of ``coef``."""
+def in_place_of(rule: Result, direction: Floats, program: MarginProgram) -> Result:
+    """The direction as a start: its scores spread like the rule's, and cut between the classes."""
 
-    def spread(vector: Floats) -> float:
-        scores = program.X @ vector
-        return float(np.sqrt(program.weight @ (scores - program.weight @ scores / 2) ** 2))
+    def moments(coef: Floats) -> tuple[float, float]:
+        scores = program.X @ coef
+        middle = float(program.weight @ scores) / 2
+        return middle, float(np.sqrt(program.weight @ (scores - middle) ** 2))
 
-    return direction * (spread(coef) / max(spread(direction), 1e-300))
+    middle, spread = moments(direction)
+    stretch = moments(rule.coef)[1] / spread if spread > 0 else 0.0
+    return Result(Status.FEASIBLE, stretch * np.append(direction, -middle))

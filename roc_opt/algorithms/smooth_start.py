@@ -2,8 +2,8 @@
 
 DC steps stall near their start, because a row that is given up no longer pulls. A wide sigmoid
 lets every row pull; narrowing it leads to a good rule for ψ. Local optima remain, and the best
-direction can turn sharply between neighbouring points of a curve. So fresh starts are tried at a
-few points, and whatever wins is handed along the curve in both directions.
+direction can turn sharply between neighbouring points of a curve. So the wide sigmoid is swept
+from both ends of the curve, and at the end each rule is offered to its neighbours.
 """
 
 from collections.abc import Sequence
@@ -11,73 +11,45 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.rivals import as_long_as, rival_directions
-from roc_opt.arrays import Floats
+from roc_opt.algorithms.refining import FINE, ROUGH, evaluated, refined
+from roc_opt.algorithms.rivals import in_place_of, rival_directions
+from roc_opt.algorithms.thinning import is_large, thinned
 from roc_opt_solvers.backend import COLD
-from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Sigmoid
 from roc_opt_solvers.program import MarginProgram
-from roc_opt_solvers.result import Result, Settings, Status
+from roc_opt_solvers.result import Result, Settings
 
-WIDER_WIDTHS = (1.0, 0.4)
-FRESH_EVERY = 4
-ROUGH, FINE = 1e-4, 1e-6
+WIDE, MIDDLING = Sigmoid(1.0), Sigmoid(0.4)
 LEAST_RIDGE = 1e-6
-MOST_LOOSENINGS = 5
-NOISE = 0.3
+SAME_DIRECTION = 0.02
+FRESH_EVERY = 6
+"""Many rows leave fewer local optima and make a fresh start dearer, so not every point gets one."""
+ROUGH_ROWS = 5000
+NEARLY_AS_GOOD = 0.003
 
 
 def smooth_starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
     """A start for each program. They share their data, and come in order along the curve."""
-    smooth = [_smoothed(program) for program in programs]
-    pilots = _pilots(smooth[0], settings)
+    smooth = [smoothed(program) for program in programs]
+    every = FRESH_EVERY if is_large(smooth[0]) else 1
+    fresh = range((len(smooth) - 1) % every // 2, len(smooth), every)
+    logistic = _logistic_fit(smooth[0], settings)
+    for_high_fpr, for_low_fpr = (
+        in_place_of(logistic, rival, smooth[0]) for rival in rival_directions(smooth[0])
+    )
+    wide = [replace(smooth[k], loss=WIDE) for k in fresh]
+    upwards = _sweep(wide, for_low_fpr, settings)
+    downwards = _sweep(wide[::-1], for_high_fpr, settings)[::-1]
+
     best = [COLD] * len(smooth)
-
-    def offer(k: int, start: Result) -> None:
-        # A tie goes to the earlier start, so that rounding cannot decide it.
-        if start.objective < best[k].objective - FINE * 10:
-            best[k] = start
-
-    anchors = range((len(smooth) - 1) % FRESH_EVERY, len(smooth), FRESH_EVERY)
-    for k in anchors:
-        for pilot in pilots:
-            offer(k, _from_afar(smooth[k], pilot, settings))
-        if smooth[k].regulariser.center.any():
-            offer(k, from_center(smooth[k], settings))
-    for k in reversed(range(len(smooth) - 1)):
-        offer(k, _refine(smooth[k], best[k + 1], settings))
-    for k in range(1, len(smooth)):
-        offer(k, _refine(smooth[k], best[k - 1], settings))
+    for k, *wide_rules in zip(fresh, upwards, downwards, strict=True):
+        best[k] = _narrow(smooth[k], wide_rules, logistic, settings)
+    _offer_to_neighbours(smooth, best, settings)
     return best
 
 
-def from_center(program: MarginProgram, settings: Settings) -> Result:
-    """Start at the penalty's centre, held firmly, and loosen the hold tenfold at a time."""
-    penalty = program.regulariser
-    # A hold is firm when doubling the centre would cost about as much as the whole loss.
-    hold = max(penalty.center @ penalty.quadratic @ penalty.center, 10.0**-MOST_LOOSENINGS)
-    start = Result(Status.FEASIBLE, np.append(penalty.center, 0.0))
-    for power in range(int(np.log10(2 / hold)), 0, -1):
-        firmer = replace(program, regulariser=penalty.scaled(10.0**power))
-        start = _refine(firmer, start, settings, ROUGH)
-    return _refine(program, start, settings)
-
-
-def challenged(
-    program: MarginProgram, holder: Result, rivals: list[Floats], settings: Settings
-) -> Result:
-    """The holder, unless a rival leads to a gain that is clearly more than sampling noise."""
-    share = program.weight[program.sign > 0]
-    noise = NOISE * float(np.sqrt(share @ share))
-    for rival in rivals:
-        start = _in_place_of(holder, rival, program)
-        if _refine(program, start, settings, np.inf).objective < holder.objective + noise:
-            start = _refine(program, start, settings)
-            holder = start if start.objective < holder.objective - noise else holder
-    return holder
-
-
-def _smoothed(program: MarginProgram) -> MarginProgram:
+def smoothed(program: MarginProgram) -> MarginProgram:
+    """The sigmoid program that stands for a ψ program."""
     if isinstance(program.loss, Sigmoid):
         return program
     penalty = program.regulariser
@@ -88,32 +60,77 @@ def _smoothed(program: MarginProgram) -> MarginProgram:
         loss=program.loss.smooth_twin,
         regulariser=replace(penalty, quadratic=penalty.quadratic + ridge),
         # A sigmoid is never zero, so it is allowed a part of one row.
-        budget=max(program.budget, 0.2 * program.weight @ program.row_load),
+        budget=max(program.budget, 0.2 * float(program.weight @ program.row_load)),
     )
 
 
-def _pilots(program: MarginProgram, settings: Settings) -> list[Result]:
-    """A logistic fit that favours neither class, and its rivals."""
+def _logistic_fit(program: MarginProgram, settings: Settings) -> Result:
+    """With equal weight on the two classes."""
     penalty = program.regulariser
     ridge = replace(penalty, quadratic=penalty.quadratic + LEAST_RIDGE * np.eye(len(penalty.l1)))
     logistic = replace(program, loss=Logistic(), regulariser=ridge, cost=(0.5, 0.5), load=(0, 0))
-    fit = _refine(logistic, COLD, settings, ROUGH)
-    return [fit, *(_in_place_of(fit, rival, program) for rival in rival_directions(program))]
+    return refined(logistic, COLD, settings, ROUGH)
 
 
-def _in_place_of(start: Result, direction: Floats, program: MarginProgram) -> Result:
-    coef = as_long_as(direction, start.coef, program)
-    # The intercept puts the boundary halfway between the classes' means.
-    return Result(Status.FEASIBLE, np.append(coef, -(program.weight @ (program.X @ coef)) / 2))
+def _sweep(programs: Sequence[MarginProgram], pilot: Result, settings: Settings) -> list[Result]:
+    results, start = [], pilot
+    for program in programs:
+        results.append(_roughly(program, start, settings))
+        if _has_direction(results[-1], pilot):
+            start = results[-1]
+    return results
 
 
-def _from_afar(program: MarginProgram, start: Result, settings: Settings) -> Result:
-    for width in WIDER_WIDTHS:
-        start = _refine(replace(program, loss=Sigmoid(width)), start, settings, ROUGH)
-    return _refine(program, start, settings)
-
-
-def _refine(
-    program: MarginProgram, start: Result, settings: Settings, tolerance: float = FINE
+def _narrow(
+    program: MarginProgram, wide_rules: list[Result], logistic: Result, settings: Settings
 ) -> Result:
-    return solve_smooth(program, start, replace(settings, tolerance=tolerance))
+    """The best rule that the wide ones, or the logistic fit, lead to."""
+    starts = [each for each in _distinct(wide_rules) if _has_direction(each, logistic)]
+    starts = _distinct([_roughly(replace(program, loss=MIDDLING), s, settings) for s in starts])
+    # A wide sigmoid can shrink β to nothing where a narrow one would not.
+    starts.append(logistic)
+    if is_large(program):
+        starts = [_least([evaluated(program, start) for start in starts])]
+    return _least([refined(program, start, settings) for start in starts])
+
+
+def _offer_to_neighbours(
+    programs: Sequence[MarginProgram], best: list[Result], settings: Settings
+) -> None:
+    """Down the curve and up again, a neighbour's rule is refined if it already looks as good."""
+    last = len(programs) - 1
+    came_from: dict[int, int] = {}
+    for k, neighbour in [(k, k + 1) for k in range(last)][::-1] + [(k + 1, k) for k in range(last)]:
+        if best[neighbour].point is None or came_from.get(neighbour) == k:
+            continue
+        start = evaluated(programs[k], best[neighbour])
+        if start.objective < best[k].objective + NEARLY_AS_GOOD:
+            start = refined(programs[k], start, settings)
+            if start.objective < best[k].objective - ROUGH:
+                best[k], came_from[k] = start, neighbour
+
+
+def _roughly(program: MarginProgram, start: Result, settings: Settings) -> Result:
+    size = ROUGH_ROWS + 20 * program.X.shape[1]
+    if is_large(program) and len(program.X) > 1.5 * size:
+        start = evaluated(program, start)
+        program = thinned(program, start, size)
+    return refined(program, start, settings, ROUGH)
+
+
+def _least(starts: list[Result]) -> Result:
+    """A near tie goes to the earlier start, so that rounding cannot decide it."""
+    least = min(start.objective for start in starts)
+    return next(start for start in starts if start.objective <= least + FINE)
+
+
+def _distinct(pair: list[Result]) -> list[Result]:
+    if len(pair) < 2:
+        return pair
+    apart = np.linalg.norm(pair[0].coef - pair[1].coef)
+    return pair if apart > SAME_DIRECTION * np.linalg.norm(pair[0].coef) else pair[:1]
+
+
+def _has_direction(rule: Result, pilot: Result) -> bool:
+    """False for a rule that has shrunk to nothing."""
+    return bool(np.linalg.norm(rule.coef) > 0.1 * np.linalg.norm(pilot.coef))

@@ -10,94 +10,86 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.arrays import Floats, Indices
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
-ROWS_PER_FEATURE = 2
-FEWEST_ROWS = 20
-MOST_ROWS = 120
+ROWS_PER_FEATURE = 3
+FEWEST_ROWS = 30
+MOST_ROWS = 200
 TOLERANCE = 1e-10
 
 
-def working_set_size(program: MarginProgram) -> int:
-    """The rows of each class with which a working set begins."""
-    return min(FEWEST_ROWS + ROWS_PER_FEATURE * program.X.shape[1], MOST_ROWS)
+class WorkingSet:
+    """Solves hinge programs on the same rows."""
+
+    def __init__(self, program: MarginProgram, backend: Backend, settings: Settings) -> None:
+        self.backend, self.settings = backend, settings
+        # A long row's margin moves further as the rule changes, so it is nearer than it looks.
+        self.closeness = 1 / np.sqrt(1 + np.einsum("ij,ij->i", program.X, program.X))
+        self.least_size = min(FEWEST_ROWS + ROWS_PER_FEATURE * program.X.shape[1], MOST_ROWS)
+
+    def solve(
+        self,
+        program: MarginProgram,
+        start: Result,
+        margins: Floats,
+        size: int,
+        short: Floats | None = None,
+        most_rows: float = np.inf,
+    ) -> tuple[Result, Floats]:
+        """The program's solution and its margins, from a start that has the given margins.
+
+        The working set begins with ``size`` rows; if it outgrows ``most_rows``, the status is
+        "iteration_limit". ``short`` is the share of each row to merge as short of the kink: all
+        or nothing by default. A dual estimate does better when many rows sit on the kink itself.
+        """
+        weight, cost = program.weight, program.row_cost
+        price = cost + program.row_load if program.has_budget else cost
+        merged = (margins < 1).astype(float) if short is None else short.copy()
+        distance = np.abs(margins - 1) * self.closeness
+        distance[weight == 0] = np.inf
+        rows = _smallest(distance, max(size, self.least_size))
+        rows = rows[weight[rows] > 0]
+        while True:
+            merged[rows] = 0.0
+            reduced = with_merged_rows(program, rows, merged * weight)
+            result = self.backend.solve(reduced, start, self.settings)
+            if result.point is None:
+                return result, margins
+            margins = program.margins(result.point)
+            losses = program.loss.value(margins)
+            objective = float(cost @ losses) + program.regulariser.value(result.coef)
+            result = replace(result, objective=objective)
+            # What the relaxation leaves out of each row's loss.
+            neglected = price * (losses - merged * (1 - margins))
+            neglected[rows] = 0.0
+            if neglected.sum() <= TOLERANCE:
+                return result, margins
+            if self.settings.expired or len(rows) > most_rows:
+                status = Status.TIME_LIMIT if self.settings.expired else Status.ITERATION_LIMIT
+                return replace(result, status=status), margins
+            # Those that were nearest the kink at the start are the likeliest to matter.
+            changed = np.flatnonzero(neglected > 0)
+            rows = np.append(rows, changed[_smallest(distance.take(changed), len(rows))])
 
 
-def solve_on_working_set(
-    program: MarginProgram,
-    backend: Backend,
-    start: Result,
-    margins: Floats,
-    settings: Settings,
-    short: Floats | None = None,
-) -> tuple[Result, Floats]:
-    """The program's solution and its margins, from a start that has the given margins.
-
-    ``short`` is the share of each row to merge as short of the kink: all or nothing by default.
-    A dual estimate does better when very many rows sit on the kink itself.
-    """
-    weight, size = program.weight, working_set_size(program)
-    merged = (margins < 1).astype(float) if short is None else short.copy()
-    distance = np.abs(margins - 1)
-    working = np.zeros(len(margins), dtype=bool)
-    for in_class in _classes(program):
-        rows = np.flatnonzero(in_class & (weight > 0))
-        working[rows[_smallest(distance.take(rows), size)]] = True
-
-    price = program.row_cost + program.row_load
-    while True:
-        merged[working] = 0.0
-        result = backend.solve(_reduced(program, working, merged * weight), start, settings)
-        if result.point is None:
-            return result, margins
-        margins = program.margins(result.point)
-        losses = program.loss.value(margins)
-        result = replace(result, objective=_objective(program, losses, result.point))
-        # What the relaxation leaves out of each row's loss.
-        neglected = price * (losses - merged * (1 - margins))
-        neglected[working] = 0.0
-        if neglected.sum() <= TOLERANCE:
-            return result, margins
-        if settings.expired:
-            return replace(result, status=Status.TIME_LIMIT), margins
-        # Those that were nearest the kink at the start are the likeliest to matter.
-        changed = np.flatnonzero(neglected > 0)
-        working[changed[_smallest(distance.take(changed), int(working.sum()))]] = True
-
-
-def _objective(program: MarginProgram, losses: Floats, point: Floats) -> float:
-    return float(program.row_cost @ losses) + program.regulariser.value(point[:-1])
-
-
-def _classes(program: MarginProgram) -> tuple[Bools, Bools]:
-    positive = program.sign > 0
-    return positive, ~positive
-
-
-def _smallest(values: Floats, count: int) -> Indices | slice:
-    return np.argpartition(values, count)[:count] if count < len(values) else slice(None)
-
-
-def _reduced(program: MarginProgram, working: Bools, merged_weight: Floats) -> MarginProgram:
-    rows = np.flatnonzero(working)
+def with_merged_rows(program: MarginProgram, rows: Indices, merged: Floats) -> MarginProgram:
+    """The given rows, and for each class the mean of its rows under the ``merged`` weights."""
     X, sign, weight = [program.X[rows]], [program.sign[rows]], [program.weight[rows]]
-    for class_sign, in_class in zip((1.0, -1.0), _classes(program), strict=True):
-        members = np.flatnonzero(in_class & (merged_weight > 0))
-        if len(members):
-            total = merged_weight.take(members).sum()
-            X.append(_weighted_sum(program.X, merged_weight, members)[None] / total)
+    block, signs, members = program.X, program.sign, np.flatnonzero(merged > 0)
+    # Copying rows out pays only when they are few.
+    if len(members) < len(merged) / 4:
+        block, signs, merged = block.take(members, axis=0), signs[members], merged[members]
+    for class_sign in (1.0, -1.0):
+        shares = merged * (signs == class_sign)
+        if (total := shares.sum()) > 0:
+            X.append(shares @ block / total)
             sign.append(np.array([class_sign]))
             weight.append(np.array([total]))
     return replace(program, X=np.vstack(X), sign=np.hstack(sign), weight=np.hstack(weight))
 
 
-def _weighted_sum(X: Floats, weight: Floats, rows: Indices) -> Floats:
-    """Copying the rows out pays only when they are few."""
-    if len(rows) < len(X) / 8:
-        return weight.take(rows) @ X.take(rows, axis=0)
-    kept = np.zeros(len(X))
-    kept[rows] = weight.take(rows)
-    return kept @ X
+def _smallest(values: Floats, count: int) -> Indices:
+    return np.argpartition(values, count)[:count] if count < len(values) else np.arange(len(values))

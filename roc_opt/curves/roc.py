@@ -343,7 +343,7 @@ class RocCurve(Tabular):
             table |= self._intervals(rows, level)._asdict()
         if self.tpr_bound is not None:
             bound = self.tpr_bound[rows]
-            table |= {"tpr_bound": bound, "gap": bound - self.tpr[rows]}
+            table |= {"tpr_bound": bound, "gap": (bound - self.tpr[rows]).round(12) + 0.0}
         return pd.DataFrame(table, index=pd.Index(self.rules[rows], name="rule"))
 
     def _heading(self) -> str:

@@ -1,5 +1,6 @@
 """From numbers in the user's units to the features that a model sees, and back."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -15,6 +16,8 @@ from roc_opt.errors import InputError
 
 MAX_RANK = 500
 """A kernel map is exact up to this many training rows, and has this many landmarks above."""
+KEPT_SHARE = 0.6
+"""An approximate map keeps this share of its directions: the weakest cost as much as the rest."""
 
 # Work goes through the rows in blocks of this size, so temporaries stay small and in cache.
 _BLOCK_CELLS = 2**18
@@ -137,7 +140,8 @@ class FeatureMap:
         # The RBF kernel ignores a shift, but its squared distances lose digits to a large one.
         self._origin = self._scaled(X[rows]).mean(axis=0) if self.kernel == "rbf" else 0.0
         kernel = self.kernel if callable(self.kernel) else self._named_kernel(X, weight)
-        self._basis = KernelBasis.spanning(kernel, self._kernel_input(X[rows]))
+        rank = max_rank if self.exact_ else math.ceil(KEPT_SHARE * max_rank)
+        self._basis = KernelBasis.spanning(kernel, self._kernel_input(X[rows]), rank)
         self.n_features_ = self._basis.rank
 
     def _named_kernel(self, X: Floats, weight: Floats) -> Kernel:

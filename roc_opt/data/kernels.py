@@ -32,7 +32,7 @@ class KernelBasis:
     projection: Floats
 
     @classmethod
-    def spanning(cls, kernel: Kernel, landmarks: Floats) -> "KernelBasis":
+    def spanning(cls, kernel: Kernel, landmarks: Floats, most: int) -> "KernelBasis":
         """An orthonormal basis of the functions k(·, l), the largest eigenvalue first."""
         gram = _gram(kernel, landmarks, landmarks)
         if np.abs(gram - gram.T).max() > _ROUNDING * np.abs(gram).max():
@@ -45,7 +45,7 @@ class KernelBasis:
                 f"{least:.3g}. It must be an inner product of features, and not a distance."
             )
         # A negative eigenvalue shows the size of the rounding, and so which others are noise.
-        kept = np.flatnonzero(values > max(_NEGLIGIBLE * largest, -2 * least))[::-1]
+        kept = np.flatnonzero(values > max(_NEGLIGIBLE * largest, -2 * least))[::-1][:most]
         if len(kept) == 0:
             raise InputError("The kernel is zero on the training rows, so it gives no features.")
         return cls(kernel, landmarks, vectors[:, kept] / np.sqrt(values[kept]))

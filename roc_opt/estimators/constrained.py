@@ -9,11 +9,12 @@ from roc_opt.estimators.grids import read_alphas
 from roc_opt.estimators.rules import Rules
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice
-from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
+from roc_opt.estimators.tuning.shrinkage import WIDTH, tune_shrinkage
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
 from roc_opt.problems.problem import LOSS_NAMES, read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+from roc_opt_solvers.losses import Sigmoid
 
 
 class ConstrainedROC(CurveEstimator):
@@ -35,6 +36,8 @@ class ConstrainedROC(CurveEstimator):
         As in ``ConstrainedProblem.solve``.
     max_features : int, optional
         The most features that each rule may use.
+    width : float, optional
+        τ of the sigmoid loss; by default 4 with a tuned penalty and 0.25 with a given one.
     {shared}
     """
 
@@ -47,6 +50,7 @@ class ConstrainedROC(CurveEstimator):
         *,
         formulation: str = "auto",
         max_features: int | None = None,
+        width: float | None = None,
         penalty: Any = "auto",
         kernel: Any = "linear",
         gamma: Any = "auto",
@@ -66,10 +70,13 @@ class ConstrainedROC(CurveEstimator):
         sample = training.sample
         alphas = self.alphas_ = read_alphas(self.alphas)
         name, penalty = self._loss_name(), self._fixed_penalty()
-        if penalty is not None or name == "zero_one":
-            choice = Choice(read_loss(name), penalty or Penalty())
+        tuned = penalty is None and name != "zero_one"
+        width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
+        loss = read_loss("sigmoid" if name == "auto" else name, width)
+        if tuned:
+            choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=name == "auto")
         else:
-            choice = tune_shrinkage(training, alphas, None if name == "auto" else read_loss(name))
+            choice = Choice(loss, penalty or Penalty())
         self.cv_results_ = choice.table
 
         if choice.keeps_logistic_fit:

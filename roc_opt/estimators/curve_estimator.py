@@ -27,6 +27,7 @@ from roc_opt.estimators.scoring import reads_tables_itself
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
 from roc_opt.models.penalty import Penalty, read_penalty
+from roc_opt.parallel import shared_workers
 from roc_opt.problems.formulations import read_settings
 
 SHARED_PARAMETERS = """
@@ -63,7 +64,7 @@ SHARED_PARAMETERS = """
         The features of ``coef_``: the columns, with categories as indicators.
     problems_, solutions_ : lists
         Each rule's problem and Solution, on the features that the model saw.
-    loss_, penalty_, gamma_
+    loss_, penalty_, width_, gamma_
         What the fit used, whether given or tuned.
     cv_results_ : DataFrame or None
         The candidates of the tuning, and their held-out figures.
@@ -131,10 +132,10 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.cv_results_: pd.DataFrame | None = None
         options = folds, self.solver, settings, self.n_jobs, self.verbose, self.random_state
         training = Training(Sample(table, positive, weight), *options)  # type: ignore[arg-type]
-        if not reads_tables_itself(getattr(self, "estimator", None)):
-            training = self._fit_features(training, tunes_gamma)
-
-        self._rules = self._fit_rules(training)
+        with shared_workers(self.n_jobs):
+            if not reads_tables_itself(getattr(self, "estimator", None)):
+                training = self._fit_features(training, tunes_gamma)
+            self._rules = self._fit_rules(training)
         self.classes_ = self._labels.classes
         self.n_features_in_ = table.shape[1]
         if isinstance(table, pd.DataFrame) and all(isinstance(name, str) for name in table):
@@ -213,7 +214,8 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _publish(self, rules: LinearRules) -> None:
         self.problems_, self.solutions_ = rules.problems, rules.solutions
-        self.loss_, self.penalty_ = rules.problems[0].loss, rules.problems[0].penalty
+        first = rules.problems[0]
+        self.loss_, self.penalty_, self.width_ = first.loss, first.penalty, first.width
         if self._map.is_linear:
             self.coef_, self.intercept_ = self._map.to_user_units(rules.coef, rules.intercept)
 

@@ -65,7 +65,7 @@ class CutoffROC(CurveEstimator):
         alphas = self.alphas_ = read_alphas(self.alphas)
         weight, penalty = read_rate("weight", self.weight), self._fixed_penalty()
         if self.estimator is not None:
-            check_wrapping(penalty, np.array([weight]))
+            check_wrapping(self.estimator, penalty, np.array([weight]))
             return self._cut_classifier(training, alphas, weight)
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)

@@ -22,13 +22,7 @@ def fit_classifier(
     Every ``random_state`` left at None, in nested estimators too, takes the one given. Weights go
     to the classifier, or to a Pipeline's last step, unless they are all one.
     """
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "get_params")
-    ):
-        raise InputError(
-            "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
-            f"not {estimator!r}."
-        )
+    check_classifier(estimator)
     classifier = clone(estimator)
     unseeded = [
         name
@@ -40,6 +34,16 @@ def fit_classifier(
     arguments = {_weight_argument(classifier): weight} if weighted else {}
     classifier.fit(X, positive.astype(np.int64), **arguments)
     return classifier
+
+
+def check_classifier(estimator: Any) -> None:
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, method) for method in ("fit", "get_params")
+    ):
+        raise InputError(
+            "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
+            f"not {estimator!r}."
+        )
 
 
 def positive_scores(classifier: Any, X: Any) -> Floats:

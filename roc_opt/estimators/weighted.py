@@ -1,6 +1,7 @@
 """The weighted method."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,6 +17,7 @@ from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.ridge import tune_ridge
 from roc_opt.estimators.wrapped import check_wrapping, fit_weighted
 from roc_opt.parallel import run_tasks
+from roc_opt.problems.continuous import with_default_time_limit
 from roc_opt.problems.problem import Problem, read_loss
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
@@ -76,6 +78,8 @@ class WeightedROC(CurveEstimator):
             return self._fit_classifiers(training, weights)
 
         loss, penalty = read_loss(self.loss), self._fixed_penalty()
+        if loss.name == "zero_one":  # One limit for all the rounds that fill the grid.
+            training = replace(training, settings=with_default_time_limit(training.settings))
         central = [weighted_goal(sample, w) for w in weights_around(prevalence, TUNING_LOG_ODDS)]
         choice = tune_ridge(training, loss, central) if penalty is None else Choice(loss, penalty)
         self.cv_results_ = choice.table
@@ -92,7 +96,7 @@ class WeightedROC(CurveEstimator):
         return self._fit_grid(training, weights, fit, gather)
 
     def _fit_classifiers(self, training: Training, weights: Floats) -> Rules:
-        check_wrapping(self._fixed_penalty(), weights)
+        check_wrapping(self.estimator, self._fixed_penalty(), weights)
 
         def fit(weights: Floats) -> list[Any]:
             tasks = [(self.estimator, training.sample, w, self.random_state) for w in weights]

@@ -8,11 +8,12 @@ from sklearn.utils import _safe_indexing, check_random_state
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
-from roc_opt.estimators.scoring import fit_classifier, takes_weights
+from roc_opt.estimators.scoring import check_classifier, fit_classifier, takes_weights
 from roc_opt.models.penalty import Penalty
 
 
-def check_wrapping(penalty: Penalty | None, weights: Floats) -> None:
+def check_wrapping(estimator: Any, penalty: Penalty | None, weights: Floats) -> None:
+    check_classifier(estimator)
     if penalty is not None and not penalty.is_zero:
         raise InputError("A Penalty cannot apply to your own estimator; set its own parameters.")
     if not ((weights > 0) & (weights < 1)).all():

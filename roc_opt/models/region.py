@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from roc_opt.arrays import Floats
@@ -19,7 +18,9 @@ def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
         raise InputError("bounds must be a pair (lower, upper), each a number, an array or None.")
     lower, upper = _read_sides("bounds", bounds or (None, None), n_features)
 
-    blocks: list[tuple[Floats, Floats, Floats]] = [(np.empty((0, n_features)), np.empty(0), np.empty(0))]
+    blocks: list[tuple[Floats, Floats, Floats]] = [
+        (np.empty((0, n_features)), np.empty(0), np.empty(0))
+    ]
     listed = constraints if isinstance(constraints, list | tuple) else [constraints]
     for constraint in [] if constraints is None else listed:
         if not isinstance(constraint, LinearConstraint):
@@ -28,7 +29,7 @@ def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
                 f"of them, not {type(constraint).__name__}."
             )
         A: Any = constraint.A
-        rows = A.toarray() if sparse.issparse(A) else A
+        rows = A if isinstance(A, np.ndarray) else A.toarray()
         if rows.shape[1] != n_features or not np.isfinite(rows).all():
             raise InputError(
                 f"A constraint's A must be finite, with one column for each of the {n_features} "

@@ -21,7 +21,11 @@ from roc_opt_solvers.result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 
 def solve_continuous(
-    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None = None
+    statements: Sequence[Statement],
+    solver: str,
+    settings: Settings,
+    start: Floats | None = None,
+    n_jobs: int | None = None,
 ) -> Iterator[Result]:
     """Results for statements that come in order along a curve."""
     stated = statements[0].program()
@@ -38,7 +42,7 @@ def solve_continuous(
     if not feasible:
         return
     warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
-    for result in _run(feasible, base, backend, settings, warm):
+    for result in _run(feasible, base, backend, settings, warm, n_jobs):
         point = None if result.point is None else frame.leave(result.point)
         yield replace(result, point=point, iterates=tuple(map(frame.leave, result.iterates)))
 
@@ -59,6 +63,7 @@ def _run(
     backend: Backend,
     settings: Settings,
     start: Result,
+    n_jobs: int | None,
 ) -> Iterator[Result]:
     def program(statement: Statement) -> MarginProgram:
         cost, load, budget = prices(statement.goal)
@@ -66,10 +71,10 @@ def _run(
 
     first = statements[0]
     if base.loss.convex:
-        return solve_convex_path(map(program, statements), backend, settings, start)
+        return solve_convex_path(list(map(program, statements)), backend, settings, start)
     if isinstance(first.goal, PpvFloor):
         programs, least = list(map(program, statements)), first.goal.min_calls
         return solve_ppv_path(programs, first.sample.weight, least, backend, settings, start)
     if start.point is not None:
         return (finish(program(each), backend, start, settings) for each in statements)
-    return solve_nonconvex_path(list(map(program, statements)), backend, settings)
+    return solve_nonconvex_path(list(map(program, statements)), backend, settings, n_jobs)

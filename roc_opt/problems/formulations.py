@@ -62,7 +62,7 @@ def solve_together(
     if formulation == "milp" or _is_discrete(statements[0]):
         results = solve_discrete(along_curve, formulation, solver, settings, start, n_jobs)
     else:
-        results = solve_continuous(along_curve, solver, settings, start)
+        results = solve_continuous(along_curve, solver, settings, start, n_jobs)
     results = progress(results, "solving", show_progress, len(order))
     solved = [Solution.from_result(*pair, 0.0) for pair in zip(along_curve, results, strict=True)]
     seconds = (time.perf_counter() - began) / len(order)

@@ -1,6 +1,5 @@
 """What the weighted and constrained problems have in common: solving, export and reading back."""
 
-import copy
 from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self
@@ -91,6 +90,12 @@ class Problem:
         return self.statement.loss.name
 
     @property
+    def width(self) -> float | None:
+        """τ, if the loss is the sigmoid."""
+        loss = self.statement.loss
+        return loss.width if isinstance(loss, Sigmoid) else None
+
+    @property
     def penalty(self) -> Penalty:
         return self.statement.penalty
 
@@ -174,10 +179,8 @@ class Problem:
 
     def with_limits(self, bounds: Any = None, constraints: Any = None) -> Self:
         """The same problem with these bounds and linear rows on β in place of its own."""
-        problem = copy.copy(self)
         region = read_region(bounds, constraints, self.statement.n_features)
-        problem.statement = replace(self.statement, region=region)
-        return problem
+        return self.from_statement(replace(self.statement, region=region))
 
     def _read_point(self, name: str, rule: Any) -> Floats:
         n_features = self.statement.n_features

@@ -4,6 +4,8 @@ A Hessian costs several gradients, so it is kept and updated (BFGS) while progre
 With an l1 term, bounds or linear rows, each step is a small quadratic program.
 """
 
+import math
+
 import numpy as np
 from scipy.linalg import lapack
 
@@ -18,9 +20,9 @@ from .smooth import Evaluation, SmoothFunction
 MAX_ITERATIONS = 500
 MAX_HALVINGS = 30
 LEAST_CURVATURE = 1e-10
-LEAST_FLIPPED = 1e-3
 SLOW_PROGRESS = 0.3
-COLUMNS_PER_REUSE = 24
+LEAST_DAMPING = 0.02
+COLUMNS_PER_REUSE = 8
 STALLED_GAIN = 1e-9
 """If rounding stops the line search, a point that expects to gain less than this is accepted."""
 
@@ -36,10 +38,11 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
     converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
     patience = 1 + len(point) // COLUMNS_PER_REUSE
     hessian: Floats | None = None
-    age, last_gain, status = 0, np.inf, Status.ITERATION_LIMIT
-    for _ in range(MAX_ITERATIONS if settings.tolerance < np.inf else 0):
+    damping = 0.0
+    age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
+    for _ in range(MAX_ITERATIONS):
         if hessian is None:
-            hessian, age = _positive_definite(here.hessian()), 0
+            (hessian, damping), age = _damped(here, damping), 0
         step, gain = _step(here, hessian)
         if gain <= settings.tolerance:
             status = converged
@@ -47,27 +50,29 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
         if settings.expired:
             status = Status.TIME_LIMIT
             break
-        there, length = _line_search(here, step, gain)
+        there, length, radius = _line_search(here, step, gain, radius)
         if there is here and age == 0:
             status = converged if gain <= STALLED_GAIN else Status.INACCURATE
             break
         age += 1
+        damping = damping / 2 if length == 1 else min(max(3 * damping, LEAST_DAMPING), 1.0)
         slow = length < 1 or gain > SLOW_PROGRESS * last_gain
         hessian = None if slow and age > patience else _update(hessian, here, there)
         here, last_gain = there, gain
     return Result(status, here.point, here.objective, None, here.multiplier)
 
 
-def _positive_definite(hessian: Floats) -> Floats:
-    """The Hessian with any negative curvature reversed, so that steps lead away from saddles."""
-    scale = np.sqrt(np.abs(hessian.diagonal()) + LEAST_CURVATURE)
-    unit = hessian / np.outer(scale, scale)
-    unit.flat[:: len(unit) + 1] += LEAST_CURVATURE
-    if lapack.dpotrf(unit)[1] != 0:
-        values, vectors = np.linalg.eigh(unit)
-        unit = (vectors * np.maximum(np.abs(values), LEAST_FLIPPED)) @ vectors.T
-    definite: Floats = unit * np.outer(scale, scale)
-    return definite
+def _damped(here: Evaluation, damping: float) -> tuple[Floats, float]:
+    """A positive definite stand-in for the Hessian, and the damping that it took.
+
+    Damping discounts the downward curvature. At 1 none is left, as in a DC step.
+    """
+    upward, downward = here.curvatures()
+    upward.flat[:: len(upward) + 1] += LEAST_CURVATURE * (upward.diagonal() + LEAST_CURVATURE)
+    # Half the damping must do, or the matrix would be nearly singular and the step wild.
+    while damping < 1 and lapack.dpotrf(upward - (1 - damping / 2) * downward)[1] != 0:
+        damping = max(1.6 * damping, LEAST_DAMPING)
+    return upward - (1 - min(damping, 1.0)) * downward, damping
 
 
 def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
@@ -83,7 +88,7 @@ def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
 
 def _solve(hessian: Floats, vector: Floats) -> Floats:
     _, solution, failed = lapack.dposv(hessian, vector)
-    return _solve(_positive_definite(hessian), vector) if failed else np.asarray(solution)
+    return np.asarray(np.linalg.lstsq(hessian, vector)[0] if failed else solution)
 
 
 def _constrained_step(
@@ -102,23 +107,32 @@ def _constrained_step(
     return np.append(in_coef, -gradient[-1] / hessian[-1, -1] - follow @ in_coef)
 
 
-def _line_search(here: Evaluation, step: Floats, gain: float) -> tuple[Evaluation, float]:
-    """A point that keeps a share of the expected gain, or ``here`` if there is none."""
+def _line_search(
+    here: Evaluation, step: Floats, gain: float, radius: float
+) -> tuple[Evaluation, float, float]:
+    """A point that keeps a share of the expected gain (or ``here``), its step length, and the
+    radius for next time: how far the scores may move at the first try."""
     function = here.function
     change = function.program.X @ step[:-1]
     if function.intercept:
         step = np.append(step[:-1], here.intercept_change(change))
+    distance = max(_size(change + step[-1]), 1e-300)
     # Where the loss is nearly flat a Newton step is huge; scores may grow only so fast.
-    reach = np.linalg.norm(here.scores + here.point[-1]) + 2 * np.sqrt(len(change))
-    length = min(1.0, float(reach / max(np.linalg.norm(change + step[-1]), 1e-300)))
-    for _ in range(MAX_HALVINGS):
+    if distance > 2:
+        radius = min(radius, 2 + _size(here.scores + here.point[-1]))
+    length = min(1.0, radius / distance)
+    for halvings in range(MAX_HALVINGS):
         there = function.at(here.point + length * step, here.scores + length * change)
         gained = here.objective - there.objective
         if gained > 1e-2 * length * gain:
-            return there, length
+            return there, length, length * distance * (1.5 if halvings else 3.0)
         # The minimum of the parabola through what is known, kept within sane limits.
         length *= min(0.5, max(0.1, 0.5 * length * gain / (length * gain - gained)))
-    return here, 0.0
+    return here, 0.0, np.inf
+
+
+def _size(scores: Floats) -> float:
+    return math.sqrt(scores @ scores / len(scores))
 
 
 def _update(hessian: Floats, here: Evaluation, there: Evaluation) -> Floats | None:

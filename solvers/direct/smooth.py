@@ -22,7 +22,8 @@ class SmoothFunction:
     def __init__(self, program: MarginProgram) -> None:
         self.program = program
         self.intercept = InterceptSearch(program) if program.has_budget else None
-        self.signed_cost = program.row_cost * program.sign
+        self.row_cost = program.row_cost
+        self.signed_cost = self.row_cost * program.sign
         self.signed_load = program.row_load * program.sign if self.intercept else np.empty(0)
 
     def at(self, point: Floats, scores: Floats) -> "Evaluation":
@@ -31,7 +32,7 @@ class SmoothFunction:
         if self.intercept:
             point = np.append(point[:-1], self.intercept(scores, point[-1]))
         value, slope, curvature = program.loss.derivatives(program.sign * (scores + point[-1]))
-        objective = float(program.row_cost @ value) + program.regulariser.value(point[:-1])
+        objective = float(self.row_cost @ value) + program.regulariser.value(point[:-1])
         return Evaluation(self, point, scores, objective, slope, curvature)
 
 
@@ -78,20 +79,25 @@ class Evaluation:
         return share
 
     def hessian(self) -> Floats:
+        upward, downward = self.curvatures()
+        return upward - downward
+
+    def curvatures(self) -> tuple[Floats, Floats]:
+        """The Hessian as a difference of two positive semi-definite matrices."""
         program = self.function.program
         bend = np.abs(self._signed_price) * self.row_curvature
         size = np.abs(bend)
         cut = NEGLIGIBLE_CURVATURE * size.mean()
-        hessian = gram(program.X, size, bend > cut) - gram(program.X, size, bend < -cut)
-        hessian[:-1, :-1] += program.regulariser.quadratic
+        parts = np.array([gram(program.X, size, rows) for rows in (bend > cut, bend < -cut)])
+        parts[0, :-1, :-1] += program.regulariser.quadratic
         if self.function.intercept:
             # Along the budget's surface db = −mᵀdβ; b itself is no longer a variable.
-            m, cross = self._spending @ program.X, hessian[-1, :-1].copy()
-            tilt = np.outer(m, 0.5 * hessian[-1, -1] * m - cross)
-            hessian[:-1, :-1] += tilt + tilt.T
-            hessian[-1], hessian[:, -1] = 0.0, 0.0
-            hessian[-1, -1] = 1.0
-        return hessian
+            m = self._spending @ program.X
+            tilt = m[:, None] * (0.5 * parts[:, -1:, -1:] * m - parts[:, -1:, :-1])
+            parts[:, :-1, :-1] += tilt + tilt.transpose(0, 2, 1)
+            parts[:, -1], parts[:, :, -1] = 0.0, 0.0
+            parts[0, -1, -1] = 1.0
+        return parts[0], parts[1]
 
 
 def gram(X: Floats, weight: Floats, chosen: Bools) -> Floats:

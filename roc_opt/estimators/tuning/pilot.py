@@ -14,7 +14,7 @@ from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.direct.smooth import SmoothFunction
 from roc_opt_solvers.losses import Logistic
-from roc_opt_solvers.result import Settings
+from roc_opt_solvers.result import Result, Settings, Status
 
 ENOUGH_EVENTS = 10.0
 """Below this many rows of the rarer class for each feature, the ridge grows in proportion."""
@@ -37,26 +37,38 @@ class Pilot:
     The metric is the fit's mean Hessian, so the pull is firmest where the data are surest.
     """
 
+    point: Floats
+    """(β, b) in logits."""
     center: Floats
     metric: Floats
     degrees_of_freedom: float
 
     @classmethod
-    def fit(cls, sample: Sample, prior: float, width: float, settings: Settings) -> "Pilot":
+    def fit(
+        cls,
+        sample: Sample,
+        prior: float,
+        width: float,
+        settings: Settings,
+        near: "Pilot | None" = None,
+    ) -> "Pilot":
         goal = weighted_goal(sample, 0.5)
         penalty = ridge(sample, [goal], prior)
         program = smooth_program(sample, goal, Logistic(), penalty)
-        point = solve_smooth(program, COLD, settings).point
+        start = COLD if near is None else Result(Status.FEASIBLE, near.point)
+        point = solve_smooth(program, start, settings).point
         assert point is not None
         full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()
         # The intercept is free, so only the curvature left after it has adjusted counts.
         hessian = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
         freedom = len(hessian) - penalty.l2 * np.trace(np.linalg.inv(hessian))
         metric = hessian / goal.risk(1.0, 1.0) / width**2
-        return cls(point[:-1] * width, metric, max(float(freedom), 1.0))
+        return cls(point, point[:-1] * width, metric, max(float(freedom), 1.0))
 
     def penalty(self, strength: float, center: Floats | None = None) -> Penalty:
-        return Penalty(strength, center=self.center if center is None else center, metric=self.metric)
+        return Penalty(
+            strength, center=self.center if center is None else center, metric=self.metric
+        )
 
     def blend(self, coefs: Floats, share: float) -> Floats:
         """The centre moved this share of the way to the mean of some directions, (…, features)."""

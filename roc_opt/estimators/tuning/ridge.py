@@ -78,9 +78,7 @@ def _fold_path(
         program, result = smooth_program(train, goal, loss, Penalty()), COLD
         for k, prior in enumerate(PRIORS):
             regulariser = ridge(train, goals, prior).regulariser(n_features)
-            result = solve_smooth(
-                replace(program, regulariser=regulariser), result, settings
-            )
+            result = solve_smooth(replace(program, regulariser=regulariser), result, settings)
             path[k] = result.point
         margins = np.where(test.positive, 1, -1)[:, None] * (test.X @ path[:, :-1].T + path[:, -1])
         cost = np.where(test.positive, 1 - goal.weight, goal.weight)

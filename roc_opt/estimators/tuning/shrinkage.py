@@ -11,9 +11,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from roc_opt.algorithms.centred_start import challenged
 from roc_opt.algorithms.rivals import rival_directions
-from roc_opt.algorithms.smooth_start import challenged
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Floats
 from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
@@ -33,8 +33,9 @@ from roc_opt_solvers.result import Result, Settings, Status
 STRENGTHS = np.array([np.inf, 3.0, 0.3, 0.03, 0.003, 0.0003])
 LOGISTIC, FIRM, LOOSE = 0, 1, slice(3, None)
 WIDTH = 4.0
+"""A sigmoid judges the two classes at cuts 1 apart. At this width, that gap hardly biases it."""
 STANDARD_ERRORS = 1.2
-"""The held-out gain that it takes to leave the firm pull."""
+"""The held-out gain that it takes to leave the firm pull; more where events are few."""
 HALF_TRUST = 8.0
 """The events for each degree of freedom at which the centre moves halfway to the folds' rules."""
 FEWEST_EVENTS = 10
@@ -43,26 +44,29 @@ NEGLIGIBLE_SHARE = 0.05
 """A looser pull that keeps all but this share of the best gain does about as well."""
 
 
-def tune_shrinkage(training: Training, alphas: Floats, loss: Loss | None) -> Choice:
-    """The penalty for the given loss; with no loss, the sigmoid or the logistic fit itself."""
+def tune_shrinkage(
+    training: Training, alphas: Floats, loss: Loss, may_keep_logistic: bool = False
+) -> Choice:
+    """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
     sample, rows = training.sample, TuningRows.of(training)
-    prior, tried = _prior(training, rows), loss or Sigmoid(WIDTH)
-    width = tried.width if isinstance(tried, Sigmoid) else 1.0 if tried.convex else Sigmoid.width
+    prior, width = _prior(training, rows), _one_logit(loss)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
     if not rows.folds:
         pilot = Pilot.fit(sample, prior, width, rows.settings)
-        return Choice(loss, pilot.penalty(STRENGTHS[FIRM])) if loss else keep_logistic
+        return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
     anchors = _anchors(alphas)
-    parts = [(rows.sample, train) for train, _ in rows.folds] + [(rows.sample, slice(None))]
-    tasks = [(*part, prior, width, rows.settings) for part in parts]
-    *fold_pilots, pilot = run_tasks(_fit_pilot, tasks, training.n_jobs)
-    coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, tried)
+    pilot = Pilot.fit(rows.sample, prior, width, rows.settings)
+    fold_pilots = [
+        Pilot.fit(rows.sample.take(train), prior, width, rows.settings, near=pilot)
+        for train, _ in rows.folds
+    ]
+    coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, loss)
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
-    best = held_out.choose(STANDARD_ERRORS / trust, may_keep_logistic=loss is None)
-    if loss is None and events(sample) < FEWEST_EVENTS:
+    best = held_out.choose(STANDARD_ERRORS / trust, may_keep_logistic)
+    if may_keep_logistic and events(sample) < FEWEST_EVENTS:
         best = LOGISTIC
     fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(best)
     if best == LOGISTIC:
@@ -72,11 +76,13 @@ def tune_shrinkage(training: Training, alphas: Floats, loss: Loss | None) -> Cho
     strength = STRENGTHS[best]
     if best == FIRM:
         strength = 1 / trust
-        blends = [each.blend(own[:, LOOSE], trust) for each, own in zip(fold_pilots, coefs, strict=True)]
+        blends = [
+            each.blend(own[:, LOOSE], trust) for each, own in zip(fold_pilots, coefs, strict=True)
+        ]
         moves = np.array(blends) - [each.center for each in fold_pilots]
         fold_rules = replace(fold_rules, coef=fold_rules.coef + moves[:, None])
     penalty = pilot.penalty(float(strength), pilot.blend(coefs[:, :, LOOSE], trust))
-    return Choice(tried, penalty, fold_rules, table)
+    return Choice(loss, penalty, fold_rules, table)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,12 +111,21 @@ class HeldOut:
         best = int(np.where(proven, gain, -np.inf).argmax())
         # The final fit has more rows than a fold, so take the loosest that does about as well.
         shortfall, error = self.gain(best)
-        return int(np.flatnonzero(proven & (shortfall >= -np.maximum(error, NEGLIGIBLE_SHARE * gain[best])))[-1])
+        return int(
+            np.flatnonzero(
+                proven & (shortfall >= -np.maximum(error, NEGLIGIBLE_SHARE * gain[best]))
+            )[-1]
+        )
 
     def table(self, best: int) -> pd.DataFrame:
         gain, error = self.gain(LOGISTIC)
         table = pd.DataFrame({"l2": STRENGTHS, "tpr_gain": gain, "standard_error": error})
         return table.assign(chosen=table.index == best)
+
+
+def _one_logit(loss: Loss) -> float:
+    """The length of margin over which the loss does what the logistic does over one unit."""
+    return 1.0 if loss.convex else loss.width if isinstance(loss, Sigmoid) else Sigmoid.width
 
 
 def _prior(training: Training, rows: TuningRows) -> float:
@@ -126,11 +141,7 @@ def _anchors(alphas: Floats) -> Floats:
     inner = np.unique(alphas[alphas < 1].clip(0.002, 0.9)) if alphas.min() < 1 else np.array([0.9])
     if len(inner) <= MOST_ANCHORS:
         return inner
-    return inner[((np.arange(MOST_ANCHORS) + 0.5) * len(inner) / MOST_ANCHORS).astype(int)]
-
-
-def _fit_pilot(sample: Sample, rows: Indices | slice, prior: float, width: float, settings: Settings) -> Pilot:
-    return Pilot.fit(sample.take(rows), prior, width, settings)
+    return inner.take(((np.arange(MOST_ANCHORS) + 0.5) * len(inner) / MOST_ANCHORS).astype(int))
 
 
 def _cross_validate(
@@ -152,7 +163,7 @@ def _cross_validate(
 def _loosen(
     sample: Sample, fold: Fold, pull: Penalty, loss: Loss, alpha: float, settings: Settings
 ) -> tuple[Floats, Floats, Floats]:
-    """One fold's rule at each strength, how often each finds each held-out positive, and weights."""
+    """One fold's rule at each strength, which held-out positives it finds, and their weights."""
     train, test = sample.take(fold[0]), sample.take(fold[1])
     program = smooth_program(train, FprBudget(alpha), loss, pull)
     result, coefs = Result(Status.FEASIBLE, np.append(pull.center, 0.0)), [pull.center]

@@ -1,0 +1,55 @@
+"""Hinge programs on many rows: Newton's method on a rounded hinge, then a working set.
+
+The rounded hinge finds the rows near the kink. Its slopes also say how much each of them counts,
+which matters near the ends of a curve, where a whole class can sit on the kink.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roc_opt.algorithms.working_set import WorkingSet
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.losses import Hinge
+from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.result import Result, Settings, Status
+
+COLD_ROUNDING = 0.3
+ROUNDINGS = (2e-2, 2e-3, 2e-4, 2e-5)
+"""The first nearly always does; the next is tried if the working set outgrows its limit."""
+
+
+class LargeHinge:
+    def __init__(self, program: MarginProgram, backend: Backend, settings: Settings) -> None:
+        self.working_set, self.settings = WorkingSet(program, backend, settings), settings
+        self.most_rows = max(8 * self.working_set.least_size, len(program.X) // 10)
+
+    def solve(self, program: MarginProgram, guess: Result) -> tuple[Result, Result]:
+        """The solution, and that of the rounded hinge, which is the better start for others."""
+        if guess.point is None:
+            guess = self._solve_rounded(program, COLD_ROUNDING, guess)
+        guide = guess = self._solve_rounded(program, ROUNDINGS[0], guess)
+        for rounding in ROUNDINGS[1:]:
+            result = self._finish(program, 10 * rounding, guess, self.most_rows)
+            if result.status != Status.ITERATION_LIMIT:
+                return result, guide
+            guess = self._solve_rounded(program, rounding, guess)
+        return self._finish(program, ROUNDINGS[-1], guess, np.inf), guide
+
+    def _solve_rounded(self, program: MarginProgram, rounding: float, start: Result) -> Result:
+        # A rounded hinge cannot meet a budget of zero.
+        budget = max(program.budget, 1e-2 / len(program.X))
+        rounded = replace(program, loss=Hinge(rounding), budget=budget)
+        tolerance = 1e-2 * rounding**2 * min(cost for cost in program.cost if cost > 0)
+        return solve_smooth(rounded, start, replace(self.settings, tolerance=tolerance))
+
+    def _finish(
+        self, program: MarginProgram, rounding: float, start: Result, most_rows: float
+    ) -> Result:
+        assert start.point is not None
+        margins = program.margins(start.point)
+        short = -Hinge(rounding).derivatives(margins)[1]
+        on_bend = np.count_nonzero(np.abs(margins - 1) < rounding)
+        size = min(int(0.7 * on_bend), self.most_rows // 4)
+        return self.working_set.solve(program, start, margins, size, short, most_rows)[0]
