@@ -7,7 +7,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 
 from roc_opt.errors import InputError
@@ -52,7 +52,8 @@ def _checked(n_jobs: Any) -> Any:
 
 
 def _on_one_thread(task: Callable[..., T], *arguments: Any) -> T:
-    with _thread_pools().limit(limits=1):
+    # Tasks that start tasks of their own can deadlock a cluster whose workers are all waiting.
+    with _thread_pools().limit(limits=1), parallel_config("sequential"):
         return task(*arguments)
 
 
