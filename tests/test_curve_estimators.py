@@ -21,7 +21,7 @@ ESTIMATORS = [
     ro.ConstrainedROC(ALPHAS),
     ro.ConstrainedROC(ALPHAS, "psi", penalty=RIDGE),
     ro.CutoffROC(ALPHAS),
-    ro.WeightedROC([0.5, 0.2, 0.7]),
+    ro.WeightedROC([0.5, 0.2, 0.35]),
 ]
 every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda each: each.method)
 

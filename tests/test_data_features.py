@@ -97,11 +97,13 @@ def test_on_small_data_ridge_on_the_features_is_kernel_ridge(kernel, formula):
     assert_allclose(ridge.predict(Z_new), peer.predict(formula(B, A)), atol=1e-5)
 
 
-def test_on_large_data_the_map_is_the_nystroem_of_scikit_learn():
+def test_on_large_data_the_map_is_the_strongest_part_of_scikit_learns_nystroem():
     X = normal(MAX_RANK + 1, 5)
     features = FeatureMap(standardize=False, kernel="rbf", gamma=0.3, random_state=4)
     Z = features.fit_transform(X)
-    peer = Nystroem(gamma=0.3, n_components=MAX_RANK, random_state=4).fit_transform(X)
+    nystroem = Nystroem(gamma=0.3, n_components=MAX_RANK, random_state=4).fit(X)
+    strongest = np.linalg.svd(nystroem.transform(nystroem.components_))[2][:300]
+    peer = nystroem.transform(X) @ strongest.T
     assert not features.exact_
     assert_allclose(Z @ Z.T, peer @ peer.T, atol=1e-7)
 

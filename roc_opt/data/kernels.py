@@ -2,8 +2,8 @@
 
 With landmark rows L and k(L, L) = U Λ Uᵀ, the features of x are z(x) = k(x, L) U Λ^(−1/2).
 Then ‖β‖ is the RKHS norm of x ↦ z(x)ᵀβ. If L holds every training row, Z Zᵀ = K exactly;
-if it is a sample of them, this is Nyström's approximation. scikit-learn's Nystroem gives the same
-Z Zᵀ, but it keeps the null directions and calls a user's kernel once for each pair of rows.
+if it is a sample of them, this is Nyström's approximation. scikit-learn's Nystroem spans the same
+space, but it cannot drop weak directions, and calls a user's kernel once for each pair of rows.
 """
 
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class KernelBasis:
 
     @classmethod
     def spanning(cls, kernel: Kernel, landmarks: Floats, most: int) -> "KernelBasis":
-        """An orthonormal basis of the functions k(·, l), the largest eigenvalue first."""
+        """An orthonormal basis of the functions k(·, l): at most ``most``, strongest first."""
         gram = _gram(kernel, landmarks, landmarks)
         if np.abs(gram - gram.T).max() > _ROUNDING * np.abs(gram).max():
             raise InputError("The kernel is not symmetric: k(A, A) must equal its transpose.")
