@@ -37,6 +37,15 @@ def halves(X: np.ndarray, y: np.ndarray, seed: int = 0) -> tuple[np.ndarray, ...
     return scaler.transform(X), scaler.transform(X_test), y, y_test
 
 
+def simulated(rows: int, columns: int, prevalence: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
+    """Gaussian classes with unequal variances, so that the linear model is wrong."""
+    rng = np.random.default_rng(0)
+    y = rng.random(rows) < prevalence
+    X = rng.normal(size=(rows, columns))
+    X[y] = X[y] * rng.uniform(0.5, 2, columns) + rng.normal(scale=2 / columns**0.5, size=columns)
+    return X, y
+
+
 def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
     """The least seconds over the repeats, on one thread, and the last result."""
     seconds = []

@@ -2,19 +2,9 @@
 
 import tracemalloc
 
-import numpy as np
-from harness import report, timed
+from harness import report, simulated, timed
 
 import roc_opt as ro
-
-
-def simulated(rows: int, columns: int, prevalence: float = 0.2) -> tuple[np.ndarray, np.ndarray]:
-    """Gaussian classes with unequal variances, so that the linear model is wrong."""
-    rng = np.random.default_rng(0)
-    y = rng.random(rows) < prevalence
-    X = rng.normal(size=(rows, columns))
-    X[y] = X[y] * rng.uniform(0.5, 2, columns) + rng.normal(scale=2 / columns**0.5, size=columns)
-    return X, y
 
 
 def many_rows(rows: int) -> dict[str, object]:
@@ -44,5 +34,5 @@ if __name__ == "__main__":
         "default curve": ro.ConstrainedROC(),
         "default, 4 α": ro.ConstrainedROC([0.01, 0.05, 0.1, 0.2]),
     }
-    sizes = [(5_000, 20), (40_000, 40)]
+    sizes = [(10_000, 20), (100_000, 50), (5_000, 200)]
     report([two_workers(name, fit, *size) for name, fit in fits.items() for size in sizes])

@@ -28,9 +28,9 @@ def draw_headline() -> None:
     model = ro.population.paper_2d()
     X, y = model.sample(2000, random_state=0)
     fpr = np.linspace(0, 1, 201) ** 2
-    psi = ro.ConstrainedROC(np.linspace(0, 1, 21), "psi", penalty=ro.Penalty(l2=1e-4)).fit(X, y)
+    rules = ro.ConstrainedROC().fit(X, y)
     logistic = ro.CutoffROC(fpr).fit(X, y)
-    constrained, cutoff = (model.rates(fit.coef_, fit.intercept_) for fit in (psi, logistic))
+    constrained, cutoff = (model.rates(fit.coef_, fit.intercept_) for fit in (rules, logistic))
     optimal = model.optimal_roc(fpr)
     blue, red = COLOURS[:2]
 
