@@ -127,3 +127,12 @@ def test_the_publishers_bank_file_needs_only_its_label(run, shared):
     status, out, _ = run("curve", shared / "data" / "original" / "bank.csv", "--label", "y")
     assert status == 0
     assert "4,521 rows, of which 521 are positive" in out
+
+
+def test_the_printed_rule_makes_the_calls_of_the_saved_one(run, study):
+    out = run(*QUICK)[1]
+    lines = out.split("The cutoff rules")[1].split("\n\n")[1].splitlines()[1:]
+    printed = np.array([float(line.split()[-1]) for line in lines])
+    saved = pd.read_csv("roc-opt-output/study-rules.csv").loc[0, "intercept":].to_numpy(float)
+    terms = np.column_stack([np.ones(200), ro.encode_table(study[0])])
+    assert np.array_equal(terms @ printed > 0, terms @ saved > 0)

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import shlex
 
 import numpy as np
 import pandas as pd
@@ -159,3 +160,13 @@ def test_columns_are_chosen_and_declared_by_name(read):
     options = "--columns", "INCOME", "--columns", "ward, old", "--categorical", "ward, old"
     names = read(text(table), *options).features.columns
     assert list(names) == ["income", "ward, old=2", "ward, old=3"]
+
+
+def test_one_message_gives_the_options_for_all_the_unusable_columns(read):
+    extra = {
+        "patient ID": [f"p{n}" for n in range(24)],
+        "visit, first": "31/01/2024",
+        "notes": [f"seen by {n}" if n % 2 else "" for n in range(24)],
+    }
+    content = text(TABLE.assign(**extra))
+    assert_clean(read(content, *shlex.split(read(content).split("add: ")[1])))

@@ -70,3 +70,19 @@ def test_the_example_shows_a_ppv_that_falls(tmp_path, monkeypatch):
     assert fall["raw marker"] > 0.25
     assert fall["likelihood ratio"] < 0.05
     assert (tmp_path / "predictive_curve_not_monotone.png").exists()
+
+
+@pytest.mark.parametrize("estimator", ["auto", "gaussian_equal", "gaussian_unequal"])
+def test_a_table_that_never_varies_is_refused(estimator):
+    with pytest.raises(ro.InputError, match="Every column is constant"):
+        ro.LikelihoodRatio(estimator).fit(np.full((40, 2), 0.1), np.arange(40) % 2)
+
+
+@pytest.mark.parametrize("pos_label", ["ill", "well"])
+def test_the_terms_add_up_to_the_score_whichever_label_is_positive(pos_label):
+    X, y = EQUAL.sample(500)
+    ratio = ro.LikelihoodRatio(pos_label=pos_label).fit(X, np.where(y, "ill", "well"))
+    terms = ratio.score_terms()
+    np.testing.assert_allclose(X @ terms[["x0", "x1"]] + terms["intercept"], ratio.scores(X))
+    with pytest.raises(ro.InputError, match="not linear"):
+        ro.LikelihoodRatio("gaussian_unequal").fit(X, y).score_terms()

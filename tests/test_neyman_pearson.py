@@ -233,3 +233,12 @@ def test_bad_settings_are_named(options, message):
     X, y = gaussians()
     with pytest.raises(ro.InputError, match=message):
         ro.NeymanPearsonClassifier(**options).fit(X, y, sample_weight=1 + y)
+
+
+def test_the_printed_rule_keeps_the_digits_of_a_small_coefficient():
+    rng = np.random.default_rng(0)
+    y = np.arange(400) % 2
+    rule = ro.NeymanPearsonClassifier(estimator=LogisticRegression())
+    rule.fit(5_000 * (y + rng.normal(size=400))[:, None], y)
+    printed = float(repr(rule.summary()).splitlines()[-2].split()[-1])
+    assert printed == pytest.approx(rule.coef_[0, 0], rel=1e-5)

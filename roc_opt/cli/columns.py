@@ -1,5 +1,7 @@
 """From a file's cells to the features and labels that the options ask for."""
 
+import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,9 +12,10 @@ from roc_opt.arrays import Bools
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.reading import find_column, find_columns
 from roc_opt.data.cells import listed, shown
+from roc_opt.data.columns import columns_of
 from roc_opt.data.labels import read_labels
 from roc_opt.data.table import encode_table
-from roc_opt.errors import InputError, PositiveLabelError
+from roc_opt.errors import InputError, PositiveLabelError, UnusableColumnError
 
 UNNAMED = "Unnamed: "
 # A shorter run of consecutive numbers may be a measurement.
@@ -46,6 +49,7 @@ def select(cells: pd.DataFrame, selection: Selection, notation: Notation) -> Dat
     table = pd.DataFrame(
         {name: notation.plain(cells[name], name in categorical) for name in [*names, label]}
     )
+    _refuse_unusable(table[[name for name in names if name not in categorical]])
     if selection.drop_incomplete:
         complete = table.notna().all(axis=1) & cells.notna().all(axis=1)
         notes.append(f"Dropped {(~complete).sum():,} incomplete rows of {len(table):,}.")
@@ -95,6 +99,21 @@ def _labels_the_rows(cells: pd.DataFrame, name: str) -> bool:
         return True
     numbers = np.sort(pd.to_numeric(column, errors="coerce").to_numpy(float))
     return len(numbers) >= LEAST_COUNTER and bool((np.diff(numbers) == 1).all())
+
+
+def _refuse_unusable(table: pd.DataFrame) -> None:
+    """Name all the dates, identifiers and notes at once, before their blanks cost any row."""
+    faults = {}
+    for name in table:
+        (column,) = columns_of(table[[name]].dropna())
+        with suppress(InputError):  # Any other fault may lie in a row that is then dropped.
+            try:
+                column.holds_categories()
+            except UnusableColumnError as error:
+                faults[f"--drop {shlex.quote(str(name))}"] = error
+    if faults:
+        first = next(iter(faults.values()))
+        raise InputError(f"{first}\nTo leave out every such column, add: {' '.join(faults)}")
 
 
 def _refuse_incomplete(cells: pd.DataFrame, table: pd.DataFrame) -> None:

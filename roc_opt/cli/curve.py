@@ -8,7 +8,14 @@ from typer import echo
 
 from roc_opt.arrays import Floats
 from roc_opt.cli.columns import Data
-from roc_opt.cli.output import Result, held_out_table, save_figure, write_rules
+from roc_opt.cli.output import (
+    MOST_PRINTED_FEATURES,
+    Result,
+    held_out_table,
+    rules_in_print,
+    save_figure,
+    write_rules,
+)
 from roc_opt.data.arguments import read_choice, read_rate, read_rates
 from roc_opt.data.cells import to_number
 from roc_opt.errors import InputError
@@ -23,6 +30,7 @@ from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.program import Kind
 
 METHODS = ("constrained", "cutoff", "weighted")
+HOW_TO_CALL = "positive if intercept + sum of coefficient * value > 0"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +85,9 @@ def run_curve(data: Data, study: Study, plot_path: Path, rules_path: Path) -> No
     held_out = f"{test.sum():,} held-out rows ({y[test].sum():,} positive)"
     echo(f"\nFitted on {(~test).sum():,} rows and tested on {held_out}:\n")
     echo(held_out_table(results, alphas))
+    if X.shape[1] <= MOST_PRINTED_FEATURES:
+        echo(f"\nThe {study.methods[0]} rules ({HOW_TO_CALL}):\n")
+        echo(rules_in_print(results[0][0], alphas, X.to_numpy()))
     write_rules(results, rules_path)
     _plot(results, held_out, plot_path)
 
@@ -84,7 +95,7 @@ def run_curve(data: Data, study: Study, plot_path: Path, rules_path: Path) -> No
     check = check_misspecification(X, y, inner, random_state=study.seed)
     echo(f"\nMisspecification check, by cross-validation on all rows:\n{check.verdict}\n")
     echo(f"Plot:  {plot_path}")
-    echo(f"Rules: {rules_path} (positive if intercept + sum of coefficient * value > 0)")
+    echo(f"Rules: {rules_path} ({HOW_TO_CALL})")
 
 
 def _plot(results: list[Result], held_out: str, path: Path) -> None:

@@ -6,11 +6,13 @@ import warnings
 from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from roc_opt.arrays import Floats
 from roc_opt.curves.roc import RocCurve
 from roc_opt.errors import InputError
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -19,6 +21,8 @@ from roc_opt.estimators.validation_paired import rules_near
 # A spreadsheet runs a cell that starts with one of these.
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
+# Longer rules are only saved.
+MOST_PRINTED_FEATURES = 15
 
 Result = tuple[CurveEstimator, RocCurve]
 """A fitted method, and its curve on held-out rows."""
@@ -65,7 +69,23 @@ def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
                 for rate in ("fpr", "tpr")
             )
             lines.append(f"{'' if k else f'{alpha:g}':<7} {fitted.method:<13}{fpr:<25}{tpr}")
-    return "\n".join(f"  {line}" for line in lines)
+    return indent("\n".join(lines), "  ")
+
+
+def rules_in_print(fitted: CurveEstimator, alphas: Sequence[float], X: Floats) -> str:
+    """The rule for each α, with the fewest digits, from four up, that change no call on X."""
+    rules = fitted.rules_table().iloc[rules_near(fitted, alphas)].T
+    rules.columns = pd.Index([f"{alpha:g}" for alpha in alphas], name="alpha")
+
+    def calls(table: pd.DataFrame) -> Any:
+        terms = table.to_numpy(float)
+        return X @ terms[1:] + terms[0] > 0
+
+    for digits in range(4, 18):
+        rounded = rules.map(f"{{:.{digits}g}}".format)
+        if np.array_equal(calls(rounded), calls(rules)):
+            break
+    return indent(rounded.to_string(), "  ")
 
 
 def write_rules(results: Sequence[Result], path: Path) -> None:

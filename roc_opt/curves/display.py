@@ -33,16 +33,15 @@ class Tabular(ABC):
 
     def __repr__(self) -> str:
         heading, table = self._shown()
-        return f"{heading}\n{table.to_string(float_format=_number)}" if len(table) else heading
+        return f"{heading}\n{table.to_string(float_format=self._number)}" if len(table) else heading
 
     def _repr_html_(self) -> str:
         heading, table = self._shown()
-        body = table.to_html(float_format=_number) if len(table) else ""
+        body = table.to_html(float_format=self._number) if len(table) else ""
         return f"<p><b>{escape(heading)}</b></p>{body}"
 
-
-def _number(value: float) -> str:
-    return f"{value:.4f}" if value == 0 or 1e-4 <= abs(value) < 1e5 else f"{value:.2e}"
+    def _number(self, value: float) -> str:
+        return f"{value:.4f}" if value == 0 or 1e-4 <= abs(value) < 1e5 else f"{value:.2e}"
 
 
 def percent(level: float) -> str:

@@ -105,7 +105,7 @@ class _Search:
 
     def __init__(self, curve: ScoreCurve, noise: float, seed: Any) -> None:
         assert curve.totals is not None
-        self.levels, self.seed = curve._levels, seed
+        self.levels, self.seed = curve.levels, seed
         self.cuts = np.arange(len(curve))
         self.fpr, self.tpr = curve.fpr, curve.tpr
         if noise:

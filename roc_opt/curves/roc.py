@@ -61,7 +61,7 @@ class RocCurve(Tabular):
         counted: bool = True,
         training: bool = False,
     ) -> None:
-        self.fpr, self.tpr = _rates("fpr", fpr), _rates("tpr", tpr)
+        self.fpr, self.tpr = read_rates("fpr", fpr, copy=False), read_rates("tpr", tpr, copy=False)
         self.name = name
         self.grid = {key: np.atleast_1d(values) for key, values in (grid or {}).items()}
         self.tpr_bound = None if tpr_bound is None else np.atleast_1d(np.asarray(tpr_bound, float))
@@ -358,11 +358,3 @@ class RocCurve(Tabular):
         if self.has_intervals:
             facts.append("95% intervals")
         return f"{title}{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"
-
-
-def _rates(name: str, values: ArrayLike) -> Floats:
-    """A score's curve may have millions of points, too many to read one at a time."""
-    floats = isinstance(values, np.ndarray) and values.dtype == np.float64 and values.ndim == 1
-    if floats and len(rates := np.asarray(values)) and rates.min() >= 0 and rates.max() <= 1:
-        return rates
-    return read_rates(name, values)

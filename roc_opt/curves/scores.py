@@ -35,7 +35,7 @@ class ScoreCurve(RocCurve):
     Parameters
     ----------
     levels : array of shape (points - 1,)
-        The distinct scores, highest first.
+        The distinct scores, highest first; kept as `levels`.
     false, true : array of shape (points,)
         The weight of the negatives and of the positives in the first 0, 1, 2, ... levels.
     counted, name, training
@@ -55,7 +55,7 @@ class ScoreCurve(RocCurve):
         totals = float(false[-1]), float(true[-1])
         fpr, tpr = false / totals[0], true / totals[1]
         super().__init__(fpr, tpr, name=name, totals=totals, counted=counted, training=training)
-        self._levels = levels
+        self.levels = levels
 
     @cached_property
     def thresholds(self) -> Floats:
@@ -64,8 +64,8 @@ class ScoreCurve(RocCurve):
         The first is +inf and calls no row positive. The last is -inf and stands for calling every
         row positive, those that score -inf too.
         """
-        levels = self._levels
-        between = halfway(levels[1:], levels[:-1], reach(levels[np.isfinite(levels)][::-1]))
+        finite = self.levels[np.isfinite(self.levels)]
+        between = halfway(self.levels[1:], self.levels[:-1], reach(finite[::-1]))
         return np.concatenate([[np.inf], between, [-np.inf]])
 
     def youden(self) -> Cut:

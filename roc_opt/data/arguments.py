@@ -15,15 +15,19 @@ from roc_opt.errors import InputError
 def read_rate(name: str, value: Any, closed: bool = True) -> float:
     """A number in [0, 1], or in (0, 1) when ``closed`` is false."""
     rate = _real(value)
-    if not (0 <= rate <= 1 if closed else 0 < rate < 1):
+    if not _is_rate(rate, closed):
         interval = "[0, 1]" if closed else "(0, 1)"
         hint = f" For {rate:g}%, pass {rate / 100:g}." if 1 < rate < 100 else ""
         raise InputError(f"{name} must be a number in {interval}, not {shown(value)}.{hint}")
     return rate
 
 
-def read_rates(name: str, values: Any, closed: bool = True) -> Floats:
+def read_rates(name: str, values: Any, closed: bool = True, copy: bool = True) -> Floats:
     """A grid of rates in the order given, shape (points,); a scalar becomes one entry."""
+    # A score's curve may have millions of points, which their two extremes vouch for.
+    floats = type(values) is np.ndarray and values.dtype == np.float64 and values.ndim == 1
+    if floats and len(values) and _is_rate(values.min(), closed) and _is_rate(values.max(), closed):
+        return np.array(values, copy=copy)
     entries = list(values) if np.iterable(values) and not isinstance(values, str) else [values]
     if not entries:
         raise InputError(f"{name} is empty; give at least one value.")
@@ -65,6 +69,10 @@ def read_prevalence(prevalence: Any, positive: Bools, weight: Floats | None = No
             f'number in (0, 1), or "sample" if these rows have that share; got {shown(prevalence)}.'
         )
     return read_rate("prevalence", prevalence, closed=False)
+
+
+def _is_rate(number: float, closed: bool) -> bool:
+    return 0 <= number <= 1 if closed else 0 < number < 1
 
 
 def _real(value: Any) -> float:

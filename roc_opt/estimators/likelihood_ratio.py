@@ -88,6 +88,11 @@ class RatioScore(TableScore):
         self._takes_table &= not self._named
 
     def _fit(self, features: Table, positive: Bools, weight: Floats) -> None:
+        if self._named and not np.ptp(features, axis=0).any():
+            raise InputError(
+                "Every column is constant on the rows that fit the score, so nothing tells the "
+                "classes apart. Add a column that varies."
+            )
         super()._fit(features, positive, weight)
         self._prior = math.log(weight[positive].sum() / weight[~positive].sum())
         self._decides_in_logits = self._named or self._check_probabilities(features[:PROBE_ROWS])

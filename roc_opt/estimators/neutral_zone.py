@@ -163,7 +163,8 @@ class NeutralZoneClassifier(ThresholdClassifier):
             As for `fit`, but rows that it did not see.
         """
         scores = self.scores(X)
-        return self._report(scores, *self._read_test(y, sample_weight, len(scores)), "to evaluate")
+        positive, weight = self._read_test(y, sample_weight, len(scores))
+        return self._report(scores, positive, weight, "given to evaluate()")
 
     def plot(self, ax: Axes | None = None) -> Axes:
         """Draw each class's held-out scores, the zone and its rates.

@@ -131,9 +131,9 @@ class NeymanPearsonClassifier(ThresholdClassifier):
     def summary(self) -> "RuleReport":
         """The guarantee, and the rule as it can be written down."""
         check_is_fitted(self)
-        coef, intercept = self._score.linear or (np.ones(1), 0.0)
-        names = (self._score.linear and self.feature_names_) or ["score"]
-        table = pd.Series([*coef, intercept - self.threshold_], index=[*names, "intercept"])
+        whole_score = pd.Series({"score": 1.0, "intercept": 0.0})
+        table = self.score_terms() if self._score.linear else whole_score
+        table.iloc[-1] -= self.threshold_
         heading = (
             f"{self.guarantee.upper()} ≤ {self.alpha:g} with probability "
             f"{percent(1 - self.delta)}, from {self.n_holdout_:,} held-out {self._guarded}.\n"
@@ -195,3 +195,6 @@ class RuleReport(Report):
 
     def _shown(self) -> tuple[str, pd.DataFrame]:
         return self.heading, self.table  # a rule with terms left out is another rule
+
+    def _number(self, value: float) -> str:
+        return f"{value:.6g}"  # four decimals would leave one digit of a small coefficient

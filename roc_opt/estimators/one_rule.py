@@ -107,6 +107,18 @@ class ThresholdClassifier(OneRuleClassifier):
         check_is_fitted(self)
         return self._score(X)
 
+    def score_terms(self) -> "pd.Series[float]":
+        """A linear score's coefficients in the user's units, then its intercept.
+
+        They add up to `scores`. `coef_` differs: as in scikit-learn it points to ``classes_[1]``.
+        """
+        check_is_fitted(self)
+        if self._score.linear is None:
+            raise InputError("This score is not linear in the columns, so it has no coefficients.")
+        coef, intercept = self._score.linear
+        names = [*(self.feature_names_ or []), "intercept"]
+        return pd.Series([*coef, intercept], index=names, name="coefficient")
+
     @property
     def estimator_(self) -> Any:
         """The fitted classifier behind the score; None for precomputed scores."""

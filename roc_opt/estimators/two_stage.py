@@ -198,12 +198,13 @@ class TwoStageClassifier(OneRuleClassifier):
 
     def _first_bounds(self) -> Bounds:
         rates = self.first_max_fpr, self.first_max_fnr, self.first_min_ppv, self.first_min_npv
-        bounds = Bounds(*rates, self.prevalence_, self.delta, prefix="first_")
-        if not (bounds.on_positive_calls and bounds.on_negative_calls):
+        fpr, fnr, ppv, npv = (rate is not None for rate in rates)
+        if not ((fpr or ppv) and (fnr or npv)):
             raise InputError(
                 "Bound both kinds of call, or nobody is referred: give first_max_fpr or "
                 "first_min_ppv, and first_max_fnr or first_min_npv."
             )
+        bounds = Bounds(*rates, self.prevalence_, self.delta, prefix="first_")
         if self.max_fpr is None:
             return bounds
         overall = read_rate("max_fpr", self.max_fpr, closed=False)
@@ -247,7 +248,7 @@ class TwoStageClassifier(OneRuleClassifier):
         check_is_fitted(self)
         table = as_table(X)
         positive, weight = self._read_test(y, sample_weight, len(table))
-        return self._stage_scores(table, positive, weight, "to evaluate")
+        return self._stage_scores(table, positive, weight, "given to evaluate()")
 
     def _threshold_for(
         self, max_fpr: float, scores: StageScores, for_zone: Floats, bounds: Bounds

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 
 from roc_opt.curves.roc import RocCurve
-from roc_opt.plots.style import COLOURS, plain_text
+from roc_opt.plots.style import HEIGHT, WIDTH, plain_text, style_axes
 
 
 class Panel(NamedTuple):
@@ -23,11 +22,9 @@ class Panel(NamedTuple):
 
 def plot_panels(panels: Sequence[Panel]) -> Figure:
     """The panels in a row, on a figure that needs no window."""
-    figure = Figure((5.6 * len(panels), 5.0), layout="constrained")
+    figure = Figure((WIDTH * len(panels), HEIGHT), layout="constrained")
     for ax, panel in zip(figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=True):
-        ax.set(prop_cycle=cycler(color=COLOURS), axisbelow=True)
-        ax.spines[["top", "right"]].set_visible(False)
-        ax.grid(alpha=0.25)
+        style_axes(ax)
         for rank, curve in enumerate(panel.curves):
             # Each line is thinner than the one beneath it, so curves that coincide all show.
             width = 3 / (1 + rank)

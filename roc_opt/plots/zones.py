@@ -15,7 +15,7 @@ TRIM = 0.01
 
 def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
     """A histogram of each class's scores, with the zone shaded and its rates in the legend."""
-    ax, scores, zone = new_axes(ax), curve._levels, report.zone
+    ax, scores, zone = new_axes(ax), curve.levels, report.zone
     shares = {"negatives": np.diff(curve.fpr), "positives": np.diff(curve.tpr)}
     drawn = np.abs(scores) < 1e300
     weight = (shares["negatives"] + shares["positives"])[drawn]
