@@ -165,6 +165,7 @@ def test_columns_are_chosen_and_declared_by_name(read):
 def test_one_message_gives_the_options_for_all_the_unusable_columns(read):
     extra = {
         "patient ID": [f"p{n}" for n in range(24)],
+        "spare": "",
         "visit, first": "31/01/2024",
         "notes": [f"seen by {n}" if n % 2 else "" for n in range(24)],
     }

@@ -8,6 +8,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.svm import LinearSVC
 
 import roc_opt as ro
+from roc_opt.errors import RocOptError
 from roc_opt.population import GaussianModel
 
 EQUAL = GaussianModel([1, 0.5], [[1, 0.5], [0.5, 2]], [0, 0], [[1, 0.5], [0.5, 2]], 0.2)
@@ -86,3 +87,8 @@ def test_the_terms_add_up_to_the_score_whichever_label_is_positive(pos_label):
     np.testing.assert_allclose(X @ terms[["x0", "x1"]] + terms["intercept"], ratio.scores(X))
     with pytest.raises(ro.InputError, match="not linear"):
         ro.LikelihoodRatio("gaussian_unequal").fit(X, y).score_terms()
+
+
+def test_use_before_fit_is_one_of_our_errors():
+    with pytest.raises(RocOptError, match="call fit first"):
+        ro.LikelihoodRatio().predict([[1.0]])

@@ -102,15 +102,18 @@ def _labels_the_rows(cells: pd.DataFrame, name: str) -> bool:
 
 
 def _refuse_unusable(table: pd.DataFrame) -> None:
-    """Name all the dates, identifiers and notes at once, before their blanks cost any row."""
+    """Name the dates, identifiers, notes and empty columns at once, before they cost any row."""
     faults = {}
     for name in table:
         (column,) = columns_of(table[[name]].dropna())
+        option = f"--drop {shlex.quote(str(name))}"
+        if column.entries.empty:
+            faults[option] = f"{column.title} has no values."
         with suppress(InputError):  # Any other fault may lie in a row that is then dropped.
             try:
                 column.holds_categories()
             except UnusableColumnError as error:
-                faults[f"--drop {shlex.quote(str(name))}"] = error
+                faults[option] = str(error)
     if faults:
         first = next(iter(faults.values()))
         raise InputError(f"{first}\nTo leave out every such column, add: {' '.join(faults)}")

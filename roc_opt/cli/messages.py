@@ -15,6 +15,7 @@ ADVICE: dict[type[Exception], str] = {
 }
 
 WORDS = {
+    "Only binary classification is supported. ": "",
     "pos_label=": "--positive ",
     "with pos_label": "with --positive",
     'convert the column with astype("category")': "name the column in --categorical",

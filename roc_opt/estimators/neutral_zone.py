@@ -6,13 +6,13 @@ import math
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.neutral_zone import Bounds, Zone, best_zone
 from roc_opt.curves.scores import ScoreCurve, roc_curve
 from roc_opt.curves.zone_rates import ZoneReport, call_shares
 from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
+from roc_opt.data.fitted import check_fitted
 from roc_opt.data.shapes import Table
 from roc_opt.estimators.holdout import count_cases, hold_out_share, mixed_seed, require_counts
 from roc_opt.estimators.likelihood_ratio import MODELS, RatioScore
@@ -151,7 +151,7 @@ class NeutralZoneClassifier(ThresholdClassifier):
 
     def summary(self) -> ZoneReport:
         """The zone and its rates on the rows that set it, where the bounds hold by construction."""
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         return self._summary
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> ZoneReport:

@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from roc_opt.arrays import Floats
 from roc_opt.curves.display import percent
@@ -13,6 +12,7 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.curves.zone_rates import Report
 from roc_opt.data.arguments import read_choice, read_rate
+from roc_opt.data.fitted import check_fitted
 from roc_opt.errors import InputError
 from roc_opt.estimators.holdout import count_cases, hold_out, require_counts
 from roc_opt.estimators.one_rule import ThresholdClassifier, is_precomputed, score_table
@@ -130,7 +130,7 @@ class NeymanPearsonClassifier(ThresholdClassifier):
 
     def summary(self) -> "RuleReport":
         """The guarantee, and the rule as it can be written down."""
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         whole_score = pd.Series({"score": 1.0, "intercept": 0.0})
         table = self.score_terms() if self._score.linear else whole_score
         table.iloc[-1] -= self.threshold_

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import column_or_1d
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.rates import are_counts
+from roc_opt.data.fitted import check_fitted
 from roc_opt.data.labels import read_labels
 from roc_opt.data.numbers import read_weights
 from roc_opt.data.shapes import Table, as_table, check_length
@@ -104,7 +105,7 @@ class ThresholdClassifier(OneRuleClassifier):
         X : table of shape (rows, columns)
             The rows to score. The result has shape (rows,).
         """
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         return self._score(X)
 
     def score_terms(self) -> "pd.Series[float]":
@@ -112,7 +113,7 @@ class ThresholdClassifier(OneRuleClassifier):
 
         They add up to `scores`. `coef_` differs: as in scikit-learn it points to ``classes_[1]``.
         """
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         if self._score.linear is None:
             raise InputError("This score is not linear in the columns, so it has no coefficients.")
         coef, intercept = self._score.linear

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.neutral_zone import Bounds
@@ -13,6 +12,7 @@ from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.curves.two_stage import Costs, ReferralCurve, StageScores, TwoStageReport
 from roc_opt.curves.umbrella import least_rows, ranked_score, umbrella_rank
 from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
+from roc_opt.data.fitted import check_fitted
 from roc_opt.data.shapes import Table, as_table
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.estimators.holdout import hold_out, hold_out_share, require_counts
@@ -162,13 +162,13 @@ class TwoStageClassifier(OneRuleClassifier):
         X : table of shape (rows, columns)
             Only stage one's columns are read, and a frame needs no others.
         """
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         referred: Bools = self.zone_.decide(self._first(self._stages.first(as_table(X)))) == 0
         return referred
 
     def summary(self) -> TwoStageReport:
         """Each stage's rates and the overall ones, on the rows that set the thresholds."""
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         return self._held_out.report(self.zone_, self.threshold_, self._costs)
 
     def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> TwoStageReport:
@@ -192,7 +192,7 @@ class TwoStageClassifier(OneRuleClassifier):
         X, y, sample_weight : optional
             New rows; by default those that were held out.
         """
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         scores = self._held_out if X is None else self._test_scores(X, y, sample_weight)
         return scores.referral_curve(self.threshold_, self._costs)
 
@@ -245,7 +245,7 @@ class TwoStageClassifier(OneRuleClassifier):
         return StageScores(first, joint, positive, weight, describe_rows(positive, weight, kind))
 
     def _test_scores(self, X: Any, y: Any, sample_weight: Any) -> StageScores:
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         table = as_table(X)
         positive, weight = self._read_test(y, sample_weight, len(table))
         return self._stage_scores(table, positive, weight, "given to evaluate()")
@@ -276,7 +276,7 @@ class TwoStageClassifier(OneRuleClassifier):
         )
 
     def _margin(self, X: Any) -> Floats:
-        check_is_fitted(self)
+        check_fitted(self, "threshold_")
         table = as_table(X)
         first = self._first(self._stages.first(table))
         calls = self.zone_.decide(first)
