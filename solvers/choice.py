@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
-from .backend import Backend
+from .backend import AGREEMENT, Backend
 from .direct import DirectBackend
 from .errors import InputError, SolverError
 from .program import Kind, MarginProgram
 from .result import Result, Settings, Status
 
+EXACTLY = 1e-10
 PREFERENCE = ("direct", "cvxpy:clarabel", "pyomo:highs", "pyomo:scip")
 
 INSTALL_COMMANDS = {
@@ -34,7 +35,13 @@ class AutomaticBackend(DirectBackend):
             second = find_backend("cvxpy:clarabel").solve(program, start, settings)
         except SolverError:
             return result
-        return second if second.status == Status.OPTIMAL else replace(result, bound=None)
+        # A better rule in hand refutes the claim.
+        feasible = result.point is not None and program.violation(result.point) <= EXACTLY
+        gain = (second.objective - result.objective) / (1 + abs(result.objective))
+        refuted = feasible and gain > AGREEMENT
+        if second.status == Status.OPTIMAL and not refuted:
+            return second
+        return replace(result, bound=None)
 
 
 def known_backends() -> list[Backend]:

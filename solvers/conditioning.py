@@ -12,6 +12,7 @@ from .program import MarginProgram, Region, Regulariser
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
+BULK_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,24 +25,29 @@ class Frame:
     @classmethod
     def for_program(cls, program: MarginProgram) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
-        mean, spread = _moments(program.X)
+        weighty = program.weight > 0
+        X = program.X if weighty.all() else program.X[weighty]
+        mean, spread = _moments(X)
         # A penalised column needs no magnifying: its coefficient stays small.
         penalty = program.regulariser
-        scale = np.max([spread, np.sqrt(penalty.quadratic.diagonal()), penalty.l1], axis=0)
+        least = np.maximum(np.sqrt(penalty.quadratic.diagonal()), penalty.l1)
+        scale = np.maximum(spread, least)
         scale[scale == 0] = 1.0
         if np.max([scale, 1 / scale, np.abs(mean) / scale]) <= ORDINARY_RATIO:
             return cls(np.zeros_like(mean), np.ones_like(scale))
-        return cls(mean, scale)
+        # A few outliers must not set the scale, or the other rows would all look alike.
+        middle, usual = _bulk(X)
+        stretched = (usual > 0) & (spread > ORDINARY_RATIO * usual)
+        return cls(
+            np.where(stretched, middle, mean), np.where(stretched, np.maximum(usual, least), scale)
+        )
 
     def apply(self, program: MarginProgram) -> MarginProgram:
         if not self.shift.any() and (self.scale == 1).all():
-            return program
-        scale, penalty, region = self.scale, program.regulariser, program.region
+            return replace(program, region=self._region(program.region))
+        scale, penalty = self.scale, program.regulariser
         X = program.X - self.shift
         X /= scale
-        rows = region.rows / scale
-        size = np.abs(rows).max(axis=1)
-        size[size == 0] = 1.0
         return replace(
             program,
             X=X,
@@ -50,13 +56,20 @@ class Frame:
                 penalty.center * scale,
                 penalty.l1 / scale,
             ),
-            region=Region(
-                region.lower * scale,
-                region.upper * scale,
-                rows / size[:, None],
-                region.row_lower / size,
-                region.row_upper / size,
-            ),
+            region=self._region(program.region),
+        )
+
+    def _region(self, region: Region) -> Region:
+        """Each linear row gets a largest entry of 1, as backends drop tiny entries."""
+        rows = region.rows / self.scale
+        size = np.abs(rows).max(axis=1)
+        size[size == 0] = 1.0
+        return Region(
+            region.lower * self.scale,
+            region.upper * self.scale,
+            rows / size[:, None],
+            region.row_lower / size,
+            region.row_upper / size,
         )
 
     def enter(self, point: Floats) -> Floats:
@@ -65,6 +78,13 @@ class Frame:
     def leave(self, point: Floats) -> Floats:
         coef = point[:-1] / self.scale
         return np.append(coef, point[-1] - coef @ self.shift)
+
+
+def _bulk(X: Floats) -> tuple[Floats, Floats]:
+    """Column medians, and the distance from them within which most rows lie, from a few rows."""
+    few = X[:: 1 + len(X) // BULK_ROWS]
+    middle = np.median(few, axis=0)
+    return middle, np.quantile(np.abs(few - middle), 0.85, axis=0, method="lower")
 
 
 def _moments(X: Floats) -> tuple[Floats, Floats]:

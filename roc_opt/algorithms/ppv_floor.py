@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from roc_opt.algorithms.dc import descend
+from roc_opt.algorithms.rivals import rival_directions
 from roc_opt.algorithms.smooth_start import smooth_starts
 from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
@@ -37,6 +38,26 @@ def solve_ppv_path(
     starts = smooth_starts(curve, settings) if start.point is None else [start]
     directions = [each.point[:-1] for each in starts if each.point is not None]
     coefs = [stretch * coef for coef in directions for stretch in STRETCHES]
+    candidates = _candidates(programs, coefs, counts, min_calls)
+    if not all(candidates):
+        # A strong penalty shrinks the starts to nothing, but the floor must be met at any price.
+        coefs = _spread_out(base, directions + rival_directions(base))
+        more = _candidates(programs, coefs, counts, min_calls)
+        candidates = [found or others for found, others in zip(candidates, more, strict=True)]
+
+    for program, found in zip(programs, candidates, strict=True):
+        found.sort(key=lambda result: result.objective)
+        runs = [descend(program, backend, each, settings) for each in found[:STARTS_TRIED]]
+        runs = [_while_calling(run, program, counts, min_calls) for run in runs]
+        nothing = Result(Status.FAILED, solver=backend.name)
+        yield min(runs, key=lambda run: run.objective, default=nothing)
+
+
+def _candidates(
+    programs: Sequence[MarginProgram], coefs: list[Floats], counts: Floats, min_calls: float
+) -> list[list[Result]]:
+    """For each program, the best rule of each β that can meet its floor."""
+    base = programs[0]
     coefs = [coef for coef in coefs if base.region.violation(coef) <= 1e-9]
     candidates: list[list[Result]] = [[] for _ in programs]
     for coef in coefs:
@@ -48,13 +69,14 @@ def solve_ppv_path(
                 objective = miss[allowed[-1]] + base.regulariser.value(coef)
                 point = np.append(coef, intercepts[allowed[-1]])
                 found.append(Result(Status.FEASIBLE, point, objective))
+    return candidates
 
-    for program, found in zip(programs, candidates, strict=True):
-        found.sort(key=lambda result: result.objective)
-        runs = [descend(program, backend, each, settings) for each in found[:STARTS_TRIED]]
-        runs = [_while_calling(run, program, counts, min_calls) for run in runs]
-        nothing = Result(Status.FAILED, solver=backend.name)
-        yield min(runs, key=lambda run: run.objective, default=nothing)
+
+def _spread_out(program: MarginProgram, directions: list[Floats]) -> list[Floats]:
+    """The directions at lengths that give their scores each of the spreads in STRETCHES."""
+    spreads = [float((program.X @ coef)[program.weight > 0].std()) for coef in directions]
+    units = [coef / spread for coef, spread in zip(directions, spreads, strict=True) if spread > 0]
+    return [stretch * coef for coef in units for stretch in STRETCHES]
 
 
 def _scan(program: MarginProgram, coef: Floats, counts: Floats) -> tuple[Floats, ...]:

@@ -18,6 +18,7 @@ from ..arrays import Floats
 MAX_ITERATIONS = 100
 TARGET_ERROR = 1e-10
 STEP_SHARE = 0.995
+LEAK_SHARE = 0.1
 
 
 @njit(cache=True, error_model="numpy")
@@ -46,7 +47,7 @@ def interior_point(
     row_error, cost_error, free_shortfall = np.zeros(m), np.zeros(n_soft), np.zeros(n_soft)
     scaled = np.zeros((m, d))
     best, best_price, best_gap, best_error = theta.copy(), price, np.inf, np.inf
-    stalled = 0
+    stalled, doubt = 0, 0.0
 
     for _ in range(MAX_ITERATIONS):
         # Residuals of the optimality conditions.
@@ -73,7 +74,10 @@ def interior_point(
 
         stalled += 1
         if error < best_error:
-            best, best_price, best_gap, best_error, stalled = theta.copy(), dual[-1], gap, error, 0
+            # Small dual residuals still widen the gap if the point is far out.
+            leak = abs(pulled @ theta) + abs((cost_error * slack[m:-1]).sum())
+            best, best_price, best_gap, best_error = theta.copy(), dual[-1], gap + leak, error
+            stalled, doubt = 0, LEAK_SHARE * leak / (1 + abs(objective))
         if error < TARGET_ERROR or not np.isfinite(gap) or (stalled > 2 and best_error < 1e-7):
             break
 
@@ -137,7 +141,7 @@ def interior_point(
         for i in range(pairs):
             slack[i] += length * d_slack[i]
             dual[i] += length * d_dual[i]
-    return best, best_price, best_gap, best_error
+    return best, best_price, best_gap, max(best_error, doubt)
 
 
 @njit(cache=True, error_model="numpy")

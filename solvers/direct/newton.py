@@ -25,6 +25,10 @@ LEAST_DAMPING = 0.02
 COLUMNS_PER_REUSE = 8
 STALLED_GAIN = 1e-9
 """If rounding stops the line search, a point that expects to gain less than this is accepted."""
+STEP_ERROR = 1e-7
+"""A step that expects to lose more than this share of the objective was solved wrongly."""
+QUICK_ITERATIONS = 40
+"""After this many, convex Hessians take every row: an outlier matters though it hardly bends."""
 
 
 def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
@@ -40,10 +44,17 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
     hessian: Floats | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
-    for _ in range(MAX_ITERATIONS):
+    for iteration in range(MAX_ITERATIONS):
         if hessian is None:
-            (hessian, damping), age = _damped(here, damping), 0
+            every_row = program.loss.convex and iteration >= QUICK_ITERATIONS
+            (hessian, damping), age = _damped(here, damping, every_row), 0
         step, gain = _step(here, hessian)
+        if gain < -STEP_ERROR * (1 + here.objective):
+            if age == 0:
+                status = Status.INACCURATE
+                break
+            hessian = None
+            continue
         if gain <= settings.tolerance:
             status = converged
             break
@@ -62,12 +73,12 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
     return Result(status, here.point, here.objective, None, here.multiplier)
 
 
-def _damped(here: Evaluation, damping: float) -> tuple[Floats, float]:
+def _damped(here: Evaluation, damping: float, every_row: bool) -> tuple[Floats, float]:
     """A positive definite stand-in for the Hessian, and the damping that it took.
 
     Damping discounts the downward curvature. At 1 none is left, as in a DC step.
     """
-    upward, downward = here.curvatures()
+    upward, downward = here.curvatures(every_row)
     upward.flat[:: len(upward) + 1] += LEAST_CURVATURE * (upward.diagonal() + LEAST_CURVATURE)
     # Half the damping must do, or the matrix would be nearly singular and the step wild.
     while damping < 1 and lapack.dpotrf(upward - (1 - damping / 2) * downward)[1] != 0:
@@ -142,6 +153,6 @@ def _update(hessian: Floats, here: Evaluation, there: Evaluation) -> Floats | No
         moved[-1] = 0.0
     expected = hessian @ moved
     seen, modelled = moved @ turned, moved @ expected
-    if seen <= 1e-2 * modelled:
+    if not 0 < 1e-2 * modelled < seen:
         return None
     return hessian + np.outer(turned, turned / seen) - np.outer(expected, expected / modelled)

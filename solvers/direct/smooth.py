@@ -82,12 +82,12 @@ class Evaluation:
         upward, downward = self.curvatures()
         return upward - downward
 
-    def curvatures(self) -> tuple[Floats, Floats]:
+    def curvatures(self, every_row: bool = False) -> tuple[Floats, Floats]:
         """The Hessian as a difference of two positive semi-definite matrices."""
         program = self.function.program
         bend = np.abs(self._signed_price) * self.row_curvature
         size = np.abs(bend)
-        cut = NEGLIGIBLE_CURVATURE * size.mean()
+        cut = 0.0 if every_row else NEGLIGIBLE_CURVATURE * size.mean()
         parts = np.array([gram(program.X, size, rows) for rows in (bend > cut, bend < -cut)])
         parts[0, :-1, :-1] += program.regulariser.quadratic
         if self.function.intercept:

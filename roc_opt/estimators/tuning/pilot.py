@@ -11,7 +11,7 @@ from roc_opt.estimators.tuning.rows import effective_rows, smooth_program
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD
-from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.direct.newton import LEAST_CURVATURE, solve_smooth
 from roc_opt_solvers.direct.smooth import SmoothFunction
 from roc_opt_solvers.losses import Logistic
 from roc_opt_solvers.result import Result, Settings, Status
@@ -61,6 +61,8 @@ class Pilot:
         full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()
         # The intercept is free, so only the curvature left after it has adjusted counts.
         hessian = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
+        # Large collinear columns would lose the ridge to rounding.
+        hessian += np.diag((LEAST_CURVATURE * full.diagonal()[:-1] - penalty.l2).clip(min=0))
         freedom = len(hessian) - penalty.l2 * np.trace(np.linalg.inv(hessian))
         metric = hessian / goal.risk(1.0, 1.0) / width**2
         return cls(point, point[:-1] * width, metric, max(float(freedom), 1.0))

@@ -54,7 +54,7 @@ class RidgeSearch:
 def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
     if isinstance(loss, ZeroOne):
         return Choice(loss, Penalty())
-    rows = TuningRows.of(training)
+    rows = TuningRows.of_features(training)
     if not rows.folds:
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     # A path from a strong ridge would trap a non-convex loss at the constant rule.

@@ -51,6 +51,15 @@ class TuningRows:
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
         return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE))
 
+    @classmethod
+    def of_features(cls, training: Training) -> "TuningRows":
+        """Centred, which changes only intercepts: a large offset would swamp a column's spread."""
+        rows = cls.of(training)
+        if training.standardised:
+            return rows
+        X = rows.sample.X
+        return replace(rows, sample=replace(rows.sample, X=X - X.mean(axis=0)))
+
 
 def _has_both(sample: Sample, rows: Indices) -> bool:
     return 0 < int(sample.positive[rows].sum()) < len(rows)

@@ -48,17 +48,16 @@ def tune_shrinkage(
     training: Training, alphas: Floats, loss: Loss, may_keep_logistic: bool = False
 ) -> Choice:
     """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
-    sample, rows = training.sample, TuningRows.of(training)
+    sample, rows = training.sample, TuningRows.of_features(training)
     prior, width = _prior(training, rows), _one_logit(loss)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
+    pilot = Pilot.fit(rows.sample, prior, width, rows.settings)
     if not rows.folds:
-        pilot = Pilot.fit(sample, prior, width, rows.settings)
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
     anchors = _anchors(alphas)
-    pilot = Pilot.fit(rows.sample, prior, width, rows.settings)
     fold_pilots = [
         Pilot.fit(rows.sample.take(train), prior, width, rows.settings, near=pilot)
         for train, _ in rows.folds
