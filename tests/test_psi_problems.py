@@ -69,6 +69,15 @@ def test_rescaling_a_column_or_shuffling_rows_changes_no_rule(seed):
     )
 
 
+def test_nor_does_it_on_wide_data_with_many_local_optima():
+    X, y = overlapping(0, 6000, 40)
+    X, y = X**3, np.where(np.arange(6000) % 7, y, 1 - y)
+    curve = ro.ConstrainedROC([0.005, 0.01, 0.05], "psi", penalty=RIDGE)
+    coef = curve.fit(X, y).coef_
+    order, units = np.random.default_rng(0).permutation(len(y)), np.geomspace(1e-4, 1e4, 40)
+    np.testing.assert_allclose(curve.fit(X[order] * units, y[order]).coef_ * units, coef, atol=1e-6)
+
+
 @pytest.mark.parametrize("kind", [ro.ConstrainedProblem, ro.WeightedProblem])
 @pytest.mark.parametrize("seed", range(4))
 def test_the_exported_step_cannot_improve_on_the_solution(kind, seed, tmp_path):

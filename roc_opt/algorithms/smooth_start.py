@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from roc_opt.algorithms.canonical import canonical
 from roc_opt.algorithms.refining import FINE, ROUGH, evaluated, refined
 from roc_opt.algorithms.rivals import in_place_of, rival_directions
 from roc_opt.algorithms.thinning import is_large, thinned
@@ -30,7 +31,8 @@ NEARLY_AS_GOOD = 0.003
 
 def smooth_starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
     """A start for each program. They share their data, and come in order along the curve."""
-    smooth = [smoothed(program) for program in programs]
+    base = canonical(programs[0])
+    smooth = [smoothed(replace(base, cost=each.cost, budget=each.budget)) for each in programs]
     every = FRESH_EVERY if is_large(smooth[0]) else 1
     fresh = range((len(smooth) - 1) % every // 2, len(smooth), every)
     logistic = _logistic_fit(smooth[0], settings)

@@ -70,7 +70,8 @@ SHARED_PARAMETERS = """
         The candidates of the tuning, and their held-out figures.
     train_curve_ : RocCurve
         The rates on the training rows, which are optimistic.
-    classes_ : array of shape (2,)
+    classes_, pos_label_
+        Both labels, and the positive one.
     """
 
 
@@ -136,7 +137,7 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             if not reads_tables_itself(getattr(self, "estimator", None)):
                 training = self._fit_features(training, tunes_gamma)
             self._rules = self._fit_rules(training)
-        self.classes_ = self._labels.classes
+        self.classes_, self.pos_label_ = self._labels.classes, self._labels.pos_label
         self.n_features_in_ = table.shape[1]
         if isinstance(table, pd.DataFrame) and all(isinstance(name, str) for name in table):
             self.feature_names_in_ = np.array(table.columns, dtype=object)
