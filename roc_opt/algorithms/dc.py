@@ -14,6 +14,7 @@ from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 MAX_STEPS = 1000
+ROWS_PER_FEATURE = 2
 NO_GAIN = 1e-9
 VANISHED = 1e-4
 
@@ -45,6 +46,8 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
 
     point, margins, objective = settle(start.point, program.margins(start.point))
     iterates, history, step, status = [point], [objective], start, Status.ITERATION_LIMIT
+    # Up to one row for each coefficient ends on the kink.
+    size = int(ROWS_PER_FEATURE * program.X.shape[1])
     for _ in range(MAX_STEPS):
         if settings.expired:
             status = Status.TIME_LIMIT
@@ -57,7 +60,7 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
             budget=max(program.budget - float(load @ given_up), 0.0),
         )
         warm = Result(status, point, multiplier=step.multiplier)
-        step, margins = working_set.solve(convex, warm, margins, 0)
+        step, margins = working_set.solve(convex, warm, margins, size)
         gained = False
         if step.point is not None and (search or step.status == Status.OPTIMAL):
             point, margins, objective = settle(step.point, margins)

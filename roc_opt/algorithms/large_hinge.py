@@ -16,26 +16,32 @@ from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 COLD_ROUNDING = 0.3
-ROUNDINGS = (2e-2, 2e-3, 2e-4, 2e-5)
-"""The first nearly always does; the next is tried if the working set outgrows its limit."""
+LEAST_ROUNDING = 0.02
+NARROWINGS = 3
+"""The first rounding nearly always does; a tenth of it is tried if the working set grows too far."""
 
 
 class LargeHinge:
     def __init__(self, program: MarginProgram, backend: Backend, settings: Settings) -> None:
         self.working_set, self.settings = WorkingSet(program, backend, settings), settings
-        self.most_rows = max(8 * self.working_set.least_size, len(program.X) // 10)
+        rows, features = program.X.shape
+        self.most_rows = max(8 * self.working_set.least_size, rows // 10, 4 * features)
+        # Newton's method thrashes unless the bend holds more rows than there are coefficients.
+        self.rounding = min(max(1.5 * features / rows, LEAST_ROUNDING), COLD_ROUNDING)
 
     def solve(self, program: MarginProgram, guess: Result) -> tuple[Result, Result]:
         """The solution, and that of the rounded hinge, which is the better start for others."""
         if guess.point is None:
             guess = self._solve_rounded(program, COLD_ROUNDING, guess)
-        guide = guess = self._solve_rounded(program, ROUNDINGS[0], guess)
-        for rounding in ROUNDINGS[1:]:
-            result = self._finish(program, 10 * rounding, guess, self.most_rows)
+        rounding = self.rounding
+        guide = guess = self._solve_rounded(program, rounding, guess)
+        for _ in range(NARROWINGS):
+            result = self._finish(program, rounding, guess, self.most_rows)
             if result.status != Status.ITERATION_LIMIT:
                 return result, guide
+            rounding /= 10
             guess = self._solve_rounded(program, rounding, guess)
-        return self._finish(program, ROUNDINGS[-1], guess, np.inf), guide
+        return self._finish(program, rounding, guess, np.inf), guide
 
     def _solve_rounded(self, program: MarginProgram, rounding: float, start: Result) -> Result:
         # A rounded hinge cannot meet a budget of zero.
@@ -51,5 +57,7 @@ class LargeHinge:
         margins = program.margins(start.point)
         short = -Hinge(rounding).derivatives(margins)[1]
         on_bend = np.count_nonzero(np.abs(margins - 1) < rounding)
-        size = min(int(0.7 * on_bend), self.most_rows // 4)
+        # Up to one row for each coefficient ends on the kink, and all those must be inside.
+        least = int(1.5 * min(on_bend, program.X.shape[1]))
+        size = max(least, min(int(0.7 * on_bend), self.most_rows // 4))
         return self.working_set.solve(program, start, margins, size, short, most_rows)[0]
