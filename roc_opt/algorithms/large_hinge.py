@@ -18,7 +18,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 COLD_ROUNDING = 0.3
 LEAST_ROUNDING = 0.02
 NARROWINGS = 3
-"""The first rounding nearly always does; a tenth of it is tried if the working set grows too far."""
+"""The first rounding nearly always does; a tenth of it is tried if the working set overflows."""
 
 
 class LargeHinge:
