@@ -23,11 +23,8 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
     """Take DC steps from a start inside the region; every iterate meets the budget."""
     assert start.point is not None
     search = InterceptSearch(program) if spends_on_negatives_only(program) else None
-    working_set, cost, load = (
-        WorkingSet(program, backend, settings),
-        program.row_cost,
-        program.row_load,
-    )
+    working_set = WorkingSet(program, backend, settings)
+    cost, load = program.row_cost, program.row_load
 
     def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
         """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
@@ -37,17 +34,15 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
             margins = program.margins(point)
         if search:
             shift = search(program.sign * margins, 0.0)
-            point, margins = (
-                np.append(point[:-1], point[-1] + shift),
-                margins + shift * program.sign,
-            )
+            point = np.append(point[:-1], point[-1] + shift)
+            margins = margins + shift * program.sign
         risk = float(cost @ program.loss.value(margins))
         return point, margins, risk + program.regulariser.value(point[:-1])
 
     point, margins, objective = settle(start.point, program.margins(start.point))
     iterates, history, step, status = [point], [objective], start, Status.ITERATION_LIMIT
     # Up to one row for each coefficient ends on the kink.
-    size = int(ROWS_PER_FEATURE * program.X.shape[1])
+    size = ROWS_PER_FEATURE * program.X.shape[1]
     for _ in range(MAX_STEPS):
         if settings.expired:
             status = Status.TIME_LIMIT

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
+from roc_opt.arrays import Bools, Indices
 from roc_opt.errors import InputError, TooLargeError
 
 Table: TypeAlias = pd.DataFrame | NDArray[Any]
@@ -102,3 +103,7 @@ def _frame_or_array(X: Any) -> Table:
         return pd.DataFrame(columns)
     array = as_array(X, "X")
     return pd.DataFrame(array) if array.dtype.names else array
+
+
+def take_rows(table: Table, rows: Indices | Bools | slice) -> Table:
+    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]

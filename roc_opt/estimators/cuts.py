@@ -8,12 +8,12 @@ allowance is what must be added to those cuts for the held-out FPR to be α.
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
+from roc_opt.data.shapes import take_rows
 from roc_opt.estimators.rules import LinearRules
 from roc_opt.estimators.scoring import positive_scores
 from roc_opt.estimators.training import Solved, Training
@@ -53,9 +53,10 @@ def _held_out_scores(
     estimator: Any, sample: Sample, fold: Fold, weight: float, random_state: Any
 ) -> Floats:
     train, test = fold
-    rows = Sample(_safe_indexing(sample.X, train), sample.positive[train], sample.weight[train])
+    X: Any = take_rows(sample.X, train)  # For a Pipeline it is still the user's table.
+    rows = Sample(X, sample.positive[train], sample.weight[train])
     classifier = fit_weighted(estimator, rows, weight, random_state)
-    return positive_scores(classifier, _safe_indexing(sample.X, test))
+    return positive_scores(classifier, take_rows(sample.X, test))
 
 
 def _cuts(scores: Floats, sample: Sample, alphas: Floats) -> Floats:

@@ -13,7 +13,7 @@ from roc_opt.curves.scores import ScoreCurve, roc_curve
 from roc_opt.curves.zone_rates import ZoneReport, call_shares
 from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.shapes import Table
+from roc_opt.data.shapes import Table, take_rows
 from roc_opt.estimators.holdout import count_cases, hold_out_share, mixed_seed, require_counts
 from roc_opt.estimators.likelihood_ratio import MODELS, RatioScore
 from roc_opt.estimators.one_rule import (
@@ -22,7 +22,7 @@ from roc_opt.estimators.one_rule import (
     is_precomputed,
     score_table,
 )
-from roc_opt.estimators.table_score import PRECOMPUTED, GivenScore, TableScore, take_rows
+from roc_opt.estimators.table_score import PRECOMPUTED, GivenScore, TableScore
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

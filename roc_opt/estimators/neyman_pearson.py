@@ -13,10 +13,11 @@ from roc_opt.curves.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.curves.zone_rates import Report
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.fitted import check_fitted
+from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.holdout import count_cases, hold_out, require_counts
 from roc_opt.estimators.one_rule import ThresholdClassifier, is_precomputed, score_table
-from roc_opt.estimators.table_score import GivenScore, TableScore, take_rows
+from roc_opt.estimators.table_score import GivenScore, TableScore
 
 # The fewest cases of the guarded class that are left to fit the score.
 LEAST_TO_FIT = 2

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
 
-from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.thresholds import TIE_OF_SPREAD
 from roc_opt.data.cells import listed
 from roc_opt.data.features import FeatureMap
 from roc_opt.data.numbers import read_scores
-from roc_opt.data.shapes import Table, as_table
+from roc_opt.data.shapes import Table, as_table, take_rows
 from roc_opt.data.table import TableEncoder
 from roc_opt.errors import InputError
 from roc_opt.estimators.holdout import row_keys
@@ -121,10 +121,6 @@ class TableScore:
             return None
         coef, intercept = self._scaler.to_user_units(coef[None], intercepts[:1])
         return coef[0], float(intercept[0])
-
-
-def take_rows(table: Table, rows: Indices | Bools) -> Table:
-    return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
 
 
 def match_columns(

@@ -13,14 +13,13 @@ from roc_opt.curves.two_stage import Costs, ReferralCurve, StageScores, TwoStage
 from roc_opt.curves.umbrella import least_rows, ranked_score, umbrella_rank
 from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.shapes import Table, as_table
+from roc_opt.data.shapes import Table, as_table, take_rows
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.estimators.holdout import hold_out, hold_out_share, require_counts
 from roc_opt.estimators.likelihood_ratio import RatioScore
 from roc_opt.estimators.neutral_zone import fit_zone, holdout_share
 from roc_opt.estimators.one_rule import TINY, OneRuleClassifier, describe_rows
 from roc_opt.estimators.stages import Stages
-from roc_opt.estimators.table_score import take_rows
 
 
 class TwoStageClassifier(OneRuleClassifier):

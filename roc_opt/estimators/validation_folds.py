@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import clone
-from sklearn.utils import _safe_indexing
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.rates import Intervals, are_counts, clopper_pearson
@@ -14,7 +13,7 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.data.folds import Fold, make_folds, read_groups
 from roc_opt.data.labels import read_labels
 from roc_opt.data.numbers import read_weights
-from roc_opt.data.shapes import Table, as_table, check_length
+from roc_opt.data.shapes import Table, as_table, check_length, take_rows
 from roc_opt.data.table import TableEncoder
 from roc_opt.errors import InputError
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -173,9 +172,7 @@ class FoldedRows:
         """A clone of the estimator, fitted to these rows."""
         groups = None if self.groups is None else self.groups[rows]
         quiet = clone(estimator).set_params(pos_label=None, verbose=False)
-        return quiet.fit(
-            _safe_indexing(self.X, rows), self.positive[rows], self.weight[rows], groups
-        )
+        return quiet.fit(take_rows(self.X, rows), self.positive[rows], self.weight[rows], groups)
 
 
 def _held_out_calls(
@@ -183,4 +180,4 @@ def _held_out_calls(
 ) -> tuple[Bools, dict[str, Floats]]:
     """The decisions on the fold's test rows, (rows, rules), and the grid of the rules."""
     fitted = rows.fit(estimator, fold[0])
-    return fitted.decision_function(_safe_indexing(rows.X, fold[1])) > 0, fitted.train_curve_.grid
+    return fitted.decision_function(take_rows(rows.X, fold[1])) > 0, fitted.train_curve_.grid

@@ -3,10 +3,11 @@
 from typing import Any
 
 import numpy as np
-from sklearn.utils import _safe_indexing, check_random_state
+from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
+from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.scoring import check_classifier, fit_classifier, takes_weights
 from roc_opt.models.penalty import Penalty
@@ -26,7 +27,7 @@ def fit_weighted(estimator: Any, sample: Sample, weight: float, random_state: An
     if (cost == 1).all() or takes_weights(estimator):
         return fit_classifier(estimator, sample.X, sample.positive, cost, random_state)
     rows = _resample(cost, sample, random_state)
-    X = _safe_indexing(sample.X, rows)
+    X = take_rows(sample.X, rows)
     return fit_classifier(estimator, X, sample.positive[rows], None, random_state)
 
 

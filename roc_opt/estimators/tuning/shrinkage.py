@@ -20,7 +20,7 @@ from roc_opt.data.sample import Sample
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
-from roc_opt.estimators.tuning.ridge import PRIORS, RidgeSearch, ridge
+from roc_opt.estimators.tuning.ridge import PRIORS, USUAL_PRIOR, RidgeSearch, ridge
 from roc_opt.estimators.tuning.rows import TuningRows, effective_rows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
@@ -110,11 +110,8 @@ class HeldOut:
         best = int(np.where(proven, gain, -np.inf).argmax())
         # The final fit has more rows than a fold, so take the loosest that does about as well.
         shortfall, error = self.gain(best)
-        return int(
-            np.flatnonzero(
-                proven & (shortfall >= -np.maximum(error, NEGLIGIBLE_SHARE * gain[best]))
-            )[-1]
-        )
+        allowed = np.maximum(error, NEGLIGIBLE_SHARE * gain[best])
+        return int(np.flatnonzero(proven & (shortfall >= -allowed))[-1])
 
     def table(self, best: int) -> pd.DataFrame:
         gain, error = self.gain(LOGISTIC)
@@ -129,8 +126,10 @@ def _one_logit(loss: Loss) -> float:
 
 def _prior(training: Training, rows: TuningRows) -> float:
     """Only standardised columns have a usual ridge; for other features it is searched."""
-    if training.standardised or not rows.folds:
-        return usual_prior(training.sample) if training.standardised else 1.0
+    if training.standardised:
+        return usual_prior(training.sample)
+    if not rows.folds:
+        return USUAL_PRIOR
     goals = [weighted_goal(training.sample, 0.5)]
     return float(PRIORS[RidgeSearch.run(rows, Logistic(), goals, training).best])
 
