@@ -18,13 +18,19 @@ PREFACE = """# API reference
 `python docs/make_api.py`."""
 TOPICS = {
     "roc_opt.estimators": "Estimators and classifiers",
+    "roc_opt.classifiers": "Estimators and classifiers",
+    "roc_opt.rules": "Rules",
+    "roc_opt.guarantees": "Rules",
+    "roc_opt.validation": "Validation",
     "roc_opt.problems": "Problems and solvers",
     "roc_opt.models": "Problems and solvers",
     "roc_opt_solvers": "Problems and solvers",
     "roc_opt.curves": "Curves",
+    "roc_opt.inference": "Curves",
     "roc_opt.plots": "Curves",
     "roc_opt.population": "Populations",
     "roc_opt.data": "Data and errors",
+    "roc_opt.features": "Data and errors",
     "roc_opt.errors": "Data and errors",
 }
 

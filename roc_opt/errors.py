@@ -13,6 +13,7 @@ __all__ = [
     "MissingValueError",
     "PositiveLabelError",
     "RocOptError",
+    "RuleFileError",
     "SolverError",
     "TextInNumbersError",
     "TooLargeError",
@@ -51,3 +52,7 @@ class UnseenCategoryError(InputError):
 
 class TooLargeError(InputError):
     """The input is past a stated size limit."""
+
+
+class RuleFileError(InputError):
+    """A rule file is damaged, or comes from a newer version of roc-opt."""

@@ -8,7 +8,8 @@ import pytest
 
 import roc_opt as ro
 from roc_opt.cli import main
-from roc_opt.estimators.holdout import hold_out_share
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.holdout import hold_out_share
 
 ROW = re.compile(r"(constrained|cutoff|weighted) +([\d.]+) \(.*?\) +([\d.]+) \(")
 QUICK = "curve", "study.csv", "--label", "sick", "--alphas", "0.1", "--methods", "cutoff"
@@ -60,7 +61,7 @@ def test_the_saved_rules_give_the_printed_rates_on_the_users_own_values(run, stu
     assert list(rules.columns[-5:]) == ["intercept", *names]
 
     features = ro.encode_table(table)
-    test = hold_out_share(features, positive, np.ones(200), 0.3, 0) > 0
+    test = hold_out_share(Dataset.read(features, positive), 0.3, 0) > 0
     called = features.to_numpy() @ rules[names].to_numpy().T + rules["intercept"].to_numpy() > 0
     assert called[test & positive].mean(axis=0) == pytest.approx(rules["tpr"].to_numpy())
     assert called[test & ~positive].mean(axis=0) == pytest.approx(rules["fpr"].to_numpy())

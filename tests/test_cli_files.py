@@ -3,11 +3,13 @@
 import csv
 import gzip
 import shlex
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from roc_opt import encode_table
 from roc_opt.cli import main
 
 TABLE = pd.DataFrame(
@@ -45,8 +47,13 @@ HEADER, BODY = CLEAN.split("\n", 1)
 def read(tmp_path, monkeypatch, capsys):
     """Run the command as far as the fit; give its data, or else its message."""
     reached = []
+
+    def note_data(data, notes, *_):
+        features = encode_table(data.table)
+        reached.append(SimpleNamespace(features=features, positive=data.positive, notes=notes))
+
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("roc_opt.cli.curve.run_curve", lambda data, *_: reached.append(data))
+    monkeypatch.setattr("roc_opt.cli.curve.run_curve", note_data)
 
     def read(content, *options):
         content = content.encode() if isinstance(content, str) else content

@@ -3,12 +3,17 @@ import pytest
 from numpy.testing import assert_array_equal, assert_equal
 from sklearn.model_selection import GroupKFold, KFold, StratifiedKFold
 
+from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import make_folds
 from roc_opt.errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error")
 
 ROWS = np.arange(60)
+
+
+def grouped_folds(cv, positive, groups):
+    return make_folds(cv, positive, Dataset.of_scores(ROWS, positive, None, groups).groups)
 
 
 def test_a_number_gives_seeded_stratified_folds_that_test_each_row_once():
@@ -28,7 +33,7 @@ def test_a_rare_class_reduces_the_folds(n_positive, n_folds):
 @pytest.mark.parametrize(("n_positive", "n_folds"), [(6, 0), (18, 3), (30, 5)])
 def test_groups_stay_together_and_count_in_place_of_rows(n_positive, n_folds):
     groups = np.array([f"patient {row // 6}" for row in ROWS])
-    folds = make_folds(5, np.less(ROWS, n_positive), groups)
+    folds = grouped_folds(5, np.less(ROWS, n_positive), groups)
     assert len(folds) == n_folds
     assert all(set(groups[train]).isdisjoint(groups[test]) for train, test in folds)
 
@@ -63,4 +68,4 @@ def test_pairs_may_be_positions_or_masks():
 )
 def test_bad_folds_name_the_cause(cv, groups, message):
     with pytest.raises(InputError, match=message):
-        make_folds(cv, ROWS % 2 == 0, groups)
+        grouped_folds(cv, ROWS % 2 == 0, groups)

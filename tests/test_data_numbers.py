@@ -12,8 +12,9 @@ from roc_opt.data.arguments import (
     read_rate,
     read_rates,
 )
-from roc_opt.data.numbers import read_matrix, read_scores, read_weights
-from roc_opt.data.sample import read_sample
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.numbers import read_matrix, read_scores
+from roc_opt.data.weights import read_weights
 from roc_opt.errors import InputError
 
 POSITIVE = np.array([True, False, False, False])
@@ -103,12 +104,12 @@ def test_bad_weights_name_the_cause(weight, message):
 
 def test_a_sample_pairs_rows_by_position():
     X = pd.DataFrame({"a": [1, 2, 3]}, index=[2, 1, 0])
-    sample = read_sample(X, pd.Series([1, 0, 0]), [4, 5, 6]).take(np.array([2, 0]))
+    sample = Dataset.read(X, pd.Series([1, 0, 0]), [4, 5, 6]).sample().take(np.array([2, 0]))
     assert_array_equal(sample.X, [[3], [1]])
     assert_array_equal(sample.positive, [False, True])
     assert_array_equal(sample.weight, [6, 4])
     with pytest.raises(InputError, match="X has 3 rows and y has 2"):
-        read_sample(X, [0, 1], [1, 1, 1])
+        Dataset.read(X, [0, 1], [1, 1, 1])
 
 
 def test_rates_keep_their_order():

@@ -10,7 +10,9 @@ import sklearn
 from numpy.testing import assert_array_equal
 
 from roc_opt import errors
-from roc_opt.data.table import TableEncoder, encode_table
+from roc_opt.data.dataset import Source
+from roc_opt.data.shapes import as_table
+from roc_opt.features.encoding import Encoding, encode_table
 
 
 @pytest.fixture
@@ -26,14 +28,19 @@ def people():
     )
 
 
+def encoding(X):
+    return Encoding.of(Source.whole(as_table(X)))
+
+
 def encode(entries):
-    return TableEncoder().fit_transform(pd.DataFrame({"c": entries}))
+    table = pd.DataFrame({"c": entries})
+    return encoding(table)(table)
 
 
 def test_a_mixed_frame_keeps_its_units_and_names(people):
-    encoder = TableEncoder()
+    encoder = encoding(people)
     assert_array_equal(
-        encoder.fit_transform(people),
+        encoder(people),
         [
             [30, 1, 0, 0, 0, 1, 0.5],
             [41, 0, 1, 0, 1, 0, 10],
@@ -42,43 +49,44 @@ def test_a_mixed_frame_keeps_its_units_and_names(people):
         ],
     )
     names = ["age", "job=CLERK", "job=nurse", "size=M", "size=L", "owner", "dose"]
-    assert encoder.feature_names_ == names
-    assert encoder.columns_ == list(people)
-    assert_array_equal(encoder.source_columns_, [0, 1, 1, 2, 2, 3, 4])
+    assert encoder.names == names
+    assert encoder.header.names == tuple(people)
+    assert [span.start for span in encoder.spans] == [0, 1, 3, 5, 6]
 
 
 def test_rows_of_mixed_values_need_no_frame():
-    encoder = TableEncoder()
-    matrix = encoder.fit_transform([[1.5, "a", True], [2, "b", False]])
+    rows = [[1.5, "a", True], [2, "b", False]]
+    encoder = encoding(rows)
+    matrix = encoder(rows)
     assert_array_equal(matrix, [[1.5, 0, 1], [2, 1, 0]])
-    assert encoder.columns_ is None
-    assert encoder.feature_names_ == ["x0", "x1=b", "x2"]
+    assert encoder.header.names is None
+    assert encoder.names == ["x0", "x1=b", "x2"]
 
 
 def test_columns_are_matched_by_name(people):
-    expected = TableEncoder().fit_transform(people)
-    encoder = pickle.loads(pickle.dumps(TableEncoder().fit(people)))
+    expected = encoding(people)(people)
+    encoder = pickle.loads(pickle.dumps(encoding(people)))
     shuffled = people.iloc[:, ::-1].assign(unused=None, job=people["job"].str.title())
-    assert_array_equal(encoder.transform(shuffled), expected)
-    assert_array_equal(encoder.transform(people.iloc[[1]].astype(object)), expected[[1]])
-    assert_array_equal(encoder.transform(people.to_numpy()), expected)
+    assert_array_equal(encoder(shuffled), expected)
+    assert_array_equal(encoder(people.iloc[[1]].astype(object)), expected[[1]])
+    assert_array_equal(encoder(people.to_numpy()), expected)
     with pytest.raises(errors.InputError, match=r"missing columns.*'job'"):
-        encoder.transform(people.drop(columns="job"))
+        encoder(people.drop(columns="job"))
     with pytest.raises(errors.InputError, match=r"X has 1 features, but \w+ is expecting 5"):
-        encoder.transform([[1.0]])
-    for method in (encoder.transform, TableEncoder().fit):
+        encoder([[1.0]])
+    for method in (encoder, encoding):
         with pytest.raises(errors.InputError, match="duplicate column names: 'age'"):
             method(pd.concat([people, people["age"]], axis=1))
 
 
 def test_new_rows_are_held_to_the_training_columns(people):
-    encoder = TableEncoder().fit(people)
+    encoder = encoding(people)
     with pytest.raises(errors.UnseenCategoryError, match=r"'job'.*'pilot'.*'baker'"):
-        encoder.transform(people.assign(job="pilot"))
+        encoder(people.assign(job="pilot"))
     with pytest.raises(errors.UnseenCategoryError, match="'XS'"):
-        encoder.transform(people.assign(size="XS"))
+        encoder(people.assign(size="XS"))
     with pytest.raises(errors.TextInNumbersError, match=r"'age'.*'old'"):
-        encoder.transform(people.assign(age="old"))
+        encoder(people.assign(age="old"))
 
 
 @pytest.mark.parametrize(
@@ -228,9 +236,9 @@ def test_other_unusable_columns_name_the_cause(entries, message):
 
 def test_a_whole_table_can_be_encoded_and_then_split(people):
     frame = encode_table(people.set_axis(list("wxyz")))
-    encoder = TableEncoder().fit(frame.loc[["w", "y"]])
-    assert encoder.feature_names_ == TableEncoder().fit(people).feature_names_
-    assert_array_equal(encoder.transform(frame.loc[["x"]]), [[41, 0, 1, 0, 1, 0, 10]])
+    encoder = encoding(frame.loc[["w", "y"]])
+    assert encoder.names == encoding(people).names
+    assert_array_equal(encoder(frame.loc[["x"]]), [[41, 0, 1, 0, 1, 0, 10]])
 
 
 def test_the_global_output_setting_of_scikit_learn_changes_nothing():
@@ -247,7 +255,7 @@ def peak_memory():
 
 def test_a_float_array_passes_through_untouched(peak_memory):
     X = np.ones((100_000, 50))
-    assert TableEncoder().fit_transform(X) is X
+    assert encoding(X)(X) is X
     assert peak_memory() < 1.02 * X.nbytes
 
 
@@ -257,7 +265,7 @@ def test_size_limits_apply_before_memory_is_taken(peak_memory):
     with pytest.raises(errors.TooLargeError, match="100,000 rows × 2,999 features"):
         encode(pd.Categorical(np.arange(100_000) % 3_000))
     with pytest.raises(errors.TooLargeError, match="cells"):
-        TableEncoder().fit(np.broadcast_to(1.0, (10**7, 100)))
+        encoding(np.broadcast_to(1.0, (10**7, 100)))
     assert peak_memory() < 20e6
 
 

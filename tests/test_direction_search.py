@@ -13,9 +13,14 @@ from brute_force import (
     least_weighted_error,
 )
 
-from roc_opt.algorithms.directions import cells, schedule, search_directions, surviving_regions
-from roc_opt.algorithms.directions.coordinates import standardise
-from roc_opt.algorithms.directions.terms import reduce_goals
+from roc_opt.algorithms.discrete.directions import (
+    cells,
+    schedule,
+    search_directions,
+    surviving_regions,
+)
+from roc_opt.algorithms.discrete.directions.coordinates import standardise
+from roc_opt.algorithms.discrete.directions.terms import reduce_goals
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.models.goals import FprBudget, PpvFloor, WeightedRisk
@@ -259,5 +264,5 @@ def test_refusals(features, options, message):
 
 
 def test_numba_is_imported_late():
-    code = "import sys, roc_opt.algorithms.directions; sys.exit('numba' in sys.modules)"
+    code = "import sys, roc_opt.algorithms.discrete.directions; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -6,6 +6,7 @@ import pkgutil
 import re
 import runpy
 import shlex
+import zipfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -39,7 +40,9 @@ def commands(block):
 
 def run_command(arguments):
     # Where the page makes no such file, --help still has the options' names checked.
-    if arguments[0] == "curve" and not any(Path(word).is_file() for word in arguments):
+    if arguments[0] not in ("demo", "solvers") and not any(
+        Path(word).is_file() for word in arguments
+    ):
         arguments = [*arguments, "--help"]
     assert main(arguments) == 0, f"roc-opt {shlex.join(arguments)} failed"
 
@@ -60,10 +63,8 @@ def empty_folder(tmp_path, monkeypatch):
     plt.close("all")
 
 
-@pytest.mark.usefixtures("empty_folder")
-@pytest.mark.parametrize("page", list(filter(has_code, PAGES)), ids=lambda page: page.name)
-def test_code_blocks_run(page):
-    text, names = read(page), {"__name__": "__main__"}
+def run_blocks(text, page):
+    names = {"__name__": "__main__"}
     for fence in FENCE.finditer(text):
         language, block = fence.groups()
         if language == "python":
@@ -73,6 +74,12 @@ def test_code_blocks_run(page):
         elif language in SHELLS:
             for arguments in commands(block):
                 run_command(arguments)
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize("page", list(filter(has_code, PAGES)), ids=lambda page: page.name)
+def test_code_blocks_run(page):
+    run_blocks(read(page), page)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -108,3 +115,15 @@ def test_docstring_examples_run():
     for package in (roc_opt, roc_opt_solvers):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             assert not doctest.testmod(importlib.import_module(module.name)).failed, module.name
+
+
+with zipfile.ZipFile(ROOT / "tests" / "released" / "0.1.0.zip") as archive:
+    RELEASED = {
+        name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".md")
+    }
+
+
+@pytest.mark.usefixtures("empty_folder")
+@pytest.mark.parametrize("page", RELEASED)
+def test_the_released_manual_still_runs(page):
+    run_blocks(RELEASED[page], page)

@@ -11,7 +11,7 @@ from test_direction_search import gaussian
 from test_milp import HIGHS, SCIP, zero_one_case
 
 import roc_opt as ro
-from roc_opt.algorithms.directions import schedule
+from roc_opt.algorithms.discrete.directions import schedule
 from roc_opt.errors import TooLargeError
 from roc_opt.problems import exact, heuristic
 from roc_opt_solvers.result import Settings
@@ -149,7 +149,7 @@ def test_a_precision_recall_curve_meets_its_floors():
 
 INTERRUPTED = """
 import sys, numpy as np, roc_opt as ro
-from roc_opt.algorithms.directions import schedule
+from roc_opt.algorithms.discrete.directions import schedule
 from roc_opt_solvers.pyomo_backend import PyomoBackend
 
 def announced(function):

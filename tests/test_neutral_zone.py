@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
 import roc_opt as ro
-from roc_opt.curves.calls import _RatioTest
+from roc_opt.guarantees.calls import _RatioTest
 
 CLINIC = {"min_ppv": 0.8, "min_npv": 0.99, "prevalence": 0.1}
 

@@ -4,6 +4,7 @@ from samples import overlapping
 from sklearn.linear_model import LogisticRegression
 
 import roc_opt as ro
+from roc_opt.data.dataset import Dataset
 from roc_opt.estimators.tuning import rows as tuning_rows
 
 ALPHAS = [0.05, 0.1, 0.2]
@@ -84,10 +85,11 @@ def test_groups_stop_repeated_rows_from_hiding_the_overfitting():
 
 def test_tuning_on_a_part_of_many_rows_keeps_their_weight():
     X, y = overlapping(0, 3000)
-    sample = ro.WeightedProblem(X, y).statement.sample
     folds = [(np.arange(1500), np.arange(1500, 3000))]
     settings = tuning_rows.Settings()
-    training = tuning_rows.Training(sample, folds, "auto", settings, None, False, 0)
+    training = tuning_rows.Training(
+        Dataset.read(X, y), None, folds, "auto", settings, None, False, 0
+    )
     part = tuning_rows.TuningRows.of(training, most=400)
     assert len(part.sample.X) == sum(map(len, part.folds[0])) == 800
     assert part.sample.weight @ part.sample.positive == pytest.approx(y.sum())

@@ -23,6 +23,23 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 Output = Annotated[Path, _option("FOLDER", "Where to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Names = list[str] | None
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A CSV or TSV file with a header; may be .gz.")
+]
+RuleFile = Annotated[Path, typer.Argument(metavar="RULE", help="A saved rule, a JSON file.")]
+LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the two classes.")]
+Missing = Annotated[
+    Names, _option("TEXT", 'A cell that means "missing", such as "?". May be repeated.')
+]
+Separator = Annotated[
+    str | None, _option("CHAR", 'Between fields; "tab" for a tab.  [default: as in the header]')
+]
+Decimal = Annotated[str | None, _option("CHAR", "The decimal mark.  [default: .]")]
+Thousands = Annotated[str | None, _option("CHAR", "The thousands separator, if any.")]
+Encoding = Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")]
+SkipRows = Annotated[
+    int, typer.Option(metavar="N", min=0, help="The number of lines above the header.")
+]
 
 
 @app.command()
@@ -35,10 +52,8 @@ def demo(output: Output = OUTPUT, overwrite: Overwrite = False) -> None:
 
 @app.command(short_help="Fit, test and save rules for your own CSV file.")
 def curve(
-    file: Annotated[
-        Path, typer.Argument(metavar="FILE", help="A CSV or TSV file with a header; may be .gz.")
-    ],
-    label: Annotated[str, _option("COLUMN", "The column that holds the two classes.")],
+    file: File,
+    label: LabelColumn,
     positive: Annotated[
         str | None, _option("VALUE", "The positive label, unless it is 1, yes or true.")
     ] = None,
@@ -48,9 +63,7 @@ def curve(
     drop_incomplete: Annotated[
         bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
     ] = False,
-    missing: Annotated[
-        Names, _option("TEXT", 'A cell that means "missing", such as "?". May be repeated.')
-    ] = None,
+    missing: Missing = None,
     methods: Annotated[
         Names,
         _option("A,B", "Any of constrained, cutoff and weighted.  [default: constrained,cutoff]"),
@@ -63,31 +76,70 @@ def curve(
     seed: Annotated[
         int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the split and the folds.")
     ] = 0,
-    separator: Annotated[
-        str | None, _option("CHAR", 'Between fields; "tab" for a tab.  [default: as in the header]')
-    ] = None,
-    decimal: Annotated[str | None, _option("CHAR", "The decimal mark.  [default: .]")] = None,
-    thousands: Annotated[str | None, _option("CHAR", "The thousands separator, if any.")] = None,
-    encoding: Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")] = "utf-8-sig",
-    skip_rows: Annotated[
-        int, typer.Option(metavar="N", min=0, help="The number of lines above the header.")
-    ] = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
     from roc_opt.cli.columns import Selection, select
-    from roc_opt.cli.curve import Study, run_curve
+    from roc_opt.cli.curve import Outputs, Study, run_curve
     from roc_opt.cli.notation import Notation
-    from roc_opt.cli.output import claim_outputs
     from roc_opt.cli.reading import read_cells
 
     study = Study.read(methods, alphas, test_share, solver, seed)
     notation = Notation.read(decimal, thousands, missing)
     cells = read_cells(file, separator, encoding, skip_rows)
     selection = Selection(label, positive, columns, drop, categorical, drop_incomplete)
-    data = select(cells, selection, notation)
-    run_curve(data, study, *claim_outputs(file, output, overwrite))
+    data, notes = select(cells, selection, notation)
+    run_curve(data, notes, study, Outputs.claim(file, output, study.printed_alphas, overwrite))
+
+
+@app.command(short_help="Apply a saved rule to a new file.")
+def predict(
+    rule: RuleFile,
+    file: File,
+    output: Annotated[
+        Path | None, _option("FILE", "Where to write.  [default: the screen]")
+    ] = None,
+    overwrite: Overwrite = False,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds a randomised rule.")
+    ] = None,
+    missing: Missing = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
+) -> None:
+    """Write the file again as CSV, with the columns score, decision and prediction added."""
+    from roc_opt.cli.apply import NewRows, run_predict
+
+    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
+    run_predict(rows, output, overwrite, seed)
+
+
+@app.command(short_help="Measure a saved rule on a new file with labels.")
+def evaluate(
+    rule: RuleFile,
+    file: File,
+    label: LabelColumn,
+    missing: Missing = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
+) -> None:
+    """Print the rule's rates on these rows, and say if they clearly break its bounds."""
+    from roc_opt.cli.apply import NewRows, run_evaluate
+
+    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
+    run_evaluate(rows, label)
 
 
 @app.command()

@@ -2,20 +2,19 @@
 
 import shlex
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Bools
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.reading import find_column, find_columns
 from roc_opt.data.cells import listed, shown
 from roc_opt.data.columns import columns_of
-from roc_opt.data.labels import read_labels
-from roc_opt.data.table import encode_table
+from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError, PositiveLabelError, UnusableColumnError
+from roc_opt.features.encoding import Encoding
 
 UNNAMED = "Unnamed: "
 # A shorter run of consecutive numbers may be a measurement.
@@ -33,16 +32,10 @@ class Selection:
     drop_incomplete: bool
 
 
-@dataclass(frozen=True, eq=False)
-class Data:
-    features: pd.DataFrame
-    positive: Bools
-    notes: list[str]
-    """What was read and what was left out, for the user."""
-
-
-def select(cells: pd.DataFrame, selection: Selection, notation: Notation) -> Data:
-    """Categories are encoded here, on all rows, so that no split leaves one unseen."""
+def select(
+    cells: pd.DataFrame, selection: Selection, notation: Notation
+) -> tuple[Dataset, list[str]]:
+    """The rows, and notes for the user on what was read and what was left out."""
     label = find_column(cells, "--label", selection.label)
     categorical = find_columns(cells, "--categorical", selection.categorical)
     names, notes = _feature_columns(cells, label, selection)
@@ -59,14 +52,21 @@ def select(cells: pd.DataFrame, selection: Selection, notation: Notation) -> Dat
         table = table[complete]
     else:
         _refuse_incomplete(cells, table)
-    positive, pos_label = _read_label(table.pop(label), selection.positive)
-    categories = [name for name in names if name in categorical]
-    features = encode_table(table.astype(dict.fromkeys(categories, "category")))
+    y, categories = table.pop(label), [name for name in names if name in categorical]
+    table = table.astype(dict.fromkeys(categories, "category"))
+    data = _labelled(table, y, selection.positive)
+    n_features = len(Encoding.of(data.source).names)
+    # Each fit would otherwise read the text of the numbers again.
+    columns = data.source.header.columns(data.table, data.source.used)
+    numbers = {
+        names[j]: each.numbers() for j, each in columns.items() if j not in data.source.levels
+    }
     notes.append(
-        f"{len(table):,} rows, of which {positive.sum():,} are positive ({label} = {pos_label}); "
-        f"{len(names):,} columns give {features.shape[1]:,} features."
+        f"{len(table):,} rows, of which {data.positive.sum():,} are positive ({label} = "
+        f"{data.labels.pos_label}); {len(names):,} columns give {n_features:,} features."
     )
-    return Data(features, positive, notes)
+    table = pd.DataFrame({name: numbers.get(name, table[name]) for name in names})
+    return replace(data, table=table), notes
 
 
 def _feature_columns(
@@ -138,10 +138,10 @@ def _refuse_incomplete(cells: pd.DataFrame, table: pd.DataFrame) -> None:
         )
 
 
-def _read_label(column: "pd.Series[Any]", pos_label: str | None) -> tuple[Bools, str]:
+def _labelled(table: pd.DataFrame, column: "pd.Series[Any]", pos_label: str | None) -> Dataset:
     title = f"The label column {shown(column.name)}"
     try:
-        positive, labels = read_labels(column, pos_label)
+        data = Dataset.read(table, column, pos_label=pos_label)
     except PositiveLabelError:
         raise
     except InputError as error:
@@ -149,6 +149,6 @@ def _read_label(column: "pd.Series[Any]", pos_label: str | None) -> tuple[Bools,
             f"{str(error).replace('y has', f'{title} has', 1)}\nCheck --label. To leave out the "
             "rows of one label, pass --missing LABEL with --drop-incomplete."
         ) from None
-    if np.bincount(positive).min() < LEAST_OF_A_CLASS:
+    if np.bincount(data.positive).min() < LEAST_OF_A_CLASS:
         raise InputError(f"{title} has a class with one row, which cannot both fit and test.")
-    return positive, labels.pos_label
+    return data

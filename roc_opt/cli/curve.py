@@ -7,7 +7,6 @@ import numpy as np
 from typer import echo
 
 from roc_opt.arrays import Floats
-from roc_opt.cli.columns import Data
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
     Result,
@@ -16,16 +15,18 @@ from roc_opt.cli.output import (
     save_figure,
     write_rules,
 )
+from roc_opt.cli.paths import claim, stem_of
 from roc_opt.data.arguments import read_choice, read_rate, read_rates
 from roc_opt.data.cells import to_number
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.holdout import hold_out_share
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
-from roc_opt.estimators.holdout import hold_out_share
-from roc_opt.estimators.validation_check import check_misspecification
-from roc_opt.estimators.validation_paired import USUAL_ALPHAS
 from roc_opt.estimators.weighted import WeightedROC
+from roc_opt.validation.comparison import USUAL_ALPHAS
+from roc_opt.validation.misspecification import check_misspecification
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.program import Kind
 
@@ -60,6 +61,10 @@ class Study:
         grid = _read_alphas(_items(alphas)) if alphas else None
         return cls(list(dict.fromkeys(names or METHODS[:2])), grid, test_share, solver, seed)
 
+    @property
+    def printed_alphas(self) -> list[float]:
+        return list(USUAL_ALPHAS if self.alphas is None else self.alphas.tolist())
+
     def estimator(self, method: str) -> CurveEstimator:
         if method == "constrained":
             return ConstrainedROC(self.alphas, solver=self.solver, random_state=self.seed)
@@ -72,30 +77,44 @@ class Study:
         return CutoffROC(self.alphas, solver=solver, random_state=self.seed)
 
 
-def run_curve(data: Data, study: Study, plot_path: Path, rules_path: Path) -> None:
-    echo("\n".join(data.notes))
-    X, y = data.features, data.positive
-    test = hold_out_share(X, y, np.ones(len(y)), study.test_share, study.seed) > 0
-    results: list[Result] = []
-    for method in study.methods:
-        fitted = study.estimator(method).fit(X[~test], y[~test])
-        results.append((fitted, fitted.evaluate(X[test], y[test])))
+@dataclass(frozen=True)
+class Outputs:
+    plot: Path
+    table: Path
+    rules: list[Path]
 
-    alphas = list(USUAL_ALPHAS if study.alphas is None else study.alphas)
-    held_out = f"{test.sum():,} held-out rows ({y[test].sum():,} positive)"
-    echo(f"\nFitted on {(~test).sum():,} rows and tested on {held_out}:\n")
+    @classmethod
+    def claim(cls, file: Path, folder: Path, alphas: list[float], overwrite: bool) -> "Outputs":
+        ends = ["curve.png", "rules.csv", *(f"rule-{alpha:.15g}.json" for alpha in alphas)]
+        plot, table, *rules = (claim(folder / f"{stem_of(file)}-{end}", overwrite) for end in ends)
+        return cls(plot, table, rules)
+
+
+def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -> None:
+    echo("\n".join(notes))
+    held = hold_out_share(data, study.test_share, study.seed) > 0
+    train, test, alphas = data.take(~held), data.take(held), study.printed_alphas
+    fits = [study.estimator(method).fit_dataset(train) for method in study.methods]
+    results: list[Result] = [(fitted, fitted.evaluate_dataset(test)) for fitted in fits]
+
+    held_out = f"{held.sum():,} held-out rows ({test.positive.sum():,} positive)"
+    echo(f"\nFitted on {(~held).sum():,} rows and tested on {held_out}:\n")
     echo(held_out_table(results, alphas))
-    if X.shape[1] <= MOST_PRINTED_FEATURES:
-        echo(f"\nThe {study.methods[0]} rules ({HOW_TO_CALL}):\n")
-        echo(rules_in_print(results[0][0], alphas, X.to_numpy()))
-    write_rules(results, rules_path)
-    _plot(results, held_out, plot_path)
+    rules = [fits[0].rules_[k] for k in fits[0].rules_near(alphas)]
+    if len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
+        how = f" ({HOW_TO_CALL})" * (len(fits[0].feature_names_) > 1)
+        echo(f"\nThe {study.methods[0]} rules{how}:\n\n{rules_in_print(rules, alphas)}")
+    for rule, path in zip(rules, outputs.rules, strict=True):
+        rule.save(path)
+    write_rules(results, outputs.table)
+    _plot(results, held_out, outputs.plot)
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
-    check = check_misspecification(X, y, inner, random_state=study.seed)
+    check = check_misspecification(data.table, data.positive, inner, random_state=study.seed)
     echo(f"\nMisspecification check, by cross-validation on all rows:\n{check.verdict}\n")
-    echo(f"Plot:  {plot_path}")
-    echo(f"Rules: {rules_path} ({HOW_TO_CALL})")
+    echo(f"Plot:  {outputs.plot}")
+    echo(f"Rules: {outputs.table} ({HOW_TO_CALL})")
+    echo("For `roc-opt predict`: " + ", ".join(map(str, outputs.rules)))
 
 
 def _plot(results: list[Result], held_out: str, path: Path) -> None:

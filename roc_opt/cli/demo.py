@@ -7,14 +7,15 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 from typer import echo
 
-from roc_opt.cli.output import Result, held_out_table, save_figure, unused_path
+from roc_opt.cli.output import Result, held_out_table, save_figure
+from roc_opt.cli.paths import unused_path
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.cutoff import CutoffROC
-from roc_opt.estimators.validation_check import gain_in_words
-from roc_opt.estimators.validation_paired import compare_methods
 from roc_opt.estimators.weighted import WeightedROC
 from roc_opt.plots.panels import Panel, plot_panels
 from roc_opt.population.paper import paper_2d
+from roc_opt.validation.comparison import compare_methods
+from roc_opt.validation.misspecification import gain_in_words
 
 METHODS = """Three ways to find linear rules with a false-positive rate (FPR) of about alpha:
   constrained  the highest true-positive rate (TPR) within each alpha, a new direction each time

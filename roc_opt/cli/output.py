@@ -1,10 +1,8 @@
 """What the commands print and write."""
 
 import csv
-import os
 import warnings
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -12,15 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Floats
+from roc_opt.cli.spreadsheet import distinct_name
 from roc_opt.curves.roc import RocCurve
-from roc_opt.errors import InputError
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.validation_paired import rules_near
+from roc_opt.files import written_whole
+from roc_opt.rules.marker_cuts import MarkerCuts
+from roc_opt.rules.printing import format_terms
+from roc_opt.rules.threshold import ThresholdRule
 
-# A spreadsheet runs a cell that starts with one of these.
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-ARCHIVES = (".gz", ".bz2", ".xz", ".zip")
 # Longer rules are only saved.
 MOST_PRINTED_FEATURES = 15
 
@@ -28,42 +25,12 @@ Result = tuple[CurveEstimator, RocCurve]
 """A fitted method, and its curve on held-out rows."""
 
 
-def claim_outputs(file: Path, folder: Path, overwrite: bool) -> tuple[Path, Path]:
-    """The paths of a file's plot and rules, once it is sure that they may be written."""
-    stem = Path(file.stem).stem if file.suffix.lower() in ARCHIVES else file.stem
-    paths = folder / f"{stem}-curve.png", folder / f"{stem}-rules.csv"
-    for path in paths:
-        if os.path.lexists(path) and not overwrite:
-            raise InputError(f"{path} exists. Pass --overwrite, or another --output folder.")
-        _check_writable(path)
-    return paths
-
-
-def unused_path(path: Path, overwrite: bool) -> Path:
-    """The path itself, or if it is taken the first free one of name-2, name-3, ..."""
-    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    path = next(each for each in numbered if overwrite or not os.path.lexists(each))
-    _check_writable(path)
-    return path
-
-
-def _check_writable(path: Path) -> None:
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"The folder {path.parent} cannot be made ({error.strerror}); pass another --output."
-        ) from None
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
-        raise InputError(f"{path} cannot be written; pass another --output folder.")
-
-
 def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
     """Each method's rule for each α, with its rates and their 95% intervals."""
     lines = [f"{'alpha':<8}{'method':<13}{'FPR (95% interval)':<25}TPR (95% interval)"]
     for alpha in alphas:
         for k, (fitted, curve) in enumerate(results):
-            rule = curve.to_frame().iloc[rules_near(fitted, [alpha])[0]]
+            rule = curve.to_frame().iloc[fitted.rules_near([alpha])[0]]
             fpr, tpr = (
                 f"{rule[rate]:.3f} ({rule[f'{rate}_low']:.3f} to {rule[f'{rate}_high']:.3f})"
                 for rate in ("fpr", "tpr")
@@ -72,20 +39,18 @@ def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
     return indent("\n".join(lines), "  ")
 
 
-def rules_in_print(fitted: CurveEstimator, alphas: Sequence[float], X: Floats) -> str:
-    """The rule for each α, with the fewest digits, from four up, that change no call on X."""
-    rules = fitted.rules_table().iloc[rules_near(fitted, alphas)].T
-    rules.columns = pd.Index([f"{alpha:g}" for alpha in alphas], name="alpha")
-
-    def calls(table: pd.DataFrame) -> Any:
-        terms = table.to_numpy(float)
-        return X @ terms[1:] + terms[0] > 0
-
-    for digits in range(4, 18):
-        rounded = rules.map(f"{{:.{digits}g}}".format)
-        if np.array_equal(calls(rounded), calls(rules)):
-            break
-    return indent(rounded.to_string(), "  ")
+def rules_in_print(rules: Sequence[ThresholdRule], alphas: Sequence[float]) -> str:
+    """The rule for each α: side by side, unless each is a cut on one marker."""
+    titles = [f"{alpha:g}" for alpha in alphas]
+    if all(MarkerCuts.of(rule) for rule in rules):
+        lines = [rule.describe().splitlines()[0] for rule in rules]
+        return "\n".join(f"  alpha {a:<7}{line}" for a, line in zip(titles, lines, strict=True))
+    terms = pd.concat([pd.Series(rule.score.terms()) for rule in rules], axis=1)
+    terms.columns = pd.Index(titles, name="alpha")
+    return indent(
+        format_terms(terms.iloc[np.arange(-1, len(terms) - 1)], max(rule.digits for rule in rules)),
+        "  ",
+    )
 
 
 def write_rules(results: Sequence[Result], path: Path) -> None:
@@ -98,17 +63,11 @@ def write_rules(results: Sequence[Result], path: Path) -> None:
     about = about[[*first, *about.columns.drop(first)]].reset_index(drop=True)
     names = list(about.columns)
     for name in results[0][0].feature_names_:
-        names.append(_header_cell(name, names))
+        names.append(distinct_name(name, names))
     coef = pd.DataFrame(np.vstack([fitted.coef_ for fitted, _ in results]))
     table = pd.concat([about, coef], axis=1)
-    table.to_csv(path, header=names, index=False, quoting=csv.QUOTE_NONNUMERIC)
-
-
-def _header_cell(name: str, taken: list[str]) -> str:
-    name = f"'{name}" if name.startswith(FORMULA_STARTS) else name
-    while name in taken:
-        name += " (column)"
-    return name
+    with written_whole(path) as file:
+        table.to_csv(file, header=names, index=False, quoting=csv.QUOTE_NONNUMERIC)
 
 
 def save_figure(figure: Any, path: Path) -> None:

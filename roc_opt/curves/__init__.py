@@ -1,1 +1,1 @@
-"""ROC curves, their areas and uncertainty, and predictive values. Knows no model or solver."""
+"""ROC curves, their thresholds and areas, and predictive values. Knows no model or solver."""

@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.curves.thresholds import ROUNDING
+from roc_opt.data.arguments import ROUNDING
 from roc_opt.errors import InputError
 
 # A turn smaller than this share of its two cross-product terms is rounding: the points are in line.
@@ -70,6 +69,8 @@ def hull(fpr: Floats, tpr: Floats) -> Indices:
 
     Positions n and n + 1 stand for (1, 1) and (0, 0), where no point is there already.
     """
+    from scipy.optimize import isotonic_regression  # A saved rule loads this module, not SciPy.
+
     fpr, tpr = np.append(fpr, [1.0, 0.0]), np.append(tpr, [1.0, 0.0])
     points = frontier(fpr, tpr)
     if len(points) > 2:

@@ -13,11 +13,11 @@ import pandas as pd
 from scipy.special import expit
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.curves.display import Tabular, percent
-from roc_opt.curves.rates import clopper_pearson, predictive_values
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import ScoreCurve
 from roc_opt.data.arguments import read_rate
+from roc_opt.display import Tabular, percent
+from roc_opt.inference.rates import clopper_pearson, predictive_values
 
 # On a sample, this many rules are compared in pairs. More would cost power and find little.
 KNOTS = 30

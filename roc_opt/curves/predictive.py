@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.curves.display import Tabular
 from roc_opt.curves.orders import OrderCheck, check_orders
-from roc_opt.curves.rates import clopper_pearson, predictive_values
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import roc_curve
 from roc_opt.data.arguments import read_prevalence, read_rate
+from roc_opt.data.inputs import Label
+from roc_opt.display import Tabular
 from roc_opt.errors import InputError
+from roc_opt.inference.rates import clopper_pearson, predictive_values
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 # Densest at both ends, where predictive values move fastest.
 POPULATION_ALPHAS = np.sin(np.linspace(0, np.pi / 2, 101)[1:-1]) ** 2
+
+
+@runtime_checkable
+class HasOptimalRoc(Protocol):
+    def optimal_roc(self, alphas: Any, model_class: str = ...) -> RocCurve: ...
 
 
 class PredictiveIntervals(NamedTuple):
@@ -170,12 +176,12 @@ def _least_ratio(p: Floats, p_low: Floats, q: Floats, q_high: Floats) -> Floats:
 
 
 def predictive_curve(
-    y: Any,
+    y: ArrayLike | RocCurve | HasOptimalRoc,
     scores: ArrayLike | None = None,
     *,
     prevalence: float | str | None = None,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     alphas: ArrayLike | None = None,
     model_class: str | None = None,
 ) -> PredictiveCurve:
@@ -195,7 +201,7 @@ def predictive_curve(
     alphas, model_class
         For a population model, passed to its `optimal_roc`. The default α cover (0, 1).
     """
-    options = {
+    options: dict[str, Any] = {
         "scores": scores,
         "sample_weight": sample_weight,
         "pos_label": pos_label,
@@ -211,7 +217,7 @@ def predictive_curve(
     if isinstance(y, RocCurve):
         allow("a curve")
         curve = y
-    elif hasattr(y, "optimal_roc"):
+    elif isinstance(y, HasOptimalRoc):
         allow("a population model", "alphas", "model_class")
         curve = y.optimal_roc(given.pop("alphas", POPULATION_ALPHAS), **given)
     elif scores is None:

@@ -12,13 +12,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
-from roc_opt.curves.bands import Band, rules_band
-from roc_opt.curves.display import Tabular
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
-from roc_opt.curves.rates import Intervals, are_counts, call_rates, clopper_pearson
 from roc_opt.data.arguments import read_rate, read_rates
-from roc_opt.data.numbers import read_weights
+from roc_opt.data.weights import are_counts, read_weights
+from roc_opt.display import Tabular
 from roc_opt.errors import InputError
+from roc_opt.inference.bands import Band, rules_band
+from roc_opt.inference.rates import Intervals, call_rates, clopper_pearson
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

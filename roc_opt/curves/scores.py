@@ -9,16 +9,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.special import expit, logit, ndtri
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.curves.bands import Band, score_band
-from roc_opt.curves.bootstrap import Seed
-from roc_opt.curves.delong import placements, variance_of_mean
 from roc_opt.curves.geometry import Span
-from roc_opt.curves.rates import are_counts
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
 from roc_opt.data.arguments import read_choice, read_rate
-from roc_opt.data.labels import read_labels
-from roc_opt.data.numbers import read_scores, read_weights
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import Label
+from roc_opt.data.weights import are_counts
+from roc_opt.inference.bands import Band, score_band
+from roc_opt.inference.bootstrap import Seed
+from roc_opt.inference.delong import placements, variance_of_mean
 
 
 class Cut(NamedTuple):
@@ -159,7 +159,7 @@ def roc_curve(
     scores: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: object = None,
+    pos_label: Label = None,
     name: str | None = None,
     training: bool = False,
 ) -> ScoreCurve:
@@ -181,13 +181,11 @@ def roc_curve(
     training : bool
         Whether the score was fitted on these rows; the curve then has no intervals.
     """
-    positive, _ = read_labels(y, pos_label)
-    values = read_scores(scores, len(positive))
-    if sample_weight is None:
-        return ScoreCurve(*_count_rows(values, positive), name=name, training=training)
-    weight = read_weights(sample_weight, positive)
-    tally = _add_weights(values, positive, weight)
-    return ScoreCurve(*tally, counted=are_counts(weight), name=name, training=training)
+    data = Dataset.of_scores(scores, y, sample_weight, pos_label=pos_label)
+    if data.given_weight is None:
+        return ScoreCurve(*_count_rows(data.scores, data.positive), name=name, training=training)
+    tally = _add_weights(data.scores, data.positive, data.weight)
+    return ScoreCurve(*tally, counted=are_counts(data.weight), name=name, training=training)
 
 
 def _count_rows(scores: Floats, positive: Bools) -> tuple[Floats, NDArray[Any], NDArray[Any]]:

@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
+from roc_opt.data.arguments import ROUNDING
 
 # A gap below either share, of the scores' spread or of their size, is floating-point noise.
 TIE_OF_SPREAD = 1e-9
 TIE_OF_SIZE = 1e-13
-# Multiplies a budget, so that 0.29 × 100 = 28.999999999999996 counts as 29.
-ROUNDING = 1 + 1e-12
 
 
 @overload

@@ -11,6 +11,9 @@ from roc_opt.arrays import Bools, Floats
 from roc_opt.data.cells import shown
 from roc_opt.errors import InputError
 
+# Multiplies a budget, so that 0.29 × 100 = 28.999999999999996 counts as 29.
+ROUNDING = 1 + 1e-12
+
 
 def read_rate(name: str, value: Any, closed: bool = True) -> float:
     """A number in [0, 1], or in (0, 1) when ``closed`` is false."""
@@ -69,6 +72,12 @@ def read_prevalence(prevalence: Any, positive: Bools, weight: Floats | None = No
             f'number in (0, 1), or "sample" if these rows have that share; got {shown(prevalence)}.'
         )
     return read_rate("prevalence", prevalence, closed=False)
+
+
+def refuse_unused(reason: str, **given: bool) -> None:
+    """Refuse the options that were given though they would have no effect."""
+    if names := [name for name, is_given in given.items() if is_given]:
+        raise InputError(f"{' and '.join(names)} would have no effect {reason}. Leave it out.")
 
 
 def _is_rate(number: float, closed: bool) -> bool:

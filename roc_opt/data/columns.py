@@ -100,6 +100,13 @@ class Column:
         return positions[self.codes]
 
     @property
+    def blank(self) -> Bools:
+        """Which entries are missing."""
+        if self.entries.dtype.kind in "biuf":
+            return self.entries.isna().to_numpy()
+        return self.entries.astype(object).map(is_missing).to_numpy(bool)
+
+    @property
     def codes(self) -> Indices:
         """Each entry's position among the distinct values, shape (rows,)."""
         return self._factorised[0]
@@ -221,10 +228,14 @@ class Column:
 
 
 def columns_of(table: Table) -> Iterator[Column]:
-    """The columns of a frame, called by name, or of an array, called by position."""
+    return (column_at(table, position) for position in range(table.shape[1]))
+
+
+def column_at(table: Table, position: int) -> Column:
+    """A frame's column is called by its name, and an array's by its position."""
     if isinstance(table, pd.DataFrame):
-        return (Column(_title(name), entries) for name, entries in table.items())
-    return (column_from(f"{_title(j)} of X", entries) for j, entries in enumerate(table.T))
+        return Column(_title(table.columns[position]), table.iloc[:, position])
+    return column_from(f"{_title(position)} of X", table[:, position])
 
 
 def column_from(title: str, entries: NDArray[Any]) -> Column:

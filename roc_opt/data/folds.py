@@ -9,8 +9,6 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data.arguments import read_count
-from roc_opt.data.columns import column_from
-from roc_opt.data.shapes import as_vector, check_length
 from roc_opt.errors import InputError
 
 Fold: TypeAlias = tuple[Indices, Indices]
@@ -21,7 +19,7 @@ DEFAULT_FOLDS = 5
 def make_folds(
     cv: Any,
     positive: Bools,
-    groups: Any = None,
+    group: Indices | None = None,
     random_state: int | np.random.RandomState | None = 0,
 ) -> list[Fold]:
     """(training rows, test rows) of each fold; none if the sample is too small to have any.
@@ -33,12 +31,11 @@ def make_folds(
         fewer rows or groups than that. A fold whose training rows lack a class is dropped.
     positive : array of shape (rows,)
         True for the positive class.
-    groups : array of shape (rows,) or None
+    group : array of shape (rows,) or None
         Rows of one group, such as a patient, stay on the same side of every fold.
     random_state : int, RandomState or None
         Shuffles the rows when ``cv`` is a number.
     """
-    group = read_groups(groups, len(positive))
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         asked = DEFAULT_FOLDS if cv is None else read_count("cv", cv, least=2)
         n_folds = min(asked, _size_of_rarer_class(positive, group))
@@ -56,15 +53,6 @@ def make_folds(
         for train, test in folds
         if len(test) and 0 < np.count_nonzero(positive[train]) < len(train)
     ]
-
-
-def read_groups(groups: Any, n_rows: int) -> Indices | None:
-    """Each row's group as a number from 0, shape (rows,); None without groups."""
-    if groups is None:
-        return None
-    vector = as_vector(groups, "groups")
-    check_length("groups", len(vector), n_rows)
-    return column_from("groups", vector).codes
 
 
 def _size_of_rarer_class(positive: Bools, group: Indices | None) -> int:

@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data.cells import folded, is_missing, listed, plain, shown, to_number
+from roc_opt.data.inputs import Label
 from roc_opt.data.shapes import as_vector
 from roc_opt.errors import InputError, MissingValueError, PositiveLabelError
 
@@ -35,14 +36,18 @@ class Labels:
     """
 
     classes: NDArray[Any]
-    pos_label: Any
+    pos_label: Label
 
     @property
     def pos_index(self) -> int:
         """The position of the positive label in ``classes``."""
         return int(plain(self.classes[1]) == self.pos_label)
 
-    def encode(self, y: Any) -> Bools:
+    def mirrored(self) -> "Labels":
+        """The same labels with the other one positive."""
+        return Labels(self.classes, plain(self.classes[1 - self.pos_index]))
+
+    def encode(self, y: ArrayLike) -> Bools:
         """Which of some new labels are positive, shape (rows,); they may be all of one class."""
         values, codes = _factorise(y)
         keys = [_key(value) for value in values]

@@ -1,10 +1,10 @@
-"""Input that must be numeric: matrices, scores and sample weights."""
+"""Input that must be numeric: matrices and scores."""
 
 from typing import Any
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Floats
 from roc_opt.data.columns import column_from, columns_of
 from roc_opt.data.shapes import as_table, as_vector, check_length, check_size
 from roc_opt.errors import InputError
@@ -28,26 +28,10 @@ def read_matrix(X: Any) -> Floats:
 
 def read_scores(scores: Any, n_rows: int | None = None, name: str = "scores") -> Floats:
     """Scores as floats, shape (rows,); ±inf is a score and NaN is not."""
-    return _read_vector(scores, n_rows, name, allow_infinite=True)
+    return read_vector(scores, n_rows, name, allow_infinite=True)
 
 
-def read_weights(sample_weight: Any, positive: Bools) -> Floats:
-    """Finite weights ≥ 0 with some weight in each class, shape (rows,); ones for None."""
-    if sample_weight is None:
-        return np.ones(len(positive))
-    weight = _read_vector(sample_weight, len(positive), "sample_weight", allow_infinite=False)
-    if weight.min() < 0:
-        raise InputError(f"sample_weight must not be negative, but it holds {weight.min():g}.")
-    counted = weight > 0
-    for name, rows in (("positive", positive), ("negative", ~positive)):
-        if not (counted & rows).any():
-            raise InputError(
-                f"sample_weight is zero for the whole {name} class; both classes need some weight."
-            )
-    return weight
-
-
-def _read_vector(values: Any, n_rows: int | None, name: str, allow_infinite: bool) -> Floats:
+def read_vector(values: Any, n_rows: int | None, name: str, allow_infinite: bool) -> Floats:
     vector = as_vector(values, name)
     if n_rows is not None:
         check_length(name, len(vector), n_rows)

@@ -1,12 +1,9 @@
 """The validated rows that problems and algorithms work on."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data.labels import read_labels
-from roc_opt.data.numbers import read_matrix, read_weights
-from roc_opt.data.shapes import check_length
+from roc_opt.data.header import Header
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,24 +18,19 @@ class Sample:
         True for the positive class.
     weight : array of shape (rows,)
         Sample weights, all ≥ 0.
+    header : Header or None
+        The user's columns, if X is their table as given.
     """
 
     X: Floats
     positive: Bools
     weight: Floats
+    header: Header | None = None
 
     def take(self, rows: Indices | Bools | slice) -> "Sample":
         """The sample of the given rows."""
-        return Sample(self.X[rows], self.positive[rows], self.weight[rows])
+        return Sample(self.X[rows], self.positive[rows], self.weight[rows], self.header)
 
     def __repr__(self) -> str:
         n_rows, n_features = self.X.shape
         return f"Sample({n_rows:,} rows, {n_features:,} features, {self.positive.sum():,} positive)"
-
-
-def read_sample(X: Any, y: Any, sample_weight: Any = None, pos_label: Any = None) -> Sample:
-    """A sample with numeric X exactly as given; rows are paired by position, not by index."""
-    matrix = read_matrix(X)
-    positive, _ = read_labels(y, pos_label)
-    check_length("X", len(matrix), len(positive))
-    return Sample(matrix, positive, read_weights(sample_weight, positive))

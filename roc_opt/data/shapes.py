@@ -7,7 +7,6 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import issparse
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.errors import InputError, TooLargeError
@@ -51,7 +50,7 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """A dense array of real or text entries; masked entries become missing ones."""
-    if issparse(values):
+    if _is_sparse(values):
         raise InputError(
             f"{name} is sparse, and sparse input is not supported: pass {name}.toarray()."
         )
@@ -96,13 +95,18 @@ def _frame_or_array(X: Any) -> Table:
         raise InputError("X must be a table, not a file name: read it with pandas.read_csv.")
     if hasattr(X, "columns"):  # another library's frame, whose names must not be lost
         X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
-    if isinstance(X, Mapping) and not issparse(X):  # a DOK matrix is a dictionary too
+    if isinstance(X, Mapping) and not _is_sparse(X):  # a DOK matrix is a dictionary too
         columns = {name: as_vector(X[name], f"Column {name!r}") for name in X}
         if len({len(column) for column in columns.values()}) > 1:
             raise InputError("The columns of X differ in length; make them equal.")
         return pd.DataFrame(columns)
     array = as_array(X, "X")
     return pd.DataFrame(array) if array.dtype.names else array
+
+
+def _is_sparse(values: Any) -> bool:
+    # Applying a saved rule would otherwise wait for SciPy to load.
+    return hasattr(values, "toarray")
 
 
 def take_rows(table: Table, rows: Indices | Bools | slice) -> Table:

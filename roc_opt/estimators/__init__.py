@@ -1,1 +1,1 @@
-"""Curve estimators and one-rule classifiers, in scikit-learn's conventions."""
+"""The curve estimators and their tuning, in scikit-learn's conventions."""

@@ -1,15 +1,16 @@
 """The constrained method."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from roc_opt.data.arguments import read_choice
+from roc_opt.data.inputs import Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cuts import cut_rules
 from roc_opt.estimators.grids import read_alphas
-from roc_opt.estimators.rules import Rules
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.shrinkage import WIDTH, tune_shrinkage
+from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
 from roc_opt.problems.problem import LOSS_NAMES, read_loss
@@ -45,32 +46,34 @@ class ConstrainedROC(CurveEstimator):
 
     def __init__(
         self,
-        alphas: Any = None,
+        alphas: ArrayLike | None = None,
         loss: str = "auto",
         *,
         formulation: str = "auto",
         max_features: int | None = None,
         width: float | None = None,
-        penalty: Any = "auto",
-        kernel: Any = "linear",
-        gamma: Any = "auto",
+        penalty: Penalty | str | None = "auto",
+        kernel: str | Kernel = "linear",
+        gamma: float | str = "auto",
         degree: int = 3,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
-        cv: Any = 5,
-        pos_label: Any = None,
+        cv: Splits = 5,
+        pos_label: Label = None,
         n_jobs: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
 
-    def _fit_rules(self, training: Training) -> Rules:
+    def _fit_rules(self, training: Training) -> Fit:
         sample = training.sample
         alphas = self.alphas_ = read_alphas(self.alphas)
         name, penalty = self._loss_name(), self._fixed_penalty()
         tuned = penalty is None and name != "zero_one"
+        if name not in ("auto", "sigmoid"):
+            self._refuse_unused(f"with the {name} loss", "width")
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
         loss = read_loss("sigmoid" if name == "auto" else name, width)
         if tuned:
@@ -87,7 +90,7 @@ class ConstrainedROC(CurveEstimator):
             goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
             how = choice.loss, choice.penalty, self.formulation, self.max_features
             solved = training.solve(ConstrainedProblem, goals, *how)
-        return cut_rules(sample, alphas, solved, choice)
+        return cut_rules(training, alphas, solved, choice)
 
     def _loss_name(self) -> str:
         """The loss, which stays "auto" only if nothing else that was asked for settles it."""

@@ -1,35 +1,40 @@
 """What the curve estimators share: reading a table, and using the rules once they are fitted."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import replace
 from inspect import cleandoc
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
-from sklearn.base import BaseEstimator
+from numpy.typing import ArrayLike, NDArray
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.roc import RocCurve
-from roc_opt.data.features import FeatureMap
+from roc_opt.data.arguments import read_choice, read_positive
+from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.folds import make_folds
-from roc_opt.data.labels import read_labels
-from roc_opt.data.numbers import read_weights
-from roc_opt.data.sample import Sample
-from roc_opt.data.shapes import as_table, check_length
-from roc_opt.data.table import TableEncoder
+from roc_opt.data.inputs import RandomState, Splits, TableLike
+from roc_opt.data.labels import Labels
 from roc_opt.errors import InputError
-from roc_opt.estimators.randomised import RandomisedRule
-from roc_opt.estimators.rules import LinearRules, Rules
-from roc_opt.estimators.scoring import reads_tables_itself
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.base import Estimator
+from roc_opt.estimators.training import Fit, Solved, Training
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
+from roc_opt.features.kernels import Kernel, NamedKernel
+from roc_opt.features.pipeline import Features
+from roc_opt.guarantees.bounds import Bounds
+from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
 from roc_opt.problems.formulations import read_settings
+from roc_opt.rules.adapter import AsGiven, check_classifier, reads_tables_itself
+from roc_opt.rules.randomised import RandomisedRule
+from roc_opt.rules.scores import Score
+from roc_opt.rules.threshold import ThresholdRule
 
+KERNELS = ("linear", "rbf", "poly")
 SHARED_PARAMETERS = """
     penalty : "auto", Penalty or None
         ``"auto"`` tunes it by cross-validation inside the training rows. None is no penalty.
@@ -58,6 +63,8 @@ SHARED_PARAMETERS = """
 
     Attributes
     ----------
+    rules_ : list of Rule
+        One for each point of the grid, to print, save and apply.
     coef_, intercept_ : arrays of shapes (rules, features) and (rules,)
         The linear rules in the user's own units; above 0 is positive.
     feature_names_ : list of str
@@ -75,36 +82,36 @@ SHARED_PARAMETERS = """
     """
 
 
-class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
+class CurveEstimator(Estimator):
     """One rule for each point of a curve."""
 
-    method: str
-    penalty: Any
-    kernel: Any
-    gamma: Any
+    penalty: Penalty | str | None
+    kernel: str | Kernel
+    gamma: float | str
     degree: int
     standardize: bool
     solver: str
     time_limit: float | None
-    cv: Any
-    pos_label: Any
+    cv: Splits
     n_jobs: int | None
-    random_state: Any
+    random_state: RandomState
     verbose: bool | None
+    rules_: list[ThresholdRule]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         cls.__doc__ = cleandoc(cls.__doc__ or "").replace("{shared}", cleandoc(SHARED_PARAMETERS))
 
-    def _store(self, arguments: dict[str, Any]) -> None:
-        """Keep a constructor's arguments under their own names, as scikit-learn asks."""
-        for name in self._get_param_names():
-            setattr(self, name, arguments[name])
-
     @abstractmethod
-    def _fit_rules(self, training: Training) -> Rules: ...
+    def _fit_rules(self, training: Training) -> Fit: ...
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit one rule for each point of the grid.
 
         Parameters
@@ -118,45 +125,29 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         groups : array of shape (rows,), optional
             Rows of one group, such as a patient, stay on the same side of every fold.
         """
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-        settings, table = read_settings(self.time_limit), as_table(X)
-        positive, self._labels = read_labels(y, self.pos_label)
-        check_length("X", len(table), len(positive))
-        weight = read_weights(sample_weight, positive)
-        tunes_gamma = self.kernel in ("rbf", "poly") and is_auto(self.gamma)
-        needs_folds = tunes_gamma or is_auto(self.penalty)
-        folds = make_folds(self.cv, positive, groups, self.random_state) if needs_folds else []
+        return self.fit_dataset(Dataset.read(X, y, sample_weight, groups, pos_label=self.pos_label))
 
-        self._encoder: TableEncoder | None = None
-        self.gamma_: float | None = None
-        self.cv_results_: pd.DataFrame | None = None
-        options = folds, self.solver, settings, self.n_jobs, self.verbose, self.random_state
-        training = Training(Sample(table, positive, weight), *options)  # type: ignore[arg-type]
-        with shared_workers(self.n_jobs):
-            if not reads_tables_itself(getattr(self, "estimator", None)):
-                training = self._fit_features(training, tunes_gamma)
-            self._rules = self._fit_rules(training)
-        self.classes_, self.pos_label_ = self._labels.classes, self._labels.pos_label
-        self.n_features_in_ = table.shape[1]
-        if isinstance(table, pd.DataFrame) and all(isinstance(name, str) for name in table):
-            self.feature_names_in_ = np.array(table.columns, dtype=object)
-        if isinstance(self._rules, LinearRules):
-            self._publish(self._rules)
-        self.train_curve_ = self._curve(training.sample, training=True)
-        return self
-
-    def decision_function(self, X: Any) -> Floats:
+    def scores(self, X: TableLike) -> Floats:
         """Each rule's score for each row, shape (rows, rules); above 0 is positive."""
-        features = self._features(X)
-        return self._rules.scores(features)
+        check_fitted(self, "rules_")
+        scores = [rule.score for rule in self.rules_]
+        return scores[0].together(scores, X)
 
-    def predict(self, X: Any) -> NDArray[Any]:
+    def decision_function(self, X: TableLike) -> Floats:
+        """The same as ``scores``."""
+        return self.scores(X)
+
+    def decide(self, X: TableLike) -> Indices:
+        """Each rule's call for each row, +1 or −1, shape (rows, rules)."""
+        return np.where(self.scores(X) > 0, 1, -1)
+
+    def predict(self, X: TableLike) -> NDArray[Any]:
         """Each rule's label for each row, shape (rows, rules)."""
-        called = self.decision_function(X) > 0
-        return self._labels.decode(called)
+        return self._fitted_rules[0].labels.decode(self.scores(X) > 0)
 
-    def evaluate(self, X: Any, y: Any, sample_weight: Any = None) -> RocCurve:
+    def evaluate(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> RocCurve:
         """The FPR and TPR of each rule as it is, in the grid's order.
 
         Parameters
@@ -164,19 +155,34 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         X, y, sample_weight
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        features, positive = self._features(X), self._labels.encode(y)
-        if positive.all() or not positive.any():
-            raise InputError("y holds only one class; FPR and TPR need both.")
-        return self._curve(Sample(features, positive, read_weights(sample_weight, positive)))
+        return self.evaluate_dataset(self._fitted_rules[0].read(X, y, sample_weight))
+
+    def evaluate_dataset(self, data: Dataset) -> RocCurve:
+        called, grid = self.scores(data.table) > 0, self.train_curve_.grid
+        return RocCurve.from_decisions(
+            data.positive, called, data.weight, name=self.method, grid=grid
+        )
+
+    def summary(self) -> RocCurve:
+        """The rates on the training rows, which are optimistic."""
+        check_fitted(self, "rules_")
+        return self.train_curve_
 
     def rules_table(self) -> pd.DataFrame:
-        """The linear rules in the user's units, a row each: call positive if the sum is above 0."""
-        check_fitted(self, "train_curve_")
-        if not hasattr(self, "coef_"):
-            raise InputError("Only linear rules have a table of coefficients.")
-        ((name, grid),) = self._rules.grid.items()
-        values = np.column_stack([self.intercept_, self.coef_])
-        return pd.DataFrame(values, pd.Index(grid, name=name), ["intercept", *self.feature_names_])
+        ((name, grid),) = self.summary().grid.items()
+        return super().rules_table().set_axis(pd.Index(grid, name=name))
+
+    def rules_near(self, alphas: ArrayLike) -> Indices:
+        # The rule that stands for each α is chosen with no look at test rows.
+        curve = self.summary()
+        aims = curve.grid.get("alpha", curve.fpr)
+        distance = np.abs(np.sqrt(alphas)[:, None] - np.sqrt(aims))
+        if "alpha" not in curve.grid:
+            # A rule that has collapsed to one call has no direction to cut: it comes last.
+            distance += (curve.fpr == curve.tpr) & np.isin(curve.fpr, (0, 1))
+            # Of rules with one FPR, the best.
+            distance -= 1e-9 * curve.tpr
+        return np.asarray(distance.argmin(axis=1))
 
     def randomised_rule(self, fpr: float, curve: RocCurve | None = None) -> RandomisedRule:
         """The mixture of two rules that reaches the hull of a curve at the given FPR.
@@ -187,11 +193,10 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         curve : RocCurve, optional
             This estimator's curve on validation rows; by default its training curve.
         """
-        check_fitted(self, "train_curve_")
-        curve = self.train_curve_ if curve is None else curve
-        if len(curve) != len(self.train_curve_):
+        curve = self.summary() if curve is None else curve
+        if len(curve) != len(self._fitted_rules):
             raise InputError("curve must have one point for each rule, as evaluate() gives.")
-        return RandomisedRule(self, self._labels, curve.mix(fpr), curve.training)
+        return RandomisedRule.mixing(self.rules_, curve.mix(fpr), curve.training)
 
     def _fixed_penalty(self) -> Penalty | None:
         """The penalty that the user gave, or None if it is to be tuned."""
@@ -199,43 +204,102 @@ class CurveEstimator(BaseEstimator, ABC):  # type: ignore[misc]
             return None
         return read_penalty(self.penalty, "'auto', a Penalty or None")
 
-    def _fit_features(self, training: Training, tunes_gamma: bool) -> Training:
-        self._encoder = TableEncoder()
-        training = training.on(self._encoder.fit_transform(training.sample.X))
-        gamma = None if is_auto(self.gamma) else self.gamma
-        self._map = FeatureMap(
-            self.standardize, self.kernel, gamma, self.degree, random_state=self.random_state
+    def _fit(self, data: Dataset) -> list[ThresholdRule]:
+        settings, tunes_gamma = read_settings(self.time_limit), self._check_options()
+        needs_folds = tunes_gamma or is_auto(self.penalty)
+        folds = (
+            make_folds(self.cv, data.positive, data.groups, self.random_state)
+            if needs_folds
+            else []
         )
-        if tunes_gamma:
-            self._map.gamma = tune_gamma(training, self._map)
-        features = self._map.fit_transform(training.sample.X, training.sample.weight)
-        self.gamma_, self.feature_names_ = self._map.gamma_, self._encoder.feature_names_
-        standardised = bool(self.standardize) and self._map.is_linear
-        return replace(training.on(features), standardised=standardised)
-
-    def _publish(self, rules: LinearRules) -> None:
-        self.problems_, self.solutions_ = rules.problems, rules.solutions
-        first = rules.problems[0]
-        self.loss_, self.penalty_, self.width_ = first.loss, first.penalty, first.width
-        if self._map.is_linear:
-            self.coef_, self.intercept_ = self._map.to_user_units(rules.coef, rules.intercept)
-
-    def _features(self, X: Any) -> Any:
-        check_fitted(self, "train_curve_")
-        if self._encoder is None:
-            return as_table(X)
-        return self._map.transform(self._encoder.transform(X))
-
-    def _curve(self, sample: Sample, training: bool = False) -> RocCurve:
-        return RocCurve.from_decisions(
-            sample.positive,
-            self._rules.calls(sample.X),
-            sample.weight,
+        self.gamma_: float | None = None
+        self.cv_results_: pd.DataFrame | None = None
+        given = AsGiven(data.source.header, list(data.source.used))
+        options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
+        training, encoded = (
+            Training(data, given, folds, *options),
+            np.empty((len(data.positive), 0)),
+        )
+        with shared_workers(self.n_jobs):
+            if reads_tables_itself(getattr(self, "estimator", None)):
+                training = training.on(given, given(data.table))
+            else:
+                features, encoded = Features.fit(data, self.standardize)
+                training = self._on_features(training.on(features, encoded), features, encoded)
+            fit = self._fit_rules(training)
+        rules, calls = [], []
+        for k, (score, values) in enumerate(fit.scores):
+            rule = self.rule_at(score, fit.grid, k, data.labels)
+            rules.append(rule.printable_for(encoded, values))
+            calls.append(values > 0)
+        self.train_curve_ = RocCurve.from_decisions(
+            data.positive,
+            np.transpose(calls),
+            data.weight,
             name=self.method,
-            grid=self._rules.grid,
-            tpr_bound=self._rules.training_tpr_bound if training else None,
-            training=training,
+            grid=fit.grid,
+            tpr_bound=fit.solved and _proven_tpr(fit.solved),
+            training=True,
         )
+        if fit.solved is not None:
+            self._publish(fit.solved, rules)
+        return rules
+
+    def rule_at(
+        self, score: Score, grid: Mapping[str, Floats], k: int, labels: Labels
+    ) -> ThresholdRule:
+        bounds = Bounds(max_fpr=float(grid["alpha"][k])) if "alpha" in grid else None
+        if "min_ppv" in grid:
+            bounds = Bounds(min_ppv=float(grid["min_ppv"][k]), prevalence=self.prevalence_)
+        return ThresholdRule(score=score, labels=labels, bounds=bounds, method=self.method)
+
+    def _check_options(self) -> bool:
+        """Refuse those that would have no effect, and say whether γ is to be tuned."""
+        kernel = "own" if callable(self.kernel) else read_choice("kernel", self.kernel, KERNELS)
+        if kernel not in ("rbf", "poly"):
+            self._refuse_unused('without kernel="rbf" or "poly"', "gamma")
+        if kernel != "poly":
+            self._refuse_unused('without kernel="poly"', "degree")
+        tunes_gamma = kernel in ("rbf", "poly") and is_auto(self.gamma)
+        if not (tunes_gamma or is_auto(self.penalty)):
+            self._refuse_unused("when nothing is tuned", "cv")
+        if (estimator := getattr(self, "estimator", None)) is not None:
+            check_classifier(estimator)
+            self._refuse_unused("on your own estimator", "loss", "solver", "time_limit")
+            if reads_tables_itself(estimator):
+                self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
+        return tunes_gamma
+
+    def _on_features(self, training: Training, features: Features, encoded: Floats) -> Training:
+        self.feature_names_, weight = features.encoding.names, training.data.weight
+        if self.kernel == "linear":
+            training = replace(training, standardised=bool(self.standardize))
+        else:
+            kernel = self.kernel
+            if isinstance(kernel, str):
+                gamma = features.usual_gamma(encoded, weight) if is_auto(self.gamma) else self.gamma
+                kernel = NamedKernel(kernel, read_positive("gamma", gamma), self.degree)
+                kernel = tune_gamma(training, features, kernel) if is_auto(self.gamma) else kernel
+                self.gamma_ = kernel.gamma
+            features = features.with_kernel(kernel, encoded, weight, self.random_state)
+        return training.on(features, features.transform(encoded))
+
+    def _publish(self, solved: Solved, rules: list[ThresholdRule]) -> None:
+        self.problems_, self.solutions_ = solved
+        first = self.problems_[0]
+        self.loss_, self.penalty_, self.width_ = first.loss, first.penalty, first.width
+        if linear := [each for rule in rules if (each := rule.score.linear)]:
+            self.coef_ = np.array([score.coef for score in linear])
+            self.intercept_ = np.array([score.intercept for score in linear])
+
+
+def _proven_tpr(solved: Solved) -> Floats | None:
+    """What the exact methods proved: under the 0/1 loss the objective is 1 − TPR."""
+    first = solved[0][0]
+    if first.loss != "zero_one" or isinstance(first.statement.goal, WeightedRisk):
+        return None
+    bounds = np.array([solution.bound for solution in solved[1]], dtype=float)
+    return None if np.isnan(bounds).all() else np.minimum(1 - bounds, 1.0)
 
 
 def is_auto(value: Any) -> bool:

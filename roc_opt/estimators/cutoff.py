@@ -1,19 +1,20 @@
 """The cutoff method."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats
 from roc_opt.data.arguments import read_rate
+from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cuts import cut_rules, cuts_of_classifier
 from roc_opt.estimators.grids import read_alphas
-from roc_opt.estimators.rules import ClassifierRules, Rules
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.ridge import tune_ridge
-from roc_opt.estimators.wrapped import check_wrapping, fit_weighted
+from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
+from roc_opt.features.kernels import Kernel
+from roc_opt.models.penalty import Penalty
 from roc_opt.problems.problem import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 
@@ -41,31 +42,31 @@ class CutoffROC(CurveEstimator):
 
     def __init__(
         self,
-        alphas: Any = None,
+        alphas: ArrayLike | None = None,
         loss: str = "logistic",
         weight: float = 0.5,
         *,
-        estimator: Any = None,
-        penalty: Any = "auto",
-        kernel: Any = "linear",
-        gamma: Any = "auto",
+        estimator: Classifier | None = None,
+        penalty: Penalty | str | None = "auto",
+        kernel: str | Kernel = "linear",
+        gamma: float | str = "auto",
         degree: int = 3,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
-        cv: Any = 5,
-        pos_label: Any = None,
+        cv: Splits = 5,
+        pos_label: Label = None,
         n_jobs: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
 
-    def _fit_rules(self, training: Training) -> Rules:
+    def _fit_rules(self, training: Training) -> Fit:
         alphas = self.alphas_ = read_alphas(self.alphas)
         weight, penalty = read_rate("weight", self.weight), self._fixed_penalty()
         if self.estimator is not None:
-            check_wrapping(self.estimator, penalty, np.array([weight]))
+            check_wrapping(penalty, np.array([weight]))
             return self._cut_classifier(training, alphas, weight)
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
@@ -73,9 +74,9 @@ class CutoffROC(CurveEstimator):
         self.cv_results_ = choice.table
         problems, solutions = training.solve(WeightedProblem, [goal], loss, choice.penalty)
         solved = problems * len(alphas), solutions * len(alphas)
-        return cut_rules(training.sample, alphas, solved, choice)
+        return cut_rules(training, alphas, solved, choice)
 
-    def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Rules:
-        self.estimator_ = fit_weighted(self.estimator, training.sample, weight, self.random_state)
+    def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Fit:
+        self.estimator_ = fit_weighted(self.estimator, training.data, weight, self.random_state)
         cuts = cuts_of_classifier(self.estimator_, weight, training, alphas)
-        return ClassifierRules({"alpha": alphas}, [self.estimator_], cuts)
+        return Fit({"alpha": alphas}, classifier_scores(training, self.estimator_, cuts))

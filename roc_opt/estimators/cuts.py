@@ -11,59 +11,58 @@ import numpy as np
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import take_rows
-from roc_opt.estimators.rules import LinearRules
-from roc_opt.estimators.scoring import positive_scores
-from roc_opt.estimators.training import Solved, Training
+from roc_opt.data.weights import effective_rows
+from roc_opt.estimators.training import Fit, Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
-from roc_opt.estimators.tuning.rows import effective_rows
 from roc_opt.estimators.wrapped import fit_weighted
 from roc_opt.parallel import run_tasks
+from roc_opt.rules.adapter import positive_scores
 
 
-def cut_rules(sample: Sample, alphas: Floats, solved: Solved, choice: Choice) -> LinearRules:
+def cut_rules(training: Training, alphas: Floats, solved: Solved, choice: Choice) -> Fit:
     """The solutions' directions, each with the intercept that its α calls for."""
-    solutions = solved[1]
+    sample, solutions = training.sample, solved[1]
     cuts = np.empty(len(alphas))
     for solution in dict.fromkeys(solutions):
         own = np.array([each is solution for each in solutions])
         cuts[own] = _cuts(sample.X @ solution.coef, sample, alphas[own])
     if choice.fold_rules is not None:
         cuts += _allowances(choice.fold_rules, alphas)
-    return LinearRules.of({"alpha": alphas}, solved, -cuts)
+    return training.fit_of({"alpha": alphas}, solved, -cuts)
 
 
 def cuts_of_classifier(
     classifier: Any, weight: float, training: Training, alphas: Floats
 ) -> Floats:
     """A flexible classifier's training scores say little, so its held-out scores set the cuts."""
-    sample = training.sample
-    cuts = _cuts(positive_scores(classifier, sample.X), sample, alphas)
+    data = training.data
+    cuts = _cuts(positive_scores(classifier, data.table), data, alphas)
     if not training.folds:
         return cuts
-    tasks = [(classifier, sample, fold, weight, training.random_state) for fold in training.folds]
+    tasks = [(classifier, data, fold, weight, training.random_state) for fold in training.folds]
     scores = run_tasks(_held_out_scores, tasks, training.n_jobs, "folds", training.verbose)
     tested = np.concatenate([test for _, test in training.folds])
-    return np.maximum(cuts, _new_row_cuts(np.concatenate(scores), sample, tested, alphas))
+    return np.maximum(cuts, _new_row_cuts(np.concatenate(scores), data, tested, alphas))
 
 
 def _held_out_scores(
-    estimator: Any, sample: Sample, fold: Fold, weight: float, random_state: Any
+    estimator: Any, data: Dataset, fold: Fold, weight: float, random_state: Any
 ) -> Floats:
-    train, test = fold
-    X: Any = take_rows(sample.X, train)  # For a Pipeline it is still the user's table.
-    rows = Sample(X, sample.positive[train], sample.weight[train])
-    classifier = fit_weighted(estimator, rows, weight, random_state)
-    return positive_scores(classifier, take_rows(sample.X, test))
+    classifier = fit_weighted(estimator, data.take(fold[0]), weight, random_state)
+    return positive_scores(classifier, take_rows(data.table, fold[1]))
 
 
-def _cuts(scores: Floats, sample: Sample, alphas: Floats) -> Floats:
+def _cuts(scores: Floats, sample: Sample | Dataset, alphas: Floats) -> Floats:
     return threshold_at_fpr(scores, sample.positive, sample.weight, alphas)
 
 
-def _new_row_cuts(scores: Floats, sample: Sample, rows: Indices, alphas: Floats) -> Floats:
+def _new_row_cuts(
+    scores: Floats, sample: Sample | Dataset, rows: Indices, alphas: Floats
+) -> Floats:
     """Cuts from held-out scores, whose FPR on yet other rows is about α."""
     positive, weight = sample.positive[rows], sample.weight[rows]
     if not weight @ ~positive:

@@ -1,14 +1,15 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
-from typing import Any
+from numpy.typing import ArrayLike
 
 from roc_opt.curves.predictive import PredictiveCurve
 from roc_opt.data.arguments import read_choice, read_rates
+from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.grids import read_alphas
-from roc_opt.estimators.rules import LinearRules, Rules
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
+from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
 from roc_opt.problems.problem import read_loss
@@ -38,32 +39,34 @@ class ConstrainedPrecisionRecall(CurveEstimator):
 
     def __init__(
         self,
-        min_ppvs: Any,
+        min_ppvs: ArrayLike,
         prevalence: float | str | None = None,
         loss: str = "psi",
         *,
         min_calls: float = 5,
         formulation: str = "auto",
-        penalty: Any = "auto",
-        kernel: Any = "linear",
-        gamma: Any = "auto",
+        penalty: Penalty | str | None = "auto",
+        kernel: str | Kernel = "linear",
+        gamma: float | str = "auto",
         degree: int = 3,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
-        cv: Any = 5,
-        pos_label: Any = None,
+        cv: Splits = 5,
+        pos_label: Label = None,
         n_jobs: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
 
-    def evaluate_predictive(self, X: Any, y: Any, sample_weight: Any = None) -> PredictiveCurve:
+    def evaluate_predictive(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> PredictiveCurve:
         """The PPV, NPV and recall of each rule on new rows, at the prevalence of the fit."""
         return self.evaluate(X, y, sample_weight).predictive(self.prevalence_)
 
-    def _fit_rules(self, training: Training) -> Rules:
+    def _fit_rules(self, training: Training) -> Fit:
         floors = read_rates("min_ppvs", self.min_ppvs, closed=False)
         loss = read_loss(read_choice("loss", self.loss, ("psi", "zero_one")))
         goals = [
@@ -77,4 +80,4 @@ class ConstrainedPrecisionRecall(CurveEstimator):
             choice = tune_shrinkage(training, read_alphas(None), loss)
             penalty, self.cv_results_ = choice.penalty, choice.table
         how = loss, penalty or Penalty(), self.formulation
-        return LinearRules.of({"min_ppv": floors}, training.solve(ConstrainedProblem, goals, *how))
+        return training.fit_of({"min_ppv": floors}, training.solve(ConstrainedProblem, goals, *how))

@@ -1,38 +1,82 @@
 """The rows and the options of one fit, as the steps of a curve estimator need them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+
+import numpy as np
 
 from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
+from roc_opt.data.inputs import RandomState
 from roc_opt.data.sample import Sample
+from roc_opt.data.shapes import Table
 from roc_opt.errors import SolverError
+from roc_opt.features.pipeline import Features
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.formulations import solve_together
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt.problems.solution import Solution
+from roc_opt.rules.adapter import AsGiven
+from roc_opt.rules.curved_scores import score_on
+from roc_opt.rules.scores import Score
 from roc_opt_solvers.losses import Loss
 from roc_opt_solvers.result import Settings
 
 Solved = tuple[list[Problem], list[Solution]]
 
+# A new row may lie exactly on a cut. Moving the cut by this share of a score decides its side.
+TIE_BREAK = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """What a method found: for each point of its grid, a score that is above 0 for positives."""
+
+    grid: Mapping[str, Floats]
+    scores: Iterable[tuple[Score, Floats]]
+    """Each with its values on the training rows; one at a time, as together they are large."""
+    solved: Solved | None = None
+
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    sample: Sample
+    data: Dataset
+    """Its table is what the model sees."""
+    inputs: Features | AsGiven
     folds: list[Fold]
     solver: str
     settings: Settings
     n_jobs: int | None
     verbose: bool | None
-    random_state: Any
+    random_state: RandomState
     standardised: bool = False
     """Whether each feature has mean 0 and variance 1."""
 
-    def on(self, features: Floats) -> "Training":
-        return replace(self, sample=replace(self.sample, X=features))
+    @cached_property
+    def sample(self) -> Sample:
+        return self.data.sample(np.asarray(self.data.table))
+
+    def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
+        return replace(self, inputs=inputs, data=replace(self.data, table=table))
+
+    def fit_of(
+        self, grid: Mapping[str, Floats], solved: Solved, intercepts: Floats | None = None
+    ) -> Fit:
+        """The solutions' rules, with their own intercepts unless others are given."""
+
+        def scores() -> Iterator[tuple[Score, Floats]]:
+            assert isinstance(self.inputs, Features)
+            for k, solution in enumerate(solved[1]):
+                intercept = solution.intercept if intercepts is None else intercepts[k]
+                values = self.sample.X @ solution.coef + intercept
+                shift = score_on(self.inputs, solution.coef, intercept).cancellation
+                shift += TIE_BREAK * np.sort(np.abs(values[:99]))[len(values[:99]) // 2]
+                yield score_on(self.inputs, solution.coef, intercept - shift), values - shift
+
+        return Fit(grid, scores(), solved)
 
     def solve(
         self,

@@ -5,24 +5,28 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_rates
+from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.grids import FILLING_ROUNDS, weights_around, weights_in_gaps
-from roc_opt.estimators.rules import ClassifierRules, LinearRules, Rules
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.ridge import tune_ridge
-from roc_opt.estimators.wrapped import check_wrapping, fit_weighted
+from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
+from roc_opt.features.kernels import Kernel
+from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.continuous import with_default_time_limit
 from roc_opt.problems.problem import Problem, read_loss
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+from roc_opt.rules.scores import Score
 
-Fit = TypeVar("Fit")
+Fitted = TypeVar("Fitted")
 
 TUNING_LOG_ODDS = (1.0, 0.0)
 
@@ -50,34 +54,33 @@ class WeightedROC(CurveEstimator):
 
     def __init__(
         self,
-        weights: Any = None,
+        weights: ArrayLike | None = None,
         loss: str = "hinge",
         *,
-        estimator: Any = None,
-        penalty: Any = "auto",
-        kernel: Any = "linear",
-        gamma: Any = "auto",
+        estimator: Classifier | None = None,
+        penalty: Penalty | str | None = "auto",
+        kernel: str | Kernel = "linear",
+        gamma: float | str = "auto",
         degree: int = 3,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
-        cv: Any = 5,
-        pos_label: Any = None,
+        cv: Splits = 5,
+        pos_label: Label = None,
         n_jobs: int | None = None,
-        random_state: Any = 0,
+        random_state: RandomState = 0,
         verbose: bool | None = None,
     ) -> None:
         self._store(locals())
 
-    def _fit_rules(self, training: Training) -> Rules:
-        sample = training.sample
-        prevalence = float(np.average(sample.positive, weights=sample.weight))
+    def _fit_rules(self, training: Training) -> Fit:
+        prevalence = float(np.average(training.data.positive, weights=training.data.weight))
         given = self.weights is not None
         weights = read_rates("weights", self.weights) if given else weights_around(prevalence)
         if self.estimator is not None:
             return self._fit_classifiers(training, weights)
 
-        loss, penalty = read_loss(self.loss), self._fixed_penalty()
+        sample, loss, penalty = training.sample, read_loss(self.loss), self._fixed_penalty()
         if loss.name == "zero_one":  # One limit for all the rounds that fill the grid.
             training = replace(training, settings=with_default_time_limit(training.settings))
         central = [weighted_goal(sample, w) for w in weights_around(prevalence, TUNING_LOG_ODDS)]
@@ -89,43 +92,45 @@ class WeightedROC(CurveEstimator):
             solved = training.solve(WeightedProblem, goals, loss, choice.penalty)
             return list(zip(*solved, strict=True))
 
-        def gather(weights: Floats, fits: list[tuple[Problem, Solution]]) -> Rules:
-            solved = [problem for problem, _ in fits], [solution for _, solution in fits]
-            return LinearRules.of({"weight": weights}, solved)
+        def scores(pair: tuple[Problem, Solution]) -> Floats:
+            return pair[0].statement.scores(pair[1].point)
 
-        return self._fit_grid(training, weights, fit, gather)
+        pairs = self._fit_grid(training, weights, fit, scores)
+        solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
+        return training.fit_of({"weight": self.weights_}, solved)
 
-    def _fit_classifiers(self, training: Training, weights: Floats) -> Rules:
-        check_wrapping(self.estimator, self._fixed_penalty(), weights)
+    def _fit_classifiers(self, training: Training, weights: Floats) -> Fit:
+        check_wrapping(self._fixed_penalty(), weights)
+        if self.kernel == "linear":
+            self._refuse_unused("on your own estimator", "cv")
 
         def fit(weights: Floats) -> list[Any]:
-            tasks = [(self.estimator, training.sample, w, self.random_state) for w in weights]
+            tasks = [(self.estimator, training.data, w, self.random_state) for w in weights]
             return run_tasks(fit_weighted, tasks, self.n_jobs, "fitting", self.verbose)
 
-        def gather(weights: Floats, classifiers: list[Any]) -> Rules:
-            self.estimators_ = classifiers
-            return ClassifierRules({"weight": weights}, classifiers, np.zeros(len(weights)))
+        def scored(classifier: Any) -> tuple[Score, Floats]:
+            return classifier_scores(training, classifier, np.zeros(1))[0]
 
-        return self._fit_grid(training, weights, fit, gather)
+        self.estimators_ = self._fit_grid(training, weights, fit, lambda each: scored(each)[1])
+        return Fit({"weight": self.weights_}, map(scored, self.estimators_))
 
     def _fit_grid(
         self,
         training: Training,
         weights: Floats,
-        fit: Callable[[Floats], list[Fit]],
-        gather: Callable[[Floats, list[Fit]], Rules],
-    ) -> Rules:
+        fit: Callable[[Floats], list[Fitted]],
+        scores: Callable[[Fitted], Floats],
+    ) -> list[Fitted]:
         """Fit the weights, and fill the gaps that the default grid leaves in the curve."""
-        sample, fits = training.sample, fit(weights)
+        data, fits = training.data, fit(weights)
         if self.weights is None:
-            called = gather(weights, fits).calls(sample.X)
+            calls: list[Bools] = []
             for _ in range(FILLING_ROUNDS):
-                curve = RocCurve.from_decisions(sample.positive, called, sample.weight)
+                calls += [scores(each) > 0 for each in fits[len(calls) :]]
+                curve = RocCurve.from_decisions(data.positive, np.transpose(calls), data.weight)
                 new = weights_in_gaps(weights, curve.fpr, curve.tpr)
-                new_fits = fit(new)
-                called = np.hstack([called, gather(new, new_fits).calls(sample.X)])
-                weights, fits = np.append(weights, new), fits + new_fits
+                weights, fits = np.append(weights, new), fits + fit(new)
             order = np.argsort(-weights)
             weights, fits = weights[order], [fits[k] for k in order]
         self.weights_ = weights
-        return gather(weights, fits)
+        return fits

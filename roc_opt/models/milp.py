@@ -5,7 +5,7 @@ A binary uᵢ gives row i up, at a cost of 1. Any other row must reach its margi
     0/1:  lossᵢ = uᵢ,         zᵢ      ≥ εᵢ − Mᵢ uᵢ
     ψ:    lossᵢ = uᵢ + ξᵢ,    zᵢ + ξᵢ ≥ 1  − Mᵢ uᵢ,    ξᵢ ≥ 0
 
-With an l2 penalty it is an MIQP. ``algorithms/big_m.py`` derives ε, M and the boxes.
+With an l2 penalty it is an MIQP. ``algorithms/discrete/big_m.py`` derives ε, M and the boxes.
 """
 
 from dataclasses import dataclass

@@ -30,8 +30,8 @@ class Penalty:
 
     l2: float = 0.0
     l1: float = 0.0
-    center: Any = None
-    metric: Any = None
+    center: Floats | None = None
+    metric: Floats | None = None
 
     def __post_init__(self) -> None:
         for name in ("l2", "l1"):
@@ -59,7 +59,7 @@ class Penalty:
                 )
         return Regulariser(self.l2 * metric, center, np.full(n_features, float(self.l1)))
 
-    def __call__(self, coef: Any) -> float:
+    def __call__(self, coef: Floats | list[float]) -> float:
         """R(β)."""
         return self.regulariser(len(coef)).value(np.asarray(coef, dtype=float))
 

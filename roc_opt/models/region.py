@@ -1,13 +1,19 @@
 """The coefficients that a problem allows: lower ≤ β ≤ upper, and linear rows lb ≤ A β ≤ ub."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
 from roc_opt_solvers.program import Region
+
+_Side: TypeAlias = ArrayLike | Sequence[float | None] | None
+Limits: TypeAlias = Bounds | tuple[_Side, _Side] | None
+Rows: TypeAlias = LinearConstraint | Sequence[LinearConstraint] | None
 
 
 def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:

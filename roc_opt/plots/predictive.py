@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from roc_opt.curves.display import percent
 from roc_opt.curves.predictive import PredictiveCurve
 from roc_opt.data.arguments import read_rate
+from roc_opt.display import percent
 from roc_opt.plots.roc import MAX_CROSSES, curve_label, draw_crosses, draw_rules
 from roc_opt.plots.style import GREY, new_axes
 

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from roc_opt.arrays import Floats
-from roc_opt.curves.display import percent
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import ScoreCurve
+from roc_opt.display import percent
 from roc_opt.plots.style import GREY, new_axes, plain_text
 
 # With more rules than this, markers and crosses hide the line.

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from roc_opt.curves.scores import ScoreCurve
-from roc_opt.curves.two_stage import ReferralCurve
-from roc_opt.curves.zone_rates import ZoneReport, describe_rates
+from roc_opt.guarantees.two_stage import ReferralCurve
+from roc_opt.guarantees.zone_rates import ZoneReport, describe_rates
 from roc_opt.plots.style import COLOURS, GREY, new_axes
 
 MOST_BINS = 50

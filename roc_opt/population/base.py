@@ -6,8 +6,7 @@ from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats
 from roc_opt.curves.roc import RocCurve
-from roc_opt.curves.thresholds import ROUNDING
-from roc_opt.data.arguments import read_choice, read_rate
+from roc_opt.data.arguments import ROUNDING, read_choice, read_rate
 
 from .arguments import read_alphas, read_class_weights
 from .laws import DiscreteLaw, GaussianLaw

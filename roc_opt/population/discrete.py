@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.arguments import read_count
 from roc_opt.errors import InputError
+from roc_opt.inference.bootstrap import Seed
 
 from .arguments import read_alphas, read_finite
 from .base import Population
@@ -43,7 +44,7 @@ class DiscreteModel(Population):
     def __repr__(self) -> str:
         return f"DiscreteModel({len(self.eta):,} cells, prevalence={self.prevalence:.4g})"
 
-    def sample(self, n: int, random_state: Any = 0) -> tuple[Indices, Indices]:
+    def sample(self, n: int, random_state: Seed = 0) -> tuple[Indices, Indices]:
         """Draw X, the cell's position, of shape (n, 1), and y, 0 or 1, of shape (n,).
 
         Parameters
@@ -84,7 +85,7 @@ class SampledModel(Population):
         eta: Callable[[Any], ArrayLike],
         sampler: Callable[[int, np.random.Generator], Any],
         n: int = 1_000_000,
-        random_state: Any = 0,
+        random_state: Seed = 0,
     ) -> None:
         if not (callable(eta) and callable(sampler)):
             raise InputError(
@@ -99,7 +100,7 @@ class SampledModel(Population):
     def __repr__(self) -> str:
         return f"SampledModel(Monte Carlo, {self.n:,} draws, prevalence≈{self.prevalence:.4g})"
 
-    def sample(self, n: int, random_state: Any = 0) -> tuple[Any, Indices]:
+    def sample(self, n: int, random_state: Seed = 0) -> tuple[Any, Indices]:
         """Draw X, as the sampler returns it, and y, 0 or 1, of shape (n,).
 
         Parameters

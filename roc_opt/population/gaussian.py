@@ -1,7 +1,6 @@
 """Two Gaussian classes, for which linear rules have exact rates."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +11,7 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_count, read_rate, read_rates
 from roc_opt.data.numbers import read_matrix
 from roc_opt.errors import InputError
+from roc_opt.inference.bootstrap import Seed
 
 from .arguments import Box, read_alphas, read_class_weights, read_finite, read_numbers
 from .base import Population
@@ -59,7 +59,7 @@ class GaussianModel(Population):
     def __repr__(self) -> str:
         return f"GaussianModel(n_features={self.n_features}, prevalence={self.prevalence:.4g})"
 
-    def sample(self, n: int, random_state: Any = 0) -> tuple[Floats, Indices]:
+    def sample(self, n: int, random_state: Seed = 0) -> tuple[Floats, Indices]:
         """Draw X of shape (n, features) and y, 0 or 1, of shape (n,).
 
         Parameters

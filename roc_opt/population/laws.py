@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from roc_opt.arrays import Floats
-from roc_opt.curves.thresholds import ROUNDING
+from roc_opt.data.arguments import ROUNDING
 from roc_opt.errors import InputError
 
 from .normal import Normal, diagonalise

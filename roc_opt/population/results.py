@@ -8,8 +8,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.curves.display import Tabular
 from roc_opt.curves.roc import RocCurve
+from roc_opt.data.header import Header
+from roc_opt.data.labels import read_labels
+from roc_opt.display import Tabular
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.terms import Number
+from roc_opt.rules.scores import LinearScore
+from roc_opt.rules.threshold import ThresholdRule
 
 
 class LinearRoc(RocCurve):
@@ -39,6 +45,16 @@ class LinearRoc(RocCurve):
     ) -> None:
         super().__init__(fpr, tpr, name=name, grid=grid)
         self.coef, self.intercept = coef, intercept
+
+    @property
+    def rules_(self) -> list[ThresholdRule]:
+        """Each as a ``Rule`` on an array, with the labels 0 and 1."""
+        width, (_, labels) = self.coef.shape[1], read_labels([0, 1])
+        encoding = Encoding(Header(width), tuple(map(Number, range(width))))
+        return [
+            ThresholdRule(score=LinearScore(encoding, coef, 0.0), threshold=-b, labels=labels)
+            for coef, b in zip(self.coef, self.intercept.tolist(), strict=True)
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,6 +1,7 @@
 """One point of a curve as an optimisation problem."""
 
 from roc_opt_solvers.choice import available_solvers
+from roc_opt_solvers.program import Regulariser
 from roc_opt_solvers.result import Status
 
-__all__ = ["Status", "available_solvers"]
+__all__ = ["Regulariser", "Status", "available_solvers"]

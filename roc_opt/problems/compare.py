@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,7 @@ WARM_UP_SECONDS = 1.0
 
 
 def compare_solvers(
-    problems: Problem | Iterable[Problem] | Mapping[Any, Problem],
+    problems: Problem | Iterable[Problem] | Mapping[Hashable, Problem],
     solvers: str | Sequence[str] | None = None,
     formulations: str | Sequence[str] | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,

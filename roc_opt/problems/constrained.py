@@ -3,13 +3,17 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
-from roc_opt.data.sample import Sample, read_sample
+from roc_opt.data.arguments import read_positive, read_prevalence, read_rate, refuse_unused
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import Label, TableLike
+from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
 from roc_opt.models.goals import FprBudget, Goal, PpvFloor
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.problem import Problem, read_loss, read_statement
+from roc_opt.models.region import Limits, Rows
+from roc_opt.problems.problem import Problem, read_stated_loss, read_statement
 from roc_opt_solvers.losses import Loss
 
 
@@ -72,26 +76,33 @@ class ConstrainedProblem(Problem):
 
     def __init__(
         self,
-        X: Any,
-        y: Any,
+        X: TableLike,
+        y: ArrayLike,
         alpha: float | None = None,
         loss: str = "psi",
         penalty: Penalty | None = None,
         *,
-        sample_weight: Any = None,
-        bounds: Any = None,
-        constraints: Any = None,
+        sample_weight: ArrayLike | None = None,
+        bounds: Limits = None,
+        constraints: Rows = None,
         max_features: int | None = None,
         width: float = 0.25,
         budget: float | None = None,
         min_ppv: float | None = None,
         prevalence: float | str | None = None,
         min_calls: float = 1,
-        pos_label: Any = None,
+        pos_label: Label = None,
     ) -> None:
-        sample, V = read_sample(X, y, sample_weight, pos_label), read_loss(loss, width)
+        sample, V = (
+            Dataset.read(X, y, sample_weight, pos_label=pos_label).sample(),
+            read_stated_loss(loss, width),
+        )
         if sum(limit is not None for limit in (alpha, budget, min_ppv)) != 1:
             raise InputError("Give exactly one of alpha, budget and min_ppv.")
+        if min_ppv is None:
+            refuse_unused(
+                "without min_ppv", prevalence=prevalence is not None, min_calls=min_calls != 1
+            )
         goal: Goal
         if min_ppv is not None:
             goal = ppv_goal(sample, V, min_ppv, prevalence, min_calls)

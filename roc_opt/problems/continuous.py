@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from roc_opt.algorithms.convex_path import solve_convex_path
-from roc_opt.algorithms.nonconvex_path import finish, solve_nonconvex_path
-from roc_opt.algorithms.ppv_floor import solve_ppv_path
+from roc_opt.algorithms.continuous.convex_path import solve_convex_path
+from roc_opt.algorithms.continuous.nonconvex_path import finish, solve_nonconvex_path
+from roc_opt.algorithms.continuous.ppv_floor import solve_ppv_path
 from roc_opt.arrays import Floats
 from roc_opt.models.goals import PpvFloor
 from roc_opt.models.region import is_empty

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.directions import MAX_PANELS, SearchResult, search_directions
-from roc_opt.algorithms.standard_form import scaled_into, signs_of
+from roc_opt.algorithms.discrete.directions import MAX_PANELS, SearchResult, search_directions
+from roc_opt.algorithms.discrete.standard_form import scaled_into, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
 from roc_opt.models.statement import Statement, ZeroOne
@@ -62,7 +62,7 @@ def solve_discrete(
 def after_compiling(settings: Settings) -> Settings:
     """Load Numba's loops, and put the deadline back by the time that took."""
     began = time.time()
-    from roc_opt.algorithms.directions.schedule import compile_loops
+    from roc_opt.algorithms.discrete.directions.schedule import compile_loops
 
     compile_loops()
     return replace(settings, deadline=settings.deadline + time.time() - began)

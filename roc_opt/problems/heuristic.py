@@ -9,10 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.directions.rules import Rule, improve
-from roc_opt.algorithms.directions.terms import Terms
-from roc_opt.algorithms.line_walk import walk
-from roc_opt.algorithms.standard_form import StandardForm, allows_zero, scaled_into
+from roc_opt.algorithms.discrete.directions.rules import Rule, improve
+from roc_opt.algorithms.discrete.directions.terms import Terms
+from roc_opt.algorithms.discrete.line_walk import walk
+from roc_opt.algorithms.discrete.standard_form import StandardForm, allows_zero, scaled_into
 from roc_opt.arrays import Bools, Floats
 from roc_opt.models.goals import FprBudget, PpvFloor
 from roc_opt.models.penalty import Penalty

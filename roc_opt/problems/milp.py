@@ -8,8 +8,13 @@ import numpy as np
 import pyomo.environ as pyo
 from joblib import effective_n_jobs
 
-from roc_opt.algorithms.big_m import MOST_BOXED_FEATURES, REACH, psi_limits, zero_one_limits
-from roc_opt.algorithms.standard_form import StandardForm, is_cone
+from roc_opt.algorithms.discrete.big_m import (
+    MOST_BOXED_FEATURES,
+    REACH,
+    psi_limits,
+    zero_one_limits,
+)
+from roc_opt.algorithms.discrete.standard_form import StandardForm, is_cone
 from roc_opt.arrays import Floats
 from roc_opt.errors import TooLargeError
 from roc_opt.models.milp import Limits, add_user_units, milp_model, set_start

@@ -2,17 +2,18 @@
 
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats
-from roc_opt.data.arguments import read_choice, read_count, read_positive
+from roc_opt.data.arguments import read_choice, read_count, read_positive, refuse_unused
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty, read_penalty
-from roc_opt.models.region import read_region
+from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement, ZeroOne
 from roc_opt.problems.formulations import read_settings, solve_together
 from roc_opt.problems.solution import FEASIBILITY, Solution
@@ -21,6 +22,9 @@ from roc_opt_solvers.result import Result, Status
 
 if TYPE_CHECKING:
     import cvxpy
+    from pyomo.environ import ConcreteModel
+
+Start: TypeAlias = Solution | tuple[ArrayLike, float]
 
 LOSS_NAMES = (*LOSSES, ZeroOne.name)
 
@@ -29,6 +33,12 @@ def read_loss(name: Any, width: float = Sigmoid.width) -> Loss:
     if read_choice("loss", name, LOSS_NAMES) == Sigmoid.name:
         return Sigmoid(read_positive("width", width))
     return LOSSES.get(name, ZeroOne())
+
+
+def read_stated_loss(name: str, width: float) -> Loss:
+    loss = read_loss(name, width)
+    refuse_unused(f"with the {name} loss", width=name != Sigmoid.name and width != Sigmoid.width)
+    return loss
 
 
 def read_statement(
@@ -105,7 +115,7 @@ class Problem:
         solver: str = "auto",
         time_limit: float | None = None,
         *,
-        start: Any = None,
+        start: Start | None = None,
         verbose: bool = False,
     ) -> Solution:
         """Solve the problem.
@@ -130,7 +140,7 @@ class Problem:
         settings = read_settings(time_limit, verbose)
         return solve_together([self.statement], formulation, solver, settings, start=point)[0]
 
-    def objective(self, coef: Any, intercept: float) -> float:
+    def objective(self, coef: ArrayLike, intercept: float) -> float:
         """The objective of any rule, whether or not it is feasible."""
         return self.statement.recount(self._read_point("The rule", (coef, intercept)))[0]
 
@@ -142,7 +152,7 @@ class Problem:
             raise InputError(f"The {self.loss} loss is not convex; use to_pyomo() for it.")
         return convex_model(self.statement)
 
-    def to_pyomo(self, formulation: str = "auto", at: Any = None) -> Any:
+    def to_pyomo(self, formulation: str = "auto", at: Start | None = None) -> "ConcreteModel":
         """A Pyomo model with named, documented components.
 
         Parameters
@@ -160,14 +170,16 @@ class Problem:
         point = None if at is None else self._read_point("at", at)
         return pyomo_model(self.statement, formulation, point)
 
-    def write(self, path: str | PathLike[str], formulation: str = "auto", at: Any = None) -> None:
+    def write(
+        self, path: str | PathLike[str], formulation: str = "auto", at: Start | None = None
+    ) -> None:
         """Write the model of ``to_pyomo`` to an ``.lp``, ``.mps`` or ``.nl`` file."""
         from roc_opt.problems.export import file_format, write_model
 
         file_format(path, self.statement)
         write_model(self.to_pyomo(formulation, at), path, self.statement)
 
-    def solution_from(self, model: Any) -> Solution:
+    def solution_from(self, model: "cvxpy.Problem | ConcreteModel") -> Solution:
         """The rule in an exported model that you have solved, recounted on this problem.
 
         Its status is at best ``"feasible"``, since the model may have been changed.
@@ -177,7 +189,7 @@ class Problem:
         result = Result(Status.FEASIBLE, read_point(model), solver="user")
         return Solution.from_result(self.statement, result, 0.0)
 
-    def with_limits(self, bounds: Any = None, constraints: Any = None) -> Self:
+    def with_limits(self, bounds: Limits = None, constraints: Rows = None) -> Self:
         """The same problem with these bounds and linear rows on β in place of its own."""
         region = read_region(bounds, constraints, self.statement.n_features)
         return self.from_statement(replace(self.statement, region=region))

@@ -1,11 +1,12 @@
 """The answer to one problem."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from roc_opt.arrays import Floats
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import TableLike
 from roc_opt.data.numbers import read_matrix
 from roc_opt.errors import InputError
 from roc_opt.models.statement import Statement
@@ -56,6 +57,7 @@ class Solution:
     multiplier: float | None
     history: tuple[float, ...]
     iterates: Floats
+    header: Header | None = None
 
     @classmethod
     def from_result(cls, statement: Statement, result: Result, seconds: float) -> "Solution":
@@ -74,7 +76,15 @@ class Solution:
                 status = Status.INACCURATE
         iterates = np.reshape(result.iterates, (-1, size))
         known = bound, status, result.solver, seconds, violation, result.multiplier
-        return cls(point[:-1], float(point[-1]), objective, *known, result.history, iterates)
+        return cls(
+            point[:-1],
+            float(point[-1]),
+            objective,
+            *known,
+            result.history,
+            iterates,
+            statement.sample.header,
+        )
 
     @property
     def has_rule(self) -> bool:
@@ -91,9 +101,9 @@ class Solution:
         """How far the objective may be above the optimum, if a bound is known."""
         return None if self.bound is None else self.objective - self.bound
 
-    def decision_function(self, X: Any) -> Floats:
-        """f(x) for each row of X, shape (rows,); above 0 is positive."""
-        matrix = read_matrix(X)
+    def decision_function(self, X: TableLike) -> Floats:
+        """f(x) for each row of X, shape (rows,); above 0 is positive. Frames match by name."""
+        matrix = read_matrix(self.header.select(X) if self.header and self.header.names else X)
         if matrix.shape[1] != len(self.coef):
             raise InputError(f"X has {matrix.shape[1]} columns, but the rule has {len(self.coef)}.")
         scores: Floats = matrix @ self.coef + self.intercept

@@ -1,14 +1,16 @@
 """The weighted problem."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roc_opt.data.arguments import read_rate
-from roc_opt.data.sample import Sample, read_sample
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import Label, TableLike
+from roc_opt.data.sample import Sample
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.problem import Problem, read_loss, read_statement
+from roc_opt.models.region import Limits, Rows
+from roc_opt.problems.problem import Problem, read_stated_loss, read_statement
 
 
 def weighted_goal(sample: Sample, weight: float) -> WeightedRisk:
@@ -37,23 +39,23 @@ class WeightedProblem(Problem):
 
     def __init__(
         self,
-        X: Any,
-        y: Any,
+        X: TableLike,
+        y: ArrayLike,
         weight: float = 0.5,
         loss: str = "hinge",
         penalty: Penalty | None = None,
         *,
-        sample_weight: Any = None,
-        bounds: Any = None,
-        constraints: Any = None,
+        sample_weight: ArrayLike | None = None,
+        bounds: Limits = None,
+        constraints: Rows = None,
         max_features: int | None = None,
         width: float = 0.25,
-        pos_label: Any = None,
+        pos_label: Label = None,
     ) -> None:
-        sample = read_sample(X, y, sample_weight, pos_label)
+        sample = Dataset.read(X, y, sample_weight, pos_label=pos_label).sample()
         goal = weighted_goal(sample, read_rate("weight", weight))
         self.statement = read_statement(
-            sample, goal, read_loss(loss, width), penalty, bounds, constraints, max_features
+            sample, goal, read_stated_loss(loss, width), penalty, bounds, constraints, max_features
         )
 
     @property

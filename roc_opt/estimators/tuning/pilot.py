@@ -6,8 +6,9 @@ import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
+from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import effective_rows, smooth_program
+from roc_opt.estimators.tuning.rows import smooth_program
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD

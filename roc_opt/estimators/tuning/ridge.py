@@ -9,9 +9,10 @@ import pandas as pd
 from roc_opt.arrays import Floats
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
+from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
-from roc_opt.estimators.tuning.rows import TuningRows, effective_rows, smooth_program
+from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import ZeroOne

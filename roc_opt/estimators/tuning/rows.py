@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Floats, Indices
-from roc_opt.curves.rates import are_counts
+from roc_opt.arrays import Indices
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.estimators.training import Training
@@ -63,12 +62,6 @@ class TuningRows:
 
 def _has_both(sample: Sample, rows: Indices) -> bool:
     return 0 < int(sample.positive[rows].sum()) < len(rows)
-
-
-def effective_rows(weight: Floats) -> float:
-    """Counts add up to rows; other weights are worth (Σw)² / Σw² equal ones."""
-    total = float(weight.sum())
-    return total if are_counts(weight) else total**2 / float(weight @ weight)
 
 
 def smooth_program(sample: Sample, goal: Goal, loss: Loss, penalty: Penalty) -> MarginProgram:

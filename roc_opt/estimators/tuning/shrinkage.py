@@ -11,17 +11,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from roc_opt.algorithms.centred_start import challenged
-from roc_opt.algorithms.rivals import rival_directions
+from roc_opt.algorithms.continuous.centred_start import challenged
+from roc_opt.algorithms.continuous.rivals import rival_directions
 from roc_opt.arrays import Floats
 from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
+from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
 from roc_opt.estimators.tuning.ridge import PRIORS, USUAL_PRIOR, RidgeSearch, ridge
-from roc_opt.estimators.tuning.rows import TuningRows, effective_rows, smooth_program
+from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
@@ -164,7 +165,8 @@ def _loosen(
     """One fold's rule at each strength, which held-out positives it finds, and their weights."""
     train, test = sample.take(fold[0]), sample.take(fold[1])
     program = smooth_program(train, FprBudget(alpha), loss, pull)
-    result, coefs = Result(Status.FEASIBLE, np.append(pull.center, 0.0)), [pull.center]
+    center = program.regulariser.center
+    result, coefs = Result(Status.FEASIBLE, np.append(center, 0.0)), [center]
     for strength in STRENGTHS[1:]:
         looser = replace(program, regulariser=program.regulariser.scaled(strength))
         result = solve_smooth(looser, result, settings)

@@ -1,0 +1,1 @@
+"""Starts, paths along a curve, the DC loop and working sets."""

@@ -1,0 +1,1 @@
+"""The direction search, big-M values and line walks."""

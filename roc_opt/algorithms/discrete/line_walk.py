@@ -1,0 +1,133 @@
+"""A walk among the 0/1 rules near a good one, by exact searches along lines.
+
+Along a line (β, b) + t d each row changes its call once, so one sort gives the rates of every rule
+on it. The lines are random, and lean towards moves that disturb the nearest rows least. A step
+takes the best rule on any of its lines, after a little noise that lets it leave a plateau.
+
+The best rule often has next to no room, and a random line would miss it. So some lines turn about
+a few rows instead, as such a rule is wedged between rows.
+"""
+
+import numpy as np
+from scipy.linalg import null_space
+
+from roc_opt.algorithms.discrete.directions.coordinates import Table, shrinkage
+from roc_opt.algorithms.discrete.directions.rules import Rule
+from roc_opt.algorithms.discrete.directions.terms import Terms
+from roc_opt.algorithms.discrete.standard_form import is_cone
+from roc_opt.arrays import Floats
+from roc_opt_solvers.program import Region
+from roc_opt_solvers.result import Settings
+
+LINES = 16
+MOST_STEPS = 30
+WORK = 6e7
+"""Multiplications for one walk. On many rows a walk gains little, and so it is short."""
+NOISE = 0.25
+"""In rows."""
+PINNED_SHARE = 0.8
+PINNED_MARGIN = 2e-5
+MOST_PINS = 8
+NEAR = 6
+"""Pins are drawn from this many of the nearest rows for each coefficient."""
+TINY = 1e-9
+
+
+def walk(
+    table: Table,
+    terms: Terms,
+    start: Rule,
+    region: Region,
+    max_features: int | None,
+    rng: np.random.Generator,
+    settings: Settings,
+) -> Rule:
+    """The best rule on a walk from a feasible start; all are in the table's units."""
+    count, size = len(table.z), len(start.vector)
+    cost = count * LINES * (size + 50) + 10 * size**3
+    length = int(min(MOST_STEPS, count - 1, WORK // cost))
+    if length == 0:
+        return start
+    rows = np.c_[table.z, np.ones(count)] * shrinkage(table.z)[:, None]
+    weights = np.array([table.positives, table.negatives])
+    wanted = np.where(table.positives > 0, 1.0, -1.0)
+    noise = NOISE * float(np.median(weights.sum(axis=0))) * terms.gain
+    limits, floor = region.inequalities
+    limits = np.c_[limits, np.zeros(len(limits))]
+    best, vector = start, start.vector
+    for _ in range(length):
+        if settings.expired or best.worth >= terms.perfect:
+            break
+        held = limits @ vector - floor <= TINY
+        if held.any() and rng.random() < 0.5:
+            held[rng.choice(np.flatnonzero(held))] = False
+        fixed = limits[held]
+        if max_features is not None:
+            unused = rng.permutation(np.eye(size)[:-1][vector[:-1] == 0])
+            fixed = np.r_[fixed, unused[max_features - np.count_nonzero(vector[:-1]) :]]
+
+        bases, lines = _draw_lines(rows, wanted, vector, fixed, rng)
+        steps, worths = _search_lines(bases @ rows.T, lines @ rows.T, weights, terms)
+        for drift, room in zip(limits @ lines.T, limits @ bases.T - floor[:, None], strict=True):
+            worths[steps * drift[:, None] + room[:, None] < -(TINY**1.5)] = -np.inf
+        line, at = np.unravel_index(
+            (worths + noise * rng.gumbel(size=worths.shape)).argmax(), worths.shape
+        )
+        moved = bases[line] + steps[line, at] * lines[line]
+        moved[:-1] = moved[:-1].clip(region.lower, region.upper)
+        scores = rows @ moved
+        if worths[line, at] == -np.inf or abs(scores).min() <= table.margin * abs(moved).max():
+            continue
+        vector = moved / abs(moved).max() if is_cone(region) else moved
+        worth = float(terms.worth(*(weights @ (scores > 0))))
+        if worth > best.worth:
+            best = Rule(vector, worth)
+    return best
+
+
+def _draw_lines(
+    rows: Floats, wanted: Floats, vector: Floats, fixed: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """A point and a direction for each line, shapes (LINES, features + 1).
+
+    Neither changes ``fixed @ vector``. Some near rows are pinned just on their ``wanted`` side.
+    """
+    size, scores = rows.shape[1], rows @ vector
+    free = null_space(fixed) if len(fixed) else np.eye(size)
+    near = np.argsort(abs(scores))[: 20 * size]
+    softness = abs(scores[near[int(len(near) ** rng.random()) - 1]])
+    felt = rows[near] @ free / np.hypot(scores[near], softness)[:, None]
+    stiffness, axes = np.linalg.eigh(felt.T @ felt)
+    # A direction that moves no row is of no use.
+    moving = stiffness > TINY**1.5 * stiffness[-1]
+    basis = free @ axes[:, moving] / np.sqrt(stiffness[moving])
+    basis[abs(free).max(axis=1) < TINY] = 0.0
+    lines = rng.normal(size=(LINES, basis.shape[1]))
+
+    pins = min(basis.shape[1] - 2, MOST_PINS) if rng.random() < PINNED_SHARE else 0
+    if pins <= 0:
+        return np.tile(vector, (LINES, 1)), lines @ basis.T
+    nearest = near[: NEAR * size]
+    pinned = nearest[rng.random((LINES, len(nearest))).argsort(axis=1)[:, :pins]]
+    pulls = rows[pinned] @ basis
+    undo = np.linalg.pinv(pulls)
+    shifts = PINNED_MARGIN * abs(vector).max() * wanted[pinned] - scores[pinned]
+    lines -= (undo @ pulls @ lines[..., None])[..., 0]
+    return vector + (undo @ shifts[..., None])[..., 0] @ basis.T, lines @ basis.T
+
+
+def _search_lines(
+    scores: Floats, slopes: Floats, weights: Floats, terms: Terms
+) -> tuple[Floats, Floats]:
+    """A step t between each two changes of call, and its worth; shapes (lines, rows − 1)."""
+    slopes = np.where(abs(slopes) < TINY**2, TINY**2, slopes)
+    crossings = -scores / slopes
+    order = np.argsort(crossings, axis=1)
+    crossings, turns = (np.take_along_axis(each, order, 1) for each in (crossings, np.sign(slopes)))
+    tp, fp = (
+        (((slopes < 0) @ weight)[:, None] + (turns * weight[order]).cumsum(axis=1))[:, :-1]
+        for weight in weights
+    )
+    steps = (crossings[:, 1:] + crossings[:, :-1]) / 2
+    apart = np.diff(crossings) > TINY * (1 + abs(steps))
+    return steps, np.where(apart, terms.worth(tp, fp), -np.inf)

@@ -1,0 +1,50 @@
+"""Scores that estimate log h₁(x) / h₀(x), whatever share of the sample is positive."""
+
+from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier, printable
+from roc_opt.classifiers.ratio_models import fit_ratio
+from roc_opt.curves.roc import RocCurve
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.rules.threshold import ThresholdRule
+
+
+class LikelihoodRatio(ThresholdClassifier[RocCurve]):
+    """T(x) = log h₁(x) / h₀(x): the fitted log-odds, less the sample's own log-odds.
+
+    `scores` gives T. It does not depend on the prevalence, and its predictive curve is monotone.
+    As a classifier it says positive where T > 0.
+
+    Parameters
+    ----------
+    estimator : str or probabilistic classifier
+        - "auto": logistic regression, with quadratic terms if BIC prefers them.
+        - "logistic": logistic regression.
+        - "gaussian_equal", "gaussian_unequal": Gaussian classes, with one covariance or two.
+          They take no weights.
+        - "isotonic": any rising function of one marker.
+        - a classifier with ``predict_proba``. A Pipeline gets X as given, and any other gets it
+          encoded and standardised.
+    pos_label : optional
+        The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
+    random_state : int, RandomState or None
+        Seeds an estimator that has no seed.
+    """
+
+    method = "likelihood ratio"
+
+    def __init__(
+        self,
+        estimator: Classifier | str | None = "auto",
+        *,
+        pos_label: Label = None,
+        random_state: RandomState = 0,
+    ) -> None:
+        self._store(locals())
+
+    def summary(self) -> RuleReport:
+        """The rule as it can be written down."""
+        return self._report()
+
+    def _fit(self, data: Dataset) -> list[ThresholdRule]:
+        score, self.estimator_ = fit_ratio(self.estimator, data, self.random_state)
+        return [printable(ThresholdRule(score=score, labels=data.labels, method=self.method), data)]

@@ -1,0 +1,179 @@
+"""A classifier that may leave a case undecided."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.classifiers.one_rule import (
+    PRECOMPUTED,
+    ThresholdClassifier,
+    printable,
+)
+from roc_opt.classifiers.ratio_models import MODELS, fit_ratio, is_named
+from roc_opt.curves.scores import ScoreCurve, roc_curve
+from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.fitted import check_fitted
+from roc_opt.data.holdout import count_cases, hold_out_share, mixed_seed, require_counts
+from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.guarantees.bounds import Bounds, Zone
+from roc_opt.guarantees.zone_rates import ZoneReport, call_shares, describe_rows
+from roc_opt.guarantees.zones import best_zone
+from roc_opt.rules.adapter import fit_score
+from roc_opt.rules.scores import GivenScore, Score
+from roc_opt.rules.threshold import ThresholdRule
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# A named model gains little from more cases of each class than this, for each feature. Thresholds
+# go on gaining, so they get the rest, within these limits.
+CASES_A_FEATURE, HOLDOUT_RANGE = 100, (0.5, 0.8)
+
+
+class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
+    """Negative below u₀, positive from u₁ up, and the least share undecided that the bounds allow.
+
+    The search is exact over all pairs of thresholds, on rows that did not fit the score. `decide`
+    gives the three-way answer. `predict` must give a label, so inside the zone it gives the one
+    with the least error; the bounds say nothing about those labels.
+
+    Parameters
+    ----------
+    max_fpr, max_fnr : float, optional
+        Bounds on the wrong calls, as shares of all negatives and of all positives.
+    min_ppv, min_npv : float, optional
+        Bounds on the shares of positive calls and of negative calls that are right.
+    prevalence : float or "sample", optional
+        The share of positives where the rule will be used. A bound on PPV or NPV requires it.
+    delta : float, optional
+        With it, the bounds hold together on new cases with probability 1 − delta. Without it they
+        hold on the held-out rows, and on new cases each is about as likely to be missed as met.
+    estimator : str, classifier or None
+        What gives the score: a model named in `LikelihoodRatio` (by default "auto"), any
+        classifier, or "precomputed" if X holds scores that were not fitted on these rows.
+    holdout : float or "auto"
+        The share of each class that sets the thresholds. "auto" is a half, and up to 0.8 when a
+        named model has rows to spare. Precomputed scores use every row.
+    pos_label : optional
+        The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
+    random_state : int, RandomState or None
+        Seeds the split, the guarantee, and an estimator that has no seed.
+
+    Attributes
+    ----------
+    rule_ : Rule
+        The fitted rule.
+    zone_ : Zone
+        The thresholds on `scores`: `lower` is u₀ and `upper` is u₁.
+    threshold_ : float
+        The single threshold, within the zone, that `predict` uses.
+    prevalence_ : float or None
+        The prevalence that was used.
+    holdout_curve_ : RocCurve
+        The score's curve on the rows that set the thresholds.
+    """
+
+    method = "neutral zone"
+
+    def __init__(
+        self,
+        *,
+        max_fpr: float | None = None,
+        max_fnr: float | None = None,
+        min_ppv: float | None = None,
+        min_npv: float | None = None,
+        prevalence: float | str | None = None,
+        delta: float | None = None,
+        estimator: Classifier | str | None = None,
+        holdout: float | str = "auto",
+        pos_label: Label = None,
+        random_state: RandomState = 0,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def zone_(self) -> Zone:
+        assert self.rule_.zone is not None
+        return self.rule_.zone
+
+    def summary(self) -> ZoneReport:
+        """The zone and its rates on the rows that set it, where the bounds hold by construction."""
+        check_fitted(self, "rules_")
+        return self._summary
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw each class's held-out scores, the zone and its rates.
+
+        Parameters
+        ----------
+        ax : Axes, optional
+            Where to draw; new axes by default.
+        """
+        from roc_opt.plots.zones import plot_zone
+
+        return plot_zone(self.summary(), self.holdout_curve_, ax)
+
+    def _fit(self, data: Dataset) -> list[ThresholdRule]:
+        self.prevalence_ = None
+        if any(value is not None for value in (self.prevalence, self.min_ppv, self.min_npv)):
+            self.prevalence_ = read_prevalence(self.prevalence, data.positive, data.weight)
+        bounds = Bounds(
+            self.max_fpr, self.max_fnr, self.min_ppv, self.min_npv, self.prevalence_, self.delta
+        )
+        if self.delta is not None:
+            require_counts(data.weight)
+        score, held = self._fit_score(data)
+        scores = score(held.table)
+        self.holdout_curve_, zone, single = fit_zone(
+            scores, held.positive, held.weight, bounds, score.noise(scores), self.random_state
+        )
+        shares = call_shares(zone.decide(scores), held.positive, held.weight)
+        rows = describe_rows(held, "that set the thresholds")
+        self._summary = ZoneReport(*shares, self.prevalence_ or math.nan, zone, bounds, rows)
+        rule = ThresholdRule(
+            score=score,
+            threshold=math.nextafter(single, -math.inf),  # "≥ single", written with ">"
+            zone=zone,
+            labels=data.labels,
+            bounds=bounds,
+            method=self.method,
+        )
+        return [printable(rule, data)]
+
+    def _fit_score(self, data: Dataset) -> tuple[Score, Dataset]:
+        """The score, and the rows that did not fit it."""
+        if self._is_precomputed:
+            self._refuse_unused("on precomputed scores, which use every row", "holdout")
+            self.estimator_ = None
+            return GivenScore.of(data.source.header), data
+        if isinstance(self.estimator, str):
+            read_choice("estimator", self.estimator, [*MODELS, PRECOMPUTED])
+        named = is_named(self.estimator)
+        held = hold_out_share(data, holdout_share(self.holdout, named, data), self.random_state)
+        fit, rest = fit_ratio if named else fit_score, data.weighted(data.weight - held)
+        score, self.estimator_ = fit(self.estimator, rest, self.random_state)
+        return score, data.weighted(held)
+
+
+def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
+    """The share of each class that sets thresholds; `named` says that the model is one of ours."""
+    if not isinstance(holdout, str):
+        return read_rate("holdout", holdout, closed=False)
+    read_choice("holdout", holdout, ["auto"])
+    rarer = np.bincount(data.positive, count_cases(data.weight)).min()
+    spare = 1 - CASES_A_FEATURE * len(data.source.used) / rarer if named else 0.0
+    return float(np.clip(spare, *HOLDOUT_RANGE))
+
+
+def fit_zone(
+    scores: Floats, positive: Bools, weight: Floats, bounds: Bounds, noise: float, random_state: Any
+) -> tuple[ScoreCurve, Zone, float]:
+    """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
+    curve = roc_curve(positive, scores, sample_weight=None if (weight == 1).all() else weight)
+    seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
+    return curve, *best_zone(curve, bounds, noise, seed)

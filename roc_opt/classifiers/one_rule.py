@@ -1,0 +1,191 @@
+"""What the classifiers with a single rule share."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin
+from sklearn.utils.validation import column_or_1d
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.fitted import check_fitted
+from roc_opt.data.inputs import TableLike
+from roc_opt.data.numbers import read_scores
+from roc_opt.display import Report
+from roc_opt.errors import InputError
+from roc_opt.estimators.base import Estimator
+from roc_opt.rules.adapter import ClassifierScore, orientation
+from roc_opt.rules.rule import Rule
+from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.rules.two_stage import TINY
+
+PRECOMPUTED = "precomputed"
+
+Kind = TypeVar("Kind", bound=Rule)
+Rates = TypeVar("Rates")
+
+
+class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # type: ignore[misc]
+    """A binary scikit-learn classifier for which either label may be the positive one."""
+
+    estimator: Any
+
+    @property
+    def rule_(self) -> Kind:
+        """The fitted ``Rule``, to print, save and apply."""
+        check_fitted(self, "rules_")
+        rule: Kind = self.rules_[0]
+        return rule
+
+    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Fit the rule.
+
+        Parameters
+        ----------
+        X : table of shape (rows, columns)
+            Numbers and categories; or scores of shape (rows,) if they are precomputed.
+        y : array of shape (rows,)
+            The labels.
+        sample_weight : array of shape (rows,), optional
+            Whole numbers count independent cases. A guarantee refuses other weights.
+        """
+        self.__dict__.pop("rules_", None)
+        if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
+            y = column_or_1d(y, warn=True)  # as every scikit-learn classifier does
+        if self._is_precomputed:
+            name = X.columns[0] if isinstance(X, pd.DataFrame) else getattr(X, "name", None)
+            scores = read_scores(X, name="X (precomputed scores)")
+            X = pd.DataFrame({"score" if name is None else name: scores}, copy=False)
+        elif isinstance(X, np.ndarray | pd.Series) and X.ndim == 1 and X.dtype.kind == "f":
+            raise InputError(
+                f'X has one dimension. If it holds scores, pass estimator="{PRECOMPUTED}". Reshape '
+                "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
+            )
+        return self.fit_dataset(Dataset.read(X, y, sample_weight, pos_label=self.pos_label))
+
+    def scores(self, X: TableLike) -> Floats:
+        """What the thresholds apply to; higher means positive, whichever label that is."""
+        return self.rule_.scores(X)
+
+    def decide(self, X: TableLike) -> Indices:
+        """+1 for positive, −1 for negative and 0 for undecided; (rows,)."""
+        return self.rule_.decide(X)
+
+    def predict(self, X: TableLike) -> NDArray[Any]:
+        """The label of each row, in the values that y had; (rows,)."""
+        return self.rule_.predict(X)
+
+    def decision_function(self, X: TableLike) -> Floats:
+        """Above 0 for ``classes_[1]`` and below for ``classes_[0]``, whichever is positive."""
+        margins = self.rule_.margins(X)
+        return orientation(self.rule_.labels) * np.where(margins == 0, -TINY, margins)
+
+    def evaluate(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rates:
+        """The rule's rates on new rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            Rows that took no part in the fit, in the form that ``fit`` takes.
+        """
+        return self.rule_.evaluate(X, y, sample_weight)  # type: ignore[return-value]
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.estimator, str) and self.estimator == PRECOMPUTED
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.poor_score = True  # accuracy is not what these rules aim at
+        tags.input_tags.string = True
+        return tags
+
+
+class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
+    """The rule "score > threshold_"."""
+
+    estimator_: Any
+
+    @property
+    def threshold_(self) -> float:
+        return self.rule_.threshold
+
+    def score_terms(self) -> "pd.Series[float]":
+        """A linear score's coefficients in the user's units, then its intercept.
+
+        They add up to `scores`. `coef_` differs: as in scikit-learn it points to ``classes_[1]``.
+        """
+        if self._linear_score is None:
+            raise InputError("This score is not linear in the columns, so it has no coefficients.")
+        return self._linear_score.terms()
+
+    @property
+    def feature_names_(self) -> list[str] | None:
+        """The names of the encoded features; None for a Pipeline or precomputed scores."""
+        score = self.rule_.score
+        encoding = getattr(
+            score.inputs if isinstance(score, ClassifierScore) else score, "encoding", None
+        )
+        return None if encoding is None or isinstance(score, GivenScore) else encoding.names
+
+    @property
+    def coef_(self) -> Floats:
+        """(1, features), in the user's units: decision_function is X coef_ᵀ + intercept_."""
+        return self._towards_second_class()[None, 1:]
+
+    @property
+    def intercept_(self) -> Floats:
+        """(1,), with the threshold taken in."""
+        return self._towards_second_class()[:1]
+
+    def _towards_second_class(self) -> Floats:
+        if self._linear_score is None:
+            raise AttributeError(
+                "Only a linear score, outside a Pipeline, has coef_ and intercept_."
+            )
+        return np.asarray(orientation(self.rule_.labels) * self.rules_table().iloc[0])
+
+    @property
+    def _linear_score(self) -> LinearScore | None:
+        return None if isinstance(self.rule_.score, GivenScore) else self.rule_.score.linear
+
+    def _report(self) -> "RuleReport":
+        terms = pd.Series({"score": 1.0, "intercept": 0.0})
+        terms = terms if self._linear_score is None else self.score_terms()
+        terms.iloc[-1] -= self.threshold_
+        return RuleReport(repr(self.rule_), terms.to_frame("coefficient"))
+
+
+def printable(rule: ThresholdRule, data: Dataset) -> ThresholdRule:
+    """The rule, with the digits that it needs to make the same calls on these rows in print."""
+    score: Score = rule.score.linear or rule.score
+    if isinstance(score, GivenScore):
+        features = np.nan_to_num(np.asarray(data.table))
+    elif isinstance(score, FormulaScore) and (score.linear or score.marker is not None):
+        features = score.encoding(data.table)
+    else:
+        return rule
+    return rule.printable_for(features, score.on(features))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleReport(Report):
+    """A rule and any guarantee in words."""
+
+    heading: str
+    table: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a term; the rule says positive when they add up to more than 0."""
+        return self.table
+
+    def _heading(self) -> str:
+        return self.heading
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        return self.heading, self.table.iloc[:0]  # The heading holds every term.

@@ -1,0 +1,274 @@
+"""Decide from cheap features where they suffice, and measure the costly ones only for the rest."""
+
+import math
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.classifiers.neutral_zone import fit_zone, holdout_share
+from roc_opt.classifiers.one_rule import OneRuleClassifier, printable
+from roc_opt.classifiers.ratio_models import fit_ratio, is_named
+from roc_opt.classifiers.stages import read_stages
+from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
+from roc_opt.data.cells import listed
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.holdout import hold_out, hold_out_share, require_counts
+from roc_opt.data.inputs import Classifier, Label, RandomState, TableLike
+from roc_opt.data.labels import Labels
+from roc_opt.errors import InputError, MissingValueError
+from roc_opt.guarantees.bounds import Bounds, Costs, Zone
+from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
+from roc_opt.guarantees.umbrella import least_rows, ranked_score, umbrella_rank
+from roc_opt.rules.scores import Score, SumScore
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.rules.two_stage import TwoStageRule, measured_rows
+
+
+class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
+    """A neutral zone on x₁; in it, positive where h₁(x₁, x₂) / h₀(x₁, x₂) > π₀ c_FP / (π₁ c_FN).
+
+    For any zone, that second stage on the joint likelihood ratio has the least expected cost.
+    Both ratios are fitted on some rows, and the thresholds and rates come from the others. In
+    training, stage-two values may be missing if that depends only on the label and on stage one's
+    columns. Such rows still serve stage one.
+
+    Parameters
+    ----------
+    first_stage : list
+        The cheap columns: names for a frame, positions for an array.
+    second_stage : list, optional
+        The costly columns; by default all the others.
+    first_max_fpr, first_max_fnr, first_min_ppv, first_min_npv : float, optional
+        Bounds on stage one's calls, as in `NeutralZoneClassifier`. Both kinds of call need one.
+    prevalence : float or "sample"
+        Required: the share of positives where the rule will be used.
+    max_fpr : float, optional
+        A bound on the FPR of both stages together. Stage two's threshold is raised to meet it,
+        and stage one's FPR is held to it too.
+    delta : float, optional
+        With it, all the bounds hold together on new cases with probability 1 − delta. Without it
+        they hold on the held-out rows.
+    false_positive_cost, false_negative_cost : float
+        c_FP and c_FN.
+    referral_cost : float
+        The cost of measuring stage two. It enters the expected cost, and changes no threshold.
+    estimator : str, classifier or None
+        The model of both likelihood ratios, as in `LikelihoodRatio`; by default "auto".
+    holdout : float or "auto"
+        The share of each class that sets the thresholds, as in `NeutralZoneClassifier`.
+    pos_label : optional
+        The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
+    random_state : int, RandomState or None
+        Seeds the split, the guarantee, and an estimator that has no seed.
+
+    Attributes
+    ----------
+    rule_ : Rule
+        The fitted rule.
+    zone_ : Zone
+        The first log-likelihood ratios that are referred, from `lower` up to `upper`.
+    threshold_ : float
+        Stage two says positive above this joint log-likelihood ratio.
+    prevalence_ : float
+        The prevalence that was used.
+    """
+
+    method = "two stages"
+
+    def __init__(
+        self,
+        first_stage: Hashable | Sequence[Hashable] = None,
+        second_stage: Hashable | Sequence[Hashable] = None,
+        *,
+        first_max_fpr: float | None = None,
+        first_max_fnr: float | None = None,
+        first_min_ppv: float | None = None,
+        first_min_npv: float | None = None,
+        prevalence: float | str | None = None,
+        max_fpr: float | None = None,
+        delta: float | None = None,
+        false_positive_cost: float = 1.0,
+        false_negative_cost: float = 1.0,
+        referral_cost: float = 0.0,
+        estimator: Classifier | str | None = None,
+        holdout: float | str = "auto",
+        pos_label: Label = None,
+        random_state: RandomState = 0,
+    ) -> None:
+        self._store(locals())
+
+    @property
+    def zone_(self) -> Zone:
+        return self.rule_.zone
+
+    @property
+    def threshold_(self) -> float:
+        return self.rule_.second.threshold
+
+    def refer(self, X: TableLike) -> Bools:
+        """Which rows need stage two; (rows,). Only stage one's columns are read."""
+        return self.rule_.refer(X)
+
+    def summary(self) -> TwoStageReport:
+        """Each stage's rates and the overall ones, on the rows that set the thresholds."""
+        zone = self.zone_
+        return self._held_out.report(zone, self.threshold_, self.rule_.costs)
+
+    def referral_curve(
+        self,
+        X: TableLike | None = None,
+        y: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> ReferralCurve:
+        """The overall error against the share referred, for zones of every width.
+
+        Parameters
+        ----------
+        X, y, sample_weight : optional
+            New rows; by default those that were held out.
+        """
+        rule = self.rule_
+        if (X is None) != (y is None):
+            raise InputError("Give both X and y, or neither.")
+        scores = self._held_out
+        if X is not None and y is not None:
+            scores = rule.stage_scores(rule.read(X, y, sample_weight))
+        return scores.referral_curve(self.threshold_, rule.costs)
+
+    def _fit(self, data: Dataset) -> list[TwoStageRule]:
+        first, second = read_stages(data.source.header, self.first_stage, self.second_stage)
+        self.prevalence_ = read_prevalence(self.prevalence, data.positive, data.weight)
+        costs = Costs(
+            self.prevalence_,
+            read_positive("false_positive_cost", self.false_positive_cost),
+            read_positive("false_negative_cost", self.false_negative_cost),
+            0.0 if self.referral_cost == 0 else read_positive("referral_cost", self.referral_cost),
+        )
+        bounds = self._first_bounds()
+        if self.delta is not None:
+            require_counts(data.weight)
+        data = data.using(first + second)
+        share = holdout_share(self.holdout, is_named(self.estimator), data)
+        weight = hold_out_share(data, share, self.random_state)
+        ratios = self._fit_ratios(data, data.weight - weight, first, second)
+        rule, held = (
+            self.rule_of(*ratios, second, costs, bounds, data.labels),
+            data.weighted(weight),
+        )
+        scores = self._held_out = rule.stage_scores(held, "that set the thresholds")
+        for_zone = held.weight
+        if self.delta is not None and self.max_fpr is not None:
+            # The overall FPR depends on the zone, so its guarantee needs negatives of its own.
+            sizes = int(held.weight[~held.positive].sum()) // 2, 0
+            for_zone = for_zone - hold_out(held, sizes, self.random_state)
+        noise = ratios[0].noise(scores.first)
+        _, zone, single = fit_zone(
+            scores.first, held.positive, for_zone, bounds, noise, self.random_state
+        )
+        stage = replace(rule.first, zone=zone, threshold=math.nextafter(single, -math.inf))
+        rule = replace(rule, first=printable(stage, data))
+        threshold = costs.threshold
+        if self.max_fpr is not None:
+            least = self._threshold_for(self.max_fpr, scores, for_zone, bounds, rule)
+            threshold = max(threshold, least)
+        measured = data.take(measured_rows(rule.header, data.table, second))
+        return [
+            replace(rule, second=printable(replace(rule.second, threshold=threshold), measured))
+        ]
+
+    def rule_of(
+        self,
+        first: Score,
+        joint: Score,
+        second: list[int],
+        costs: Costs,
+        bounds: Bounds,
+        labels: Labels,
+    ) -> TwoStageRule:
+        # Its thresholds are yet to be set.
+        bounds, everyone = replace(bounds, delta=self.delta), Zone(-math.inf, math.inf)
+        return TwoStageRule(
+            first=ThresholdRule(score=first, zone=everyone, labels=labels, bounds=bounds),
+            second=ThresholdRule(score=joint, labels=labels),
+            second_columns=tuple(second),
+            costs=costs,
+            labels=labels,
+            bounds=None if self.max_fpr is None else Bounds(self.max_fpr, delta=self.delta),
+            method=self.method,
+        )
+
+    def _first_bounds(self) -> Bounds:
+        rates = self.first_max_fpr, self.first_max_fnr, self.first_min_ppv, self.first_min_npv
+        fpr, fnr, ppv, npv = (rate is not None for rate in rates)
+        if not ((fpr or ppv) and (fnr or npv)):
+            raise InputError(
+                "Bound both kinds of call, or nobody is referred: give first_max_fpr or "
+                "first_min_ppv, and first_max_fnr or first_min_npv."
+            )
+        bounds = Bounds(*rates, self.prevalence_, self.delta, prefix="first_")
+        if self.max_fpr is None:
+            return bounds
+        overall = read_rate("max_fpr", self.max_fpr, closed=False)
+        first = overall if bounds.max_fpr is None else min(overall, bounds.max_fpr)
+        return replace(bounds, max_fpr=first, delta=bounds.delta and bounds.delta / 2)
+
+    def _fit_ratios(
+        self, data: Dataset, weight: Floats, first: list[int], second: list[int]
+    ) -> tuple[Score, Score]:
+        """Stage one's ratio and the joint one, from the rows to which these weights give any."""
+
+        def ratio(columns: list[int], rows: Bools) -> Score:
+            chosen = data.take(rows).using(columns).weighted(weight[rows])
+            return fit_ratio(self.estimator, chosen, self.random_state)[0]
+
+        header = data.source.header
+        measured = measured_rows(header, data.table, second)
+        if np.bincount(data.positive, weight * measured).min() == 0:
+            raise MissingValueError(
+                "Among the rows that fit the scores, one class has none with all the stage-two "
+                f"values ({listed([header.titles[j] for j in second])}). Add such rows, or drop a "
+                "stage-two column."
+            )
+        alone, joint = ratio(first, np.ones(len(weight), bool)), ratio(first + second, measured)
+        if not weight[~measured].any():
+            return alone, joint
+        return alone, corrected_joint(joint, ratio(first, measured), alone)
+
+    def _threshold_for(
+        self,
+        max_fpr: float,
+        scores: StageScores,
+        for_zone: Floats,
+        bounds: Bounds,
+        rule: TwoStageRule,
+    ) -> float:
+        """The least threshold of stage two that keeps the overall FPR within its bound."""
+        settled = scores.settled(rule.zone)
+        if bounds.delta is None:
+            weight = scores.measured_weight(rule.zone)
+            certain = np.average(settled == np.inf, weights=weight * ~scores.positive)
+            if certain <= max_fpr or math.isclose(certain, max_fpr):
+                return threshold_at_fpr(settled, scores.positive, weight, max_fpr)
+        else:
+            own = scores.weight - for_zone
+            rank = umbrella_rank(int(own.sum()), max_fpr, bounds.delta)
+            if rank is None:
+                raise InputError(
+                    f"A guarantee of max_fpr={max_fpr:g} needs "
+                    f"{2 * least_rows(max_fpr, bounds.delta):,} held-out negatives; add rows."
+                )
+            if (cut := ranked_score(settled, own, rank)) < np.inf:
+                return cut + rule.second.score.noise(settled)
+        raise InputError(
+            f"max_fpr={max_fpr:g} is used up by stage one's false positives and by referred "
+            "negatives without stage-two values. Lower first_max_fpr, or raise max_fpr."
+        )
+
+
+def corrected_joint(joint: Score, first_if_measured: Score, first: Score) -> Score:
+    """The measured rows are a selection, and right only about what x₂ adds to x₁."""
+    return SumScore((joint, first_if_measured.negated(), first), scale=joint.scale)

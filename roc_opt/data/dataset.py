@@ -1,0 +1,129 @@
+"""A user's rows, read once for every entry point."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.columns import column_from
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import Label, TableLike
+from roc_opt.data.labels import Labels, read_labels
+from roc_opt.data.numbers import read_matrix, read_scores
+from roc_opt.data.sample import Sample
+from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size, take_rows
+from roc_opt.data.weights import read_weights
+from roc_opt.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """The table before any split, and the positions of the columns that a fit may use.
+
+    The kinds of its columns and its categories serve every split, so that none meets an unseen one.
+    """
+
+    table: Table
+    used: tuple[int, ...]
+
+    @classmethod
+    def whole(cls, table: Table) -> "Source":
+        return cls(table, tuple(range(table.shape[1])))
+
+    @cached_property
+    def header(self) -> Header:
+        return Header.of(self.table)
+
+    @cached_property
+    def levels(self) -> dict[int, list[str]]:
+        """The categories of each column that holds any."""
+        check_size(len(self.table), len(self.used))
+        columns = self.header.columns(self.table, self.used)
+        return {j: column.levels() for j, column in columns.items() if column.holds_categories()}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A table with its classes, weights and groups. Rows are paired by position."""
+
+    table: Table
+    positive: Bools
+    labels: Labels
+    source: Source
+    given_weight: Floats | None = None
+    groups: Indices | None = None
+
+    @classmethod
+    def read(
+        cls,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+        *,
+        pos_label: Label = None,
+        labels: Labels | None = None,
+        name: str = "X",
+    ) -> "Dataset":
+        """With ``labels``, these are new rows for a rule that has them."""
+        table = as_table(X)
+        if y is None:
+            raise InputError("This call requires y to be passed, but the target y is None.")
+        if labels is None:
+            positive, labels = read_labels(y, pos_label)
+        elif (positive := labels.encode(y)).all() or not positive.any():
+            raise InputError("y has only one class; rates need both positive and negative rows.")
+        check_length(name, len(table), len(positive))
+        weight = None if sample_weight is None else read_weights(sample_weight, positive)
+        return cls(table, positive, labels, Source.whole(table), weight, _groups(groups, positive))
+
+    @classmethod
+    def of_scores(
+        cls, scores: ArrayLike, y: ArrayLike, *rest: Any, name: str = "scores", **options: Any
+    ) -> "Dataset":
+        """The same for a score, which becomes the table's one column."""
+        return cls.read(read_scores(scores, name=name)[:, None], y, *rest, name=name, **options)
+
+    @cached_property
+    def weight(self) -> Floats:
+        return np.ones(len(self.positive)) if self.given_weight is None else self.given_weight
+
+    @property
+    def scores(self) -> Floats:
+        return np.asarray(self.table)[:, 0]
+
+    def take(self, rows: Indices | Bools) -> "Dataset":
+        weight = None if self.given_weight is None else self.given_weight[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        table = take_rows(self.table, rows)
+        return Dataset(table, self.positive[rows], self.labels, self.source, weight, groups)
+
+    def weighted(self, weight: Floats) -> "Dataset":
+        """The rows to which these weights give any, with them."""
+        return replace(self, given_weight=weight).take(weight > 0)
+
+    def using(self, positions: list[int]) -> "Dataset":
+        """These rows, for a fit that may use only some columns."""
+        return replace(self, source=Source(self.table, tuple(positions)))
+
+    def mirrored(self) -> "Dataset":
+        """The same rows with the other class as the positive one."""
+        return replace(self, positive=~self.positive, labels=self.labels.mirrored())
+
+    def sample(self, features: Floats | None = None) -> Sample:
+        """The rows as numbers: these features, or else the table exactly as given."""
+        if features is not None:
+            return Sample(features, self.positive, self.weight)
+        return Sample(read_matrix(self.table), self.positive, self.weight, self.source.header)
+
+
+def _groups(groups: ArrayLike | None, positive: Bools) -> Indices | None:
+    """Each row's group as a number from 0."""
+    if groups is None:
+        return None
+    vector = as_vector(groups, "groups")
+    check_length("groups", len(vector), len(positive))
+    return column_from("groups", vector).codes

@@ -1,0 +1,96 @@
+"""Set cases aside for a threshold, so that they are independent of the fitted score."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from sklearn.utils import check_random_state
+
+from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.shapes import Table
+from roc_opt.data.weights import are_counts
+from roc_opt.errors import InputError, TooLargeError
+
+MAX_CASES = 10**9 - 1
+# Up to this many cases, listing them is the quicker way to draw some.
+LISTED_CASES = 10**7
+
+
+def require_counts(weight: Floats) -> None:
+    """Refuse weights under which no guarantee holds."""
+    if not are_counts(weight):
+        raise InputError(
+            f"sample_weight holds {weight[weight != np.rint(weight)][0]:g}, but a guarantee needs "
+            "counts: whole numbers of independent cases with that row's values. Drop the weights."
+        )
+
+
+def count_cases(weight: Floats) -> Floats:
+    """The cases in each row: its weight if the weights are counts, and otherwise one."""
+    cases = weight if are_counts(weight) else np.sign(weight)
+    if cases.sum() > MAX_CASES:
+        raise TooLargeError(
+            f"sample_weight counts {cases.sum():,.0f} cases, and the limit is {MAX_CASES:,}."
+        )
+    return cases
+
+
+def row_keys(table: Table) -> NDArray[np.uint64]:
+    """A hash of each row, (rows,)."""
+    keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
+    return np.asarray(keys, np.uint64)
+
+
+def mixed_seed(random_state: Any, *patterns: NDArray[Any]) -> list[int]:
+    """A seed that also depends on how the rows are arranged.
+
+    With a fixed seed alone, every file sorted by its marker would give up the same ranks, which
+    is no random draw.
+    """
+    checksums = [zlib.crc32(pattern.tobytes()) for pattern in patterns]
+    return [int(check_random_state(random_state).randint(2**31 - 1)), *checksums]
+
+
+def hold_out(data: Dataset, sizes: tuple[int, int], random_state: Any) -> Floats:
+    """The weight of each row that is held out, (rows,); sizes counts negatives, then positives.
+
+    Cases are drawn, not rows, so a count may be divided: in a table of a few distinct rows, whole
+    rows would be no sample of the population. The draw is the one that repeating each row in place
+    would give.
+    """
+    table = data.source.header.select(data.table, data.source.used)
+    positive, weight = data.positive, data.weight
+    rows = np.flatnonzero(weight)
+    cases, keys, labels = count_cases(weight)[rows], row_keys(table)[rows], positive[rows]
+    opens_run = np.append(True, (keys[1:] != keys[:-1]) | (labels[1:] != labels[:-1]))
+    starts, run = np.flatnonzero(opens_run), np.cumsum(opens_run) - 1
+    lengths, run_labels = np.add.reduceat(cases, starts).astype(np.int64), labels[starts]
+    rng = np.random.default_rng(mixed_seed(random_state, lengths, run_labels ^ run_labels[0]))
+    drawn = np.zeros(len(starts))
+    for label in (run_labels[0], ~run_labels[0]):
+        runs = run_labels == label
+        drawn[runs] = rng.multivariate_hypergeometric(
+            lengths[runs],
+            sizes[int(label)],
+            method="count" if cases.sum() <= LISTED_CASES else "marginals",
+        )
+    before = np.cumsum(cases) - cases
+    held = np.zeros(len(weight))
+    held[rows] = np.clip(drawn[run] - (before - before[starts][run]), 0, cases)
+    held[rows] *= weight[rows] / cases
+    return held
+
+
+def hold_out_share(data: Dataset, share: float, random_state: Any) -> Floats:
+    """Hold out this share of each class, with at least one case of each on both sides."""
+    totals = np.bincount(data.positive, count_cases(data.weight), minlength=2)
+    if totals.min() < 2:
+        raise InputError(
+            f"There are {totals[1]:,.0f} positives and {totals[0]:,.0f} negatives to divide, and "
+            "at least 2 of each are needed: thresholds never come from rows that fitted the score."
+        )
+    negatives, positives = np.clip(np.rint(share * totals), 1, totals - 1)
+    return hold_out(data, (int(negatives), int(positives)), random_state)

@@ -1,0 +1,83 @@
+"""What every estimator shares: its options, its labels, and the rules that it produces."""
+
+from abc import ABC, abstractmethod
+from inspect import signature
+from numbers import Real
+from types import NoneType
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+
+from roc_opt.arrays import Indices
+from roc_opt.data.arguments import refuse_unused
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.fitted import check_fitted
+from roc_opt.data.inputs import Label
+from roc_opt.errors import InputError
+from roc_opt.rules.rule import Rule
+from roc_opt.rules.threshold import ThresholdRule
+
+
+class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
+    method: str
+    pos_label: Label
+    rules_: list[Any]
+
+    def _store(self, arguments: dict[str, Any]) -> None:
+        """Keep a constructor's arguments under their own names, as scikit-learn asks."""
+        for name in self._get_param_names():
+            setattr(self, name, arguments[name])
+
+    def fit_dataset(self, data: Dataset) -> Self:
+        # A failed refit must not leave the old rules in use.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
+        self.classes_, self.pos_label_ = data.labels.classes, data.labels.pos_label
+        header = data.source.header
+        self.n_features_in_ = header.width
+        if header.names and all(isinstance(name, str) for name in header.names):
+            self.feature_names_in_ = np.array(header.names, dtype=object)
+        self.rules_ = self._fit(data)
+        return self
+
+    @abstractmethod
+    def _fit(self, data: Dataset) -> list[Any]: ...
+
+    def rules_near(self, alphas: ArrayLike) -> Indices:
+        return np.zeros(np.size(alphas), np.intp)
+
+    def rules_table(self) -> pd.DataFrame:
+        """The linear rules in the user's units, a row each: ``predict`` is positive above 0."""
+        rows, names = [], []
+        for rule in self._fitted_rules:
+            if not isinstance(rule, ThresholdRule) or (linear := rule.score.linear) is None:
+                raise InputError("Only linear rules have a table of coefficients.")
+            rows.append([linear.intercept - rule.threshold, *linear.coef])
+            names = linear.encoding.names
+        return pd.DataFrame(rows, columns=["intercept", *names])
+
+    @property
+    def _fitted_rules(self) -> list[Rule]:
+        check_fitted(self, "rules_")
+        return self.rules_
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        return {name: each.default for name, each in signature(cls).parameters.items()}
+
+    def _refuse_unused(self, reason: str, *names: str) -> None:
+        """Refuse those of these options that are not at their defaults."""
+        defaults, values = self._defaults(), vars(self)
+        plain = {n for n in names if isinstance(values[n], str | Real | NoneType)}
+        refuse_unused(reason, **{n: n not in plain or values[n] != defaults[n] for n in names})
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "rules_")
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        from roc_opt.migration.estimators import upgraded
+
+        super().__setstate__(self._defaults() | upgraded(self, state))

@@ -1,0 +1,1 @@
+"""A user's columns to a model's features, and back."""

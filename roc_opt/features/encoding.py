@@ -1,0 +1,113 @@
+"""A user's table of numbers and categories as one matrix, term by term."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Source
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import TableLike
+from roc_opt.data.numbers import read_matrix
+from roc_opt.data.shapes import Table, as_table, check_size
+from roc_opt.errors import InputError
+from roc_opt.features.terms import Category, Number, Term
+
+
+@dataclass(frozen=True, eq=False)
+class Encoding:
+    """The features of some terms, side by side and in the user's units."""
+
+    header: Header
+    terms: tuple[Term, ...]
+
+    def __post_init__(self) -> None:
+        if not all(0 <= j < self.header.width for j in self.used):
+            raise InputError(f"A term reads none of the table's {self.header.width} columns.")
+
+    @classmethod
+    def of(cls, source: Source) -> "Encoding":
+        """Numbers as they are, and categories as indicators."""
+        levels = source.levels
+        terms = [Category(j, tuple(levels[j])) if j in levels else Number(j) for j in source.used]
+        encoding = cls(source.header, tuple(terms))
+        if not encoding.names:
+            raise InputError("Every column of X holds a single category; add one that varies.")
+        return encoding
+
+    @cached_property
+    def used(self) -> list[int]:
+        """The positions of the columns that it reads."""
+        return sorted({j for term in self.terms for j in term.columns})
+
+    @cached_property
+    def names(self) -> list[str]:
+        """One for each feature, such as "age" or "job=student"."""
+        return [name for term in self.terms for name in term.names(self.header.titles)]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """The features of each term."""
+        ends = np.cumsum([0, *(len(term.names(self.header.titles)) for term in self.terms)])
+        return [slice(*pair) for pair in pairwise(ends.tolist())]
+
+    def split(self, coef: Floats) -> Iterator[tuple[Term, Floats]]:
+        """Each term with its own coefficients."""
+        return ((term, coef[span]) for term, span in zip(self.terms, self.spans, strict=True))
+
+    def __call__(self, X: TableLike) -> Floats:
+        """The features, shape (rows, features); X itself if it already is that."""
+        table = as_table(X)
+        check_size(len(table), len(self.names), self._advice)
+        if self.is_identity(table):
+            return read_matrix(table)
+        columns = self.header.columns(table, self.used)
+        matrix = np.empty((len(table), len(self.names)))
+        for term, span in zip(self.terms, self.spans, strict=True):
+            matrix[:, span] = term.encode(columns)
+        return matrix
+
+    def is_identity(self, table: Table) -> bool:
+        """Whether the table is an array of numbers, each column of which is its own feature."""
+        numeric = isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
+        return numeric and table.shape[1] == self._plain_width
+
+    @cached_property
+    def _plain_width(self) -> int | None:
+        plain = [term.column if type(term) is Number else -1 for term in self.terms]
+        return len(plain) if plain == list(range(self.header.width)) else None
+
+    @cached_property
+    def _advice(self) -> str:
+        sizes = [span.stop - span.start for span in self.spans]
+        if max(sizes, default=0) <= 1:
+            return "Use fewer rows or columns."
+        title = self.header.titles[self.terms[np.argmax(sizes)].column]
+        return f"Use fewer rows or columns. Column {title!r} gives the most, {max(sizes):,}."
+
+
+def encode_table(X: TableLike) -> pd.DataFrame:
+    """A whole table as a numeric frame with named features, to be split by rows afterwards.
+
+    No split of the result can leave a rare category unseen. Nothing leaks from test rows to
+    training rows either: the encoding uses no label and no statistic, only the list of categories.
+
+    Parameters
+    ----------
+    X : table of shape (rows, columns)
+        A frame, an array or a list of rows, with numbers and categories.
+
+    Returns
+    -------
+    DataFrame of shape (rows, features)
+        Numbers as they were, and a 0/1 column such as "job=student" for each category but the
+        first. The index of a frame is kept.
+    """
+    table = as_table(X)
+    encoding = Encoding.of(Source.whole(table))
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    return pd.DataFrame(encoding(table), index=index, columns=encoding.names, copy=False)

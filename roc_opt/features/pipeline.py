@@ -1,0 +1,78 @@
+"""The one way from a user's table to what a model sees: terms, then scaling, then any kernel."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import RandomState, TableLike
+from roc_opt.data.shapes import check_size
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
+from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    encoding: Encoding
+    scaling: Scaling
+    basis: KernelBasis | None = None
+
+    @classmethod
+    def fit(cls, data: Dataset, standardize: bool = True) -> "tuple[Features, Floats]":
+        """The features of linear rules, and the encoded rows, for ``transform``."""
+        encoding = Encoding.of(data.source)
+        encoded = encoding(data.table)
+        if standardize:
+            return cls(encoding, Scaling.standardising(encoded, data.weight)), encoded
+        return cls(encoding, Scaling.identity(encoded.shape[1])), encoded
+
+    @property
+    def header(self) -> Header:
+        return self.encoding.header
+
+    @property
+    def used(self) -> list[int]:
+        return self.encoding.used
+
+    def usual_gamma(self, encoded: Floats, weight: Floats) -> float:
+        """1 over the summed variances of what a kernel sees."""
+        spread = mean_and_deviation(encoded, weight)[1] * self.scaling.slope
+        return 1 / (float(spread @ spread) or 1.0)
+
+    def with_kernel(
+        self,
+        kernel: Kernel,
+        encoded: Floats,
+        weight: Floats,
+        random_state: RandomState = 0,
+        max_rank: int = MAX_RANK,
+    ) -> "Features":
+        """Features z with z(a)ᵀz(b) = k(a, b), on landmarks drawn from the rows with weight."""
+        from sklearn.utils import check_random_state
+
+        rows, rank, scaling = np.flatnonzero(weight), max_rank, self.scaling
+        if len(rows) > max_rank:
+            rows = check_random_state(random_state).permutation(rows)[:max_rank]
+            rank = math.ceil(KEPT_SHARE * max_rank)
+        if isinstance(kernel, NamedKernel) and kernel.name == "rbf":
+            # This kernel ignores a shift, but its squared distances lose digits to a large one.
+            scaling = replace(scaling, mean=encoded[rows].mean(axis=0))
+        basis = KernelBasis.spanning(kernel, scaling(encoded[rows]), rank)
+        return Features(self.encoding, scaling, basis)
+
+    def transform(self, encoded: Floats) -> Floats:
+        """Shape (rows, features); the encoded rows themselves if nothing changes them."""
+        if self.basis is None:
+            return self.scaling(encoded)
+        check_size(len(encoded), self.basis.rank, "Use fewer rows at a time, or a linear kernel.")
+        features = np.empty((len(encoded), self.basis.rank))
+        for rows in blocks(len(encoded), max(self.basis.landmarks.shape)):
+            features[rows] = self.basis.features(self.scaling(encoded[rows]))
+        return features
+
+    def __call__(self, X: TableLike) -> Floats:
+        return self.transform(self.encoding(X))

@@ -1,0 +1,159 @@
+"""The two thresholds that leave the least share undecided, under bounds on the four rates.
+
+FPR and PPV depend on the upper threshold alone, and FNR and NPV on the lower one. So each threshold
+has its own feasible set, and the best pair is the nearest two members: a sort and a few passes.
+"""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Indices
+from roc_opt.curves.scores import ScoreCurve
+from roc_opt.curves.thresholds import halfway
+from roc_opt.errors import InputError
+from roc_opt.guarantees.bounds import Bounds, Zone
+from roc_opt.guarantees.calls import Calls
+from roc_opt.guarantees.umbrella import least_rows
+
+# An error names the best predictive value that can be met, in steps of 1 / STEPS.
+STEPS = 10_000
+
+
+def best_zone(
+    curve: ScoreCurve, bounds: Bounds, noise: float = 0.0, seed: Any = 0
+) -> tuple[Zone, float]:
+    """The narrowest zone for the finite scores behind a curve, and the best single cut in it.
+
+    No threshold separates scores that differ by `noise` or less. When several thresholds meet every
+    bound with no zone, the one with the least error is taken; if only one kind of call is bounded,
+    the one that makes the most right calls of that kind.
+    """
+    search = _Search(curve, noise, seed)
+    pairs = search.pairs(bounds)
+    if pairs is None:
+        raise InputError(search.why_not(bounds))
+    upper, lower = pairs
+    prevalence = 0.5 if bounds.prevalence is None else bounds.prevalence
+    false, true = (1 - prevalence) * search.fpr, prevalence * search.tpr
+    error, shared = false - true, upper[upper == lower]
+    if len(shared):
+        if not bounds.on_negative_calls:
+            shared = shared[true[shared] == true[shared[-1]]]
+        elif not bounds.on_positive_calls:
+            shared = shared[false[shared] == false[shared[0]]]
+        single = search.threshold(shared[error[shared].argmin()])
+        return Zone(single, single), single
+    called = false + true
+    best = (called[lower] - called[upper]).argmin()
+    zone = Zone(search.threshold(lower[best]), search.threshold(upper[best]))
+    # An infinite threshold would leave a decision function with nothing to rank by.
+    error[[0, -1]] = np.inf
+    return zone, search.threshold(upper[best] + error[upper[best] : lower[best] + 1].argmin())
+
+
+class _Search:
+    """The cuts of a score, from the one that calls no row positive to the one that calls all."""
+
+    def __init__(self, curve: ScoreCurve, noise: float, seed: Any) -> None:
+        assert curve.totals is not None
+        self.levels, self.noise, self.seed = curve.levels, noise, seed
+        self.cuts = np.arange(len(curve))
+        self.fpr, self.tpr = curve.fpr, curve.tpr
+        if noise:
+            apart = self.levels[:-1] - noise > self.levels[1:]
+            self.cuts = np.flatnonzero(np.concatenate([[True], apart, [True]]))
+            self.fpr, self.tpr = self.fpr[self.cuts], self.tpr[self.cuts]
+        false, true = self.fpr * curve.totals[0], self.tpr * curve.totals[1]
+        if curve.counted:
+            false, true = np.rint(false), np.rint(true)
+        self.positive = Calls(true, false)
+        self.negative = Calls(false[-1] - false[::-1], true[-1] - true[::-1])
+
+    def threshold(self, cut: int | np.intp) -> float:
+        """Halfway between the scores on either side, for the rule "score ≥ threshold"."""
+        above = self.cuts[cut]
+        if above in (0, len(self.levels)):
+            return -np.inf if above else np.inf
+        # A new row may lie exactly halfway, and rounding must not decide its side.
+        return -float(halfway(-self.levels[above - 1], -self.levels[above], 0.0)) - self.noise / 4
+
+    def pairs(self, bounds: Bounds) -> tuple[Indices, Indices] | None:
+        """Each feasible upper cut, and the nearest feasible lower cut at or below it."""
+        upper = np.flatnonzero(self._feasible(bounds, positive=True))
+        lower = np.flatnonzero(self._feasible(bounds, positive=False)[::-1])
+        if not (len(upper) and len(lower) and upper[0] <= lower[-1]):
+            return None
+        upper = upper[upper <= lower[-1]]
+        return upper, lower[lower.searchsorted(upper)]
+
+    def _feasible(self, bounds: Bounds, positive: bool) -> Bools:
+        calls = self.positive if positive else self.negative
+        rate = bounds.max_fpr if positive else bounds.max_fnr
+        value = bounds.min_ppv if positive else bounds.min_npv
+        rate, slope = 1.0 if rate is None else rate, None
+        if value:
+            assert bounds.prevalence is not None
+            odds = bounds.prevalence / (1 - bounds.prevalence)
+            slope = (1 - value) / value * (odds if positive else 1 / odds)
+        if bounds.delta is None:
+            return calls.within(rate, slope)
+        return calls.certified(rate, slope, _delta_each(bounds), np.random.default_rng(self.seed))
+
+    def why_not(self, bounds: Bounds) -> str:
+        """Which bounds are at fault, and the best that can be met in their place."""
+        held = f"{self.positive.right[-1]:,.0f} positives and {self.positive.wrong[-1]:,.0f}"
+        how = "met" if bounds.delta is None else f"guaranteed at delta={bounds.delta:g}"
+        reasons = []
+        for positive, name in ((True, "min_ppv"), (False, "min_npv")):
+            if not self._feasible(bounds, positive).any():
+                reasons.append(self._best(bounds, name, positive))
+        if not reasons:
+            # Each side can be met alone, but only by thresholds in the wrong order.
+            names = [name for name in ("min_ppv", "min_npv") if getattr(bounds, name)]
+            reasons = [self._best(bounds, name, None) for name in names]
+        return (
+            f"The bounds cannot be {how} on these {held} negatives: {'; '.join(reasons)}. "
+            "Loosen the bounds, or use a better score or more rows."
+        )
+
+    def _best(self, bounds: Bounds, name: str, positive: bool | None) -> str:
+        """The best value of a predictive bound, for one kind of call or (None) for both."""
+
+        def fails(step: int) -> bool:
+            changes: dict[str, Any] = {name: step / STEPS}
+            trial = replace(bounds, **changes)
+            if positive is None:
+                return self.pairs(trial) is None
+            return not self._feasible(trial, positive).any()
+
+        wanted = getattr(bounds, name)
+        if wanted:
+            best = bisect_left(range(1, int(wanted * STEPS) + 1), True, key=fails) / STEPS
+            if best:
+                return (
+                    f"{bounds.prefix}{name} is {wanted:g}, and the best beside the other bounds is "
+                    f"{best:g} at prevalence {bounds.prevalence:.4g}"
+                )
+        rate_name, kind = ("max_fpr", "negative") if name == "min_ppv" else ("max_fnr", "positive")
+        rate, calls = getattr(bounds, rate_name), self.positive if positive else self.negative
+        if bounds.delta is not None and rate is not None and positive is not None:
+            delta = _delta_each(bounds)
+            least = 1 - delta ** (1 / calls.wrong[-1])
+            if rate < least:
+                need = f"needs {least_rows(rate, delta):,}" if rate else "is beyond any number of"
+                return (
+                    f"{bounds.prefix}{rate_name}={rate:g} {need} held-out {kind}s, and the best "
+                    f"with these is {np.ceil(least * STEPS) / STEPS:g}"
+                )
+        return f"the other bounds leave no threshold that can meet any {bounds.prefix}{name}"
+
+
+def _delta_each(bounds: Bounds) -> float:
+    """The part of delta for one kind of call."""
+    assert bounds.delta is not None
+    return bounds.delta / (bounds.on_positive_calls + bounds.on_negative_calls)

@@ -1,0 +1,1 @@
+"""Intervals, bands, the bootstrap and tests."""

@@ -1,0 +1,30 @@
+"""The classes that old pickles name and that no longer exist. They only carry attributes."""
+
+from typing import Any
+
+from roc_opt.classifiers import one_rule, ratio_models
+
+
+class Stored:
+    pass
+
+
+class RatioScore(Stored):
+    pass
+
+
+class _MirroredScore(Stored):
+    pass
+
+
+class GivenScore(Stored):
+    pass
+
+
+class RuleReport(one_rule.RuleReport):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, heading=f"{state['heading']}\n{state['table'].to_string()}")
+
+
+TableEncoder = FeatureMap = LinearRules = ClassifierRules = TableScore = Stages = Stored
+_LinearOrQuadratic, _Isotonic = ratio_models.LinearOrQuadratic, ratio_models.Isotonic

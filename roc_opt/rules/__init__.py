@@ -1,0 +1,1 @@
+"""The fitted rule: scoring, printing, JSON and SQL."""

@@ -1,0 +1,315 @@
+"""All that roc-opt knows of scikit-learn's classifiers: their labels, pipelines and searches."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn import config_context
+from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.data.cells import listed
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.fitted import check_fitted
+from roc_opt.data.header import Header
+from roc_opt.data.holdout import row_keys
+from roc_opt.data.inputs import Label, RandomState, TableLike
+from roc_opt.data.labels import Labels, read_labels
+from roc_opt.data.numbers import read_scores
+from roc_opt.data.shapes import Table, take_rows
+from roc_opt.errors import InputError
+from roc_opt.features.pipeline import Features
+from roc_opt.rules.scores import LinearScore, Score
+
+# Stands for log 0: just below the logarithm of the least positive float.
+LOG_OF_ZERO = -750.0
+# What a fitted classifier computes is checked on this many of its rows.
+PROBE_ROWS = 500
+
+
+@dataclass(frozen=True)
+class AsGiven:
+    """In place of features: some columns of the user's table, untouched."""
+
+    header: Header
+    used: list[int]
+
+    def __call__(self, X: TableLike) -> Table:
+        return self.header.select(X, self.used)
+
+
+@dataclass(frozen=True, eq=False)
+class ClassifierScore(Score):
+    """intercept + sign × the score of a user's classifier, which was fitted with 1 as positive."""
+
+    signed = ("sign", "intercept")
+    inputs: Features | AsGiven
+    classifier: Any
+    sign: float = 1.0
+    intercept: float = 0.0
+    from_probabilities: bool = False
+    formula: LinearScore | None = None
+    """The classifier's own score in the user's units, if it is linear."""
+
+    @property
+    def header(self) -> Header:
+        return self.inputs.header
+
+    @property
+    def used(self) -> list[int]:
+        return self.inputs.used
+
+    def __call__(self, X: TableLike) -> Floats:
+        return self.together([self], X)[:, 0]
+
+    @classmethod
+    def together(cls, scores: Sequence["ClassifierScore"], X: TableLike) -> Floats:
+        """Equal rows are scored once, so that rounding cannot part them."""
+        table = scores[0].inputs(X)
+        codes, distinct = pd.factorize(row_keys(table))
+        rows = np.empty(len(distinct), np.intp)
+        rows[codes] = np.arange(len(codes))
+        table, raw = take_rows(table, rows), {}
+        for score in scores:
+            if id(score.classifier) not in raw:
+                read = log_odds if score.from_probabilities else positive_scores
+                found = read_scores(read(score.classifier, table), name="The classifier's score")
+                raw[id(score.classifier)] = np.nan_to_num(found)
+        columns = [each.sign * raw[id(each.classifier)] + each.intercept for each in scores]
+        return np.column_stack(columns)[codes]
+
+    def with_formula(self, probe: Table) -> "ClassifierScore":
+        """Knowing its linear form, if it has one on these rows of its inputs."""
+        coef, inputs = np.ravel(getattr(self.classifier, "coef_", [])), self.inputs
+        if isinstance(inputs, AsGiven) or inputs.basis or len(coef) != probe.shape[1]:
+            return self
+        rest = positive_scores(self.classifier, probe) - np.asarray(probe) @ coef
+        if self.from_probabilities or not np.allclose(rest, rest[0]):
+            return self
+        terms = inputs.scaling.to_user_units(coef, rest[0])
+        return replace(self, formula=LinearScore(inputs.encoding, *terms))
+
+    @property
+    def linear(self) -> LinearScore | None:
+        if self.formula is None:
+            return None
+        own = self.formula if self.sign > 0 else self.formula.negated()
+        return replace(own, intercept=own.intercept + self.intercept)
+
+    def describe(self) -> str:
+        return f"that of your own {type(self.classifier).__name__}"
+
+    def to_sql(self) -> str:
+        if self.linear is None:
+            raise InputError(f"This rule has no SQL: its score is {self.describe()}.")
+        return self.linear.to_sql()
+
+
+def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Table]:
+    """What a classifier gets, the table or its standardised features, and that for these rows."""
+    if reads_tables_itself(estimator):
+        given = AsGiven(data.source.header, list(data.source.used))
+        return given, given(data.table)
+    features, encoded = Features.fit(data)
+    return features, features.transform(encoded)
+
+
+def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:
+    """The score of any estimator that is fitted to these rows, and the fitted estimator."""
+    if is_ours(estimator):
+        fitted = _fresh(estimator, random_state).set_params(pos_label=data.labels.pos_label)
+        rules = fitted.fit_dataset(data).rules_
+        if len(rules) > 1 or not hasattr(rules[0], "score"):
+            raise InputError(
+                f"{type(fitted).__name__} gives several scores a row, and one is needed. Give a "
+                "curve estimator a grid of one point."
+            )
+        return rules[0].score, fitted
+    inputs, table = inputs_for(estimator, data)
+    fitted = fit_classifier(estimator, table, data.positive, data.weight, random_state)
+    score = ClassifierScore(inputs, fitted, scale="the classifier's units")
+    return score.with_formula(take_rows(table, slice(PROBE_ROWS))), fitted
+
+
+def fit_classifier(
+    estimator: Any,
+    X: Table,
+    positive: Bools,
+    weight: Floats | None = None,
+    random_state: RandomState = 0,
+) -> Any:
+    """A clone of the classifier, fitted on 0/1 labels with 1 positive.
+
+    Weights go to the last step of any pipelines and searches, unless they are all one.
+    """
+    classifier = _fresh(estimator, random_state)
+    weighted = weight is not None and (weight != 1).any()
+    if weighted and not takes_weights(classifier):
+        raise InputError(
+            f"{type(core(classifier)).__name__} does not take sample_weight, and this fit needs "
+            "weights. Use a classifier that takes them."
+        )
+    return fit_with(
+        classifier, X, positive.astype(np.int64), sample_weight=weight if weighted else None
+    )
+
+
+def fit_with(estimator: Any, X: Table, y: Any, **of_rows: Any) -> Any:
+    """Fit it, and send these arguments to its last step."""
+    steps = [each.steps[-1][0] for each in _layers(estimator) if isinstance(each, Pipeline)]
+    arguments = {"__".join([*steps, name]): v for name, v in of_rows.items() if v is not None}
+    with config_context(enable_metadata_routing=False):
+        estimator.fit(X, y, **arguments)
+    return estimator
+
+
+def _fresh(estimator: Any, random_state: RandomState) -> Any:
+    """A clone in which no ``random_state`` is left at None, and no ``pos_label`` is set."""
+    check_classifier(estimator)
+    fresh, changes = clone(estimator), {}
+    for name, value in fresh.get_params().items():
+        own = name.rpartition("__")[2]
+        if own == "pos_label" or (own == "random_state" and value is None):
+            changes[name] = random_state if own == "random_state" else None
+    return fresh.set_params(**changes)
+
+
+def check_classifier(estimator: Any) -> None:
+    if isinstance(estimator, type) or not all(
+        hasattr(estimator, method) for method in ("fit", "get_params")
+    ):
+        raise InputError(
+            "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
+            f"not {estimator!r}."
+        )
+    if any(isinstance(each, FrozenEstimator) for each in _layers(estimator)):
+        raise InputError(
+            "A frozen estimator knows its own labels and columns. Pass its scores as X instead, on "
+            'rows that did not fit it, to a classifier that takes estimator="precomputed".'
+        )
+
+
+def positive_scores(classifier: Any, X: Any) -> Floats:
+    """The decision function, or else the log-odds, of a classifier fitted on 0/1; (rows,).
+
+    Either way the classifier's own rule is "score > 0".
+    """
+    if hasattr(classifier, "decision_function"):
+        scores = np.asarray(classifier.decision_function(X), np.float64)
+        if scores.size != len(scores):
+            raise InputError(
+                f"{type(classifier).__name__} gives {scores.shape[1]} scores a row, and one is "
+                "needed. Give a curve estimator a grid of one point."
+            )
+        return scores.reshape(-1)
+    if not hasattr(classifier, "predict_proba"):
+        raise InputError(
+            f"{type(classifier).__name__} has neither decision_function nor predict_proba, so it "
+            "gives no score to put a threshold on. Use a classifier that has one of them."
+        )
+    return log_odds(classifier, X)
+
+
+def log_odds(classifier: Any, X: Any) -> Floats:
+    """log P(1 | x) − log P(0 | x), always finite; (rows,).
+
+    Both columns are used, and the classifier's own logarithms where it has them: probabilities
+    that round to 1 would tie the very rows that matter at a low false-positive rate.
+    """
+    with np.errstate(divide="ignore"):
+        if hasattr(classifier, "predict_log_proba"):
+            logs = classifier.predict_log_proba(X)
+        else:
+            logs = np.log(classifier.predict_proba(X))
+    logs = np.where(logs == -np.inf, LOG_OF_ZERO, logs)
+    return np.asarray(logs[:, 1] - logs[:, 0], np.float64)
+
+
+def is_ours(estimator: Any) -> bool:
+    return hasattr(estimator, "fit_dataset") and not isinstance(estimator, type)
+
+
+def _layers(estimator: Any) -> Iterator[Any]:
+    """The estimator, then what is inside it through pipelines, searches and freezing."""
+    yield estimator
+    if isinstance(estimator, Pipeline):
+        yield from _layers(estimator.steps[-1][1])
+    elif isinstance(estimator, FrozenEstimator):
+        yield from _layers(estimator.estimator)
+    elif hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
+        yield from _layers(getattr(estimator, "best_estimator_", estimator.estimator))
+
+
+def core(estimator: Any) -> Any:
+    """The estimator at the end of any pipelines and searches."""
+    return list(_layers(estimator))[-1]
+
+
+def core_input(fitted: Any, X: TableLike) -> Any:
+    """X as the core gets it."""
+    for layer in _layers(fitted):
+        if isinstance(layer, Pipeline) and len(layer) > 1:
+            X = layer[:-1].transform(X)
+    return X
+
+
+def reads_tables_itself(estimator: Any) -> bool:
+    """A Pipeline, also inside another estimator, does its own preprocessing."""
+    inner = getattr(estimator, "estimator", None)
+    return isinstance(estimator, Pipeline) or (inner is not None and reads_tables_itself(inner))
+
+
+def takes_weights(estimator: Any) -> bool:
+    parameters = signature(core(estimator).fit).parameters.values()
+    return any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+
+
+def orientation(labels: Labels) -> int:
+    """The sign that turns our scores into scikit-learn's, which rise towards ``classes_[1]``."""
+    return 1 if labels.pos_index else -1
+
+
+def labels_of(fitted: Sequence[Any], pos_label: Label) -> Labels:
+    """The labels that some fits share. Ours know their positive class, and must agree on it."""
+    cores = [_checked(core(each)) for each in fitted]
+    named = [each.pos_label_ for each in cores if is_ours(each)]
+    named = [pos_label, *named] if pos_label is not None else named
+    _, labels = read_labels(cores[0].classes_, named[0] if named else None)
+    for each in cores:
+        if len(each.classes_) != 2 or labels.encode(each.classes_).sum() != 1:
+            raise InputError(f"A fit has the classes {listed(each.classes_)}; two are needed.")
+    if len(cores) > 1 and named and not labels.encode(named).all():
+        raise InputError(f"The positive labels differ ({listed(named)}); use one pos_label.")
+    return labels
+
+
+def ranking(fitted: Any, X: TableLike, labels: Labels, alphas: Floats) -> Floats:
+    """Scores that rise towards the positive label, from the rule nearest each α; (rows, alphas)."""
+    inner = core(fitted)
+    if is_ours(inner):
+        scores = inner.scores(core_input(fitted, X))
+        scores, top = scores.reshape(len(scores), -1)[:, inner.rules_near(alphas)], inner.pos_label_
+    else:
+        scores = np.repeat(positive_scores(fitted, X)[:, None], len(alphas), axis=1)
+        top = inner.classes_[1]
+    return np.asarray(scores if labels.encode([top])[0] else -scores)
+
+
+def _checked(fitted: Any) -> Any:
+    if isinstance(fitted, type) or not hasattr(fitted, "fit"):
+        raise InputError(
+            f"This takes fitted estimators, not a {type(fitted).__name__}. For two arrays of "
+            "scores, use compare_auc or compare_at_fpr."
+        )
+    if not hasattr(fitted, "decision_function") and not hasattr(fitted, "predict_proba"):
+        raise InputError(
+            f"{type(fitted).__name__} has neither decision_function nor predict_proba, so it "
+            "cannot be cut at a false-positive rate."
+        )
+    check_fitted(fitted, "classes_")
+    return fitted

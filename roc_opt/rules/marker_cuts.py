@@ -1,0 +1,100 @@
+"""A rule on one marker, as cuts in that marker's own units."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.features import sql
+from roc_opt.rules.scores import FormulaScore
+
+if TYPE_CHECKING:
+    from roc_opt.rules.threshold import ThresholdRule
+
+# A threshold whose score is this near to that of a round value was set just beside it.
+BESIDE = 1e-7
+ROUND_DIGITS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerCuts:
+    """Rising cuts, and the call below the first, between each two and above the last."""
+
+    rule: ThresholdRule
+    score: FormulaScore
+    feature: int
+    cuts: Floats
+    calls: Indices
+
+    @classmethod
+    def of(cls, rule: ThresholdRule) -> MarkerCuts | None:
+        score = rule.score.linear or rule.score
+        if not isinstance(score, FormulaScore) or score.marker is None:
+            return None
+        found = [score.crossings(level) for level in rule.cuts if abs(level) < 1e300]
+        cuts = np.unique([cut for each in found for cut in each] or [0.0])
+        reach = 1 + np.abs(cuts).max()
+        probes = np.r_[cuts[0] - reach, cuts[1:] / 2 + cuts[:-1] / 2, cuts[-1] + reach]
+        whole = cls(rule, score, score.marker, cuts, np.empty(0, np.intp))
+        calls = rule.calls(whole.scores_at(probes))
+        changes = np.diff(calls) != 0
+        return replace(whole, cuts=cuts[changes], calls=calls[np.r_[True, changes]])
+
+    @property
+    def name(self) -> str:
+        return self.score.encoding.names[self.feature]
+
+    def scores_at(self, values: Floats) -> Floats:
+        features = np.zeros((len(values), len(self.score.encoding.names)))
+        features[:, self.feature] = values
+        return self.score.on(features)
+
+    @property
+    def goes_up(self) -> Bools:
+        """Whether a value exactly at each cut gets the call above it."""
+        return np.asarray(self.rule.calls(self.scores_at(self.cuts)) == self.calls[1:])
+
+    def decide(self, values: Floats) -> Indices:
+        passed = np.where(self.goes_up, values[:, None] >= self.cuts, values[:, None] > self.cuts)
+        return np.asarray(self.calls[passed.sum(axis=1)])
+
+    def rounded(self, digits: int) -> MarkerCuts:
+        """Each cut goes to its less positive side, so values with so few digits keep their call."""
+        cuts = []
+        for cut, rise in zip(self.cuts.tolist(), np.diff(self.calls), strict=True):
+            context = Context(digits, ROUND_FLOOR if rise > 0 else ROUND_CEILING)
+            plain = np.array([0.0, float(f"{cut:.{digits}g}")])
+            beside = plain[np.abs(self.scores_at(plain) - self.scores_at(np.r_[cut])) < BESIDE]
+            is_round = digits == ROUND_DIGITS and len(beside)
+            cuts.append(beside[0] if is_round else float(context.create_decimal(repr(cut))))
+        return replace(self, cuts=np.array(cuts))
+
+    def conditions(self, call: int) -> list[str]:
+        """Each stretch of the marker that gets this call, such as "0.2 ≤ s100b < 0.54"."""
+        texts = [repr(cut + 0.0).removesuffix(".0") for cut in self.cuts.tolist()]
+        ends = list(zip(texts, self.goes_up, strict=True))
+        stretches = []
+        for own, (low, high) in zip(self.calls, pairwise([None, *ends, None]), strict=True):
+            below = f" {'<' if high[1] else '≤'} {high[0]}" if high else ""
+            if own != call:
+                continue
+            if low and high:
+                stretches.append(f"{low[0]} {'≤' if low[1] else '<'} {self.name}{below}")
+            elif low:
+                stretches.append(f"{self.name} {'≥' if low[1] else '>'} {low[0]}")
+            else:
+                stretches.append(f"{self.name}{below or ' has any value'}")
+        return stretches
+
+    def to_sql(self) -> str:
+        x = self.score.feature_sql()[self.feature]
+        cases = [
+            f"WHEN {x} {'<' if up else '<='} {sql.number(cut)} THEN {call} "
+            for cut, up, call in zip(self.cuts, self.goes_up, self.calls, strict=False)
+        ]
+        return f"CASE {''.join(cases)}WHEN {x} IS NOT NULL THEN {self.calls[-1]} END"

@@ -1,0 +1,80 @@
+"""A rule as a person would write it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.cells import shown
+from roc_opt.data.labels import Labels
+from roc_opt.guarantees.bounds import Zone
+from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts
+
+if TYPE_CHECKING:
+    from roc_opt.rules.threshold import ThresholdRule
+
+USUAL_DIGITS, ALL_DIGITS = 8, 17
+# Rounding can change only the calls of rows near a cut.
+NEAREST_ROWS = 1000
+
+
+def call_names(labels: Labels) -> dict[int, str]:
+    positive, negative = (shown(each.pos_label) for each in (labels, labels.mirrored()))
+    return {1: f"positive ({positive})", -1: f"negative ({negative})", 0: "undecided"}
+
+
+def describe_rule(rule: ThresholdRule, undecided: str = "undecided") -> str:
+    names = call_names(rule.labels) | {0: undecided}
+    if cuts := MarkerCuts.of(rule):
+        cuts = cuts.rounded(rule.digits)
+        stretches = {call: " or ".join(cuts.conditions(call)) for call in names}
+        return "\n".join(f"{names[call]} if {text}" for call, text in stretches.items() if text)
+    lower, upper = (_text(cut, rule.digits) for cut in (rule.cuts[0], rule.cuts[-1]))
+    lines = [f"{names[1]} if score > {upper}", f"{names[-1]} otherwise"]
+    if rule.zone is not None:
+        lines = [f"{names[1]} if score ≥ {upper}", f"{names[-1]} if score < {lower}"]
+        lines += [f"{undecided} otherwise"] * (lower != upper)
+    lines.append(f"The score ({rule.score.scale}) is {rule.score.describe()}")
+    terms = rule.score.terms()
+    if terms is None:
+        return "\n".join(lines) + "."
+    shown_terms = terms.to_frame().iloc[[*np.flatnonzero(terms.iloc[:-1]), -1]]
+    return "\n".join([*lines, format_terms(shown_terms, rule.digits)])
+
+
+def format_terms(terms: pd.DataFrame, digits: int) -> str:
+    """Every term: with any left out it would be another rule."""
+    with pd.option_context("display.max_colwidth", None):
+        return terms.map(lambda value: _text(value, digits)).to_string()
+
+
+def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
+    """With which the printed rule keeps its calls on these encoded rows, given their scores."""
+    if len(scores) > NEAREST_ROWS:
+        with np.errstate(over="ignore"):
+            distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
+        features = features[np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS]]
+    cuts, linear = MarkerCuts.of(rule), rule.score.linear
+    score = cuts.score if cuts else linear
+    if score is None:
+        return USUAL_DIGITS
+
+    def printed_calls(digits: int) -> Indices:
+        if cuts:
+            return cuts.rounded(digits).decide(features[:, cuts.feature])
+        assert linear is not None
+        numbers = [*linear.coef.tolist(), linear.intercept, rule.cuts[0], rule.cuts[-1]]
+        *coef, intercept, lower, upper = (float(_text(value, digits)) for value in numbers)
+        written = replace(rule, threshold=upper, zone=rule.zone and Zone(lower, upper))
+        return written.calls(features @ coef + intercept)
+
+    calls, tried = rule.calls(score.on(features)), range(ROUND_DIGITS, ALL_DIGITS)
+    return next((n for n in tried if np.array_equal(printed_calls(n), calls)), ALL_DIGITS)
+
+
+def _text(value: float, digits: int) -> str:
+    return f"{value + 0.0:.{digits}g}"

@@ -1,0 +1,171 @@
+"""The fitted rule, whatever made it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from html import escape
+from os import PathLike
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import TableLike
+from roc_opt.data.labels import Labels
+from roc_opt.guarantees.bounds import Bounds
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from roc_opt.curves.roc import RocCurve
+    from roc_opt.guarantees.two_stage import TwoStageReport
+    from roc_opt.guarantees.zone_rates import ZoneReport
+    from roc_opt.rules.threshold import ThresholdRule
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Rule(ABC):
+    """What every estimator produces: a way to decide rows, which needs no solver.
+
+    ``print(rule)`` writes it in the units of your columns. It holds no training rows, except that a
+    kernel rule keeps up to 500 as its landmarks.
+
+    Attributes
+    ----------
+    labels : Labels
+        Both labels as ``classes``, and the positive one as ``pos_label``.
+    bounds : Bounds or None
+        The rates that it was fitted to meet.
+    method : str
+        What fitted it.
+    """
+
+    kind: ClassVar[str]
+    labels: Labels
+    bounds: Bounds | None = None
+    method: str = ""
+
+    @property
+    def guarantee(self) -> Bounds | None:
+        """The bounds, if they hold on new cases with probability 1 − delta; else None."""
+        return self.bounds if self.delta is not None else None
+
+    @property
+    def alpha(self) -> float | None:
+        """The false-positive rate that it aims at or guarantees, if any."""
+        return self.bounds.max_fpr if self.bounds else None
+
+    @property
+    def delta(self) -> float | None:
+        """The greatest chance that its guarantee is broken, if it has one."""
+        return self.bounds.delta if self.bounds else None
+
+    @property
+    def prevalence(self) -> float | None:
+        """The share of positives for which it was fitted, if one was stated."""
+        return self.bounds.prevalence if self.bounds else None
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it needs. Those of an array are called x0, x1, …"""
+        used = {j for part in self.parts.values() for j in part.score.used}
+        return [self.header.titles[j] for j in sorted(used)]
+
+    @property
+    def header(self) -> Header:
+        return next(iter(self.parts.values())).score.header
+
+    @property
+    @abstractmethod
+    def parts(self) -> dict[str, ThresholdRule]: ...
+
+    @abstractmethod
+    def scores(self, X: TableLike) -> Floats:
+        """A number for each row; higher is more positive, however the labels sort."""
+
+    @abstractmethod
+    def margins(self, X: TableLike) -> Floats:
+        """The scores less the threshold: above 0 where ``predict`` says positive."""
+
+    @abstractmethod
+    def decide(self, X: TableLike) -> Indices:
+        """+1 for positive, −1 for negative and 0 for undecided; (rows,)."""
+
+    def predict(self, X: TableLike) -> NDArray[Any]:
+        """A label for each row, in the values that y had. A neutral zone's rows get one too."""
+        return self.labels.decode(self.margins(X) > 0)
+
+    def apply(self, X: TableLike) -> pd.DataFrame:
+        """Each row's ``score``, ``decision`` and ``prediction``, with the index of a frame."""
+        return self._calls_table(X, self.scores(X), self.decide(X), self.margins(X) > 0)
+
+    def evaluate(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> RocCurve | ZoneReport | TwoStageReport:
+        """Its rates on new rows. The result's ``notes`` name each bound that is clearly broken.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            Rows that took no part in the fit, in the form that ``fit`` takes.
+        """
+        return self.evaluate_dataset(self.read(X, y, sample_weight))
+
+    def read(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+        return Dataset.read(X, y, sample_weight, labels=self.labels)
+
+    @abstractmethod
+    def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | TwoStageReport: ...
+
+    @abstractmethod
+    def to_sql(self) -> str:
+        """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse."""
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the rule as JSON, for ``load_rule``. The file is written whole or not at all."""
+        from roc_opt.rules.json_format import save_rule
+
+        save_rule(self, path)
+
+    def plot(self, ax: Axes | None = None) -> Axes:
+        """Draw its cuts on a single marker, or else its terms; return the axes."""
+        from roc_opt.plots.rules import plot_rule
+
+        return plot_rule(self, ax)
+
+    @abstractmethod
+    def describe(self) -> str: ...
+
+    def __repr__(self) -> str:
+        return self.describe() + (f"\n{self.bounds.claim()}" if self.bounds else "")
+
+    def _repr_html_(self) -> str:
+        return f"<pre>{escape(repr(self))}</pre>"
+
+    def _calls_table(
+        self, X: TableLike, scores: Floats, decisions: Indices, called: Bools
+    ) -> pd.DataFrame:
+        table = {"score": scores, "decision": decisions, "prediction": self.labels.decode(called)}
+        return pd.DataFrame(table, X.index if isinstance(X, pd.DataFrame | pd.Series) else None)
+
+    def _curve(self, data: Dataset, chance: Floats | Bools) -> RocCurve:
+        """The one point of a rule that calls each row positive with this chance."""
+        from roc_opt.curves.roc import RocCurve
+        from roc_opt.data.weights import are_counts
+
+        totals = np.bincount(data.positive, data.weight)
+        fpr, tpr = (np.bincount(data.positive, data.weight * chance) / totals).clip(0, 1)
+        aims = {"alpha": self.alpha, "max_fnr": self.bounds.max_fnr if self.bounds else None}
+        return RocCurve(
+            fpr,
+            tpr,
+            name=self.method or None,
+            grid={name: [aim] for name, aim in aims.items() if aim is not None},
+            totals=(float(totals[0]), float(totals[1])),
+            counted=are_counts(data.weight),
+        )

@@ -1,0 +1,278 @@
+"""Scores: a number for each row of a user's table, higher for positives."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Floats
+from roc_opt.data.header import Header
+from roc_opt.data.inputs import TableLike
+from roc_opt.data.numbers import read_scores
+from roc_opt.data.shapes import as_table
+from roc_opt.errors import InputError
+from roc_opt.features import sql
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.terms import Number, Term
+
+MARGIN, RATIO, GIVEN = "arbitrary units", "log-likelihood ratio", "units as given"
+# Rounding error: of a score in double and in single precision, and of a sum beside its terms.
+NOISE, SINGLE_PRECISION_NOISE, CANCELLATION = 1e-9, 1e-5, 1e-14
+
+
+@dataclass(frozen=True, eq=False)
+class Score(ABC):
+    kind: ClassVar[str]
+    signed: ClassVar[tuple[str, ...]]
+    """The fields whose signs turn the score around."""
+    scale: str = field(default=MARGIN, kw_only=True)
+
+    @property
+    @abstractmethod
+    def header(self) -> Header: ...
+
+    @property
+    @abstractmethod
+    def used(self) -> list[int]:
+        """The positions of the columns that it needs."""
+
+    @abstractmethod
+    def __call__(self, X: TableLike) -> Floats: ...
+
+    @abstractmethod
+    def to_sql(self) -> str: ...
+
+    @classmethod
+    def together(cls, scores: Sequence[Self], X: TableLike) -> Floats:
+        """The scores of one fit, which may share work; (rows, scores)."""
+        return np.column_stack([score(X) for score in scores])
+
+    @property
+    def column_terms(self) -> tuple[Term, ...]:
+        """How it reads the columns; empty if a user's own code does."""
+        return ()
+
+    @property
+    def linear(self) -> "LinearScore | None":
+        """The same score as a sum of terms, if it is one."""
+        return None
+
+    def terms(self) -> "pd.Series[float] | None":
+        """The coefficients by which it can be worked out by hand, then its intercept."""
+        return None if self.linear is None else self.linear.terms()
+
+    def describe(self) -> str:
+        """What follows "The score is"."""
+        return "the sum of these terms"
+
+    def negated(self) -> Self:
+        return replace(self, **{name: -getattr(self, name) for name in self.signed})
+
+    def noise(self, scores: Floats) -> float:
+        """How far rounding might move one of these scores when it is computed in another way."""
+        sizes = np.abs(scores[scores != 0])
+        with np.errstate(over="ignore"):
+            single = (sizes == sizes.astype(np.float32)).all()
+        typical = float(np.median(sizes[sizes < 1e300])) if (sizes < 1e300).any() else 1.0
+        return typical * (SINGLE_PRECISION_NOISE if single else NOISE) + self.cancellation
+
+    @property
+    def cancellation(self) -> float:
+        """The rounding error that large terms of opposite signs leave."""
+        return 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class FormulaScore(Score):
+    """A function of the features in the user's units."""
+
+    encoding: Encoding
+
+    @property
+    def header(self) -> Header:
+        return self.encoding.header
+
+    @property
+    def used(self) -> list[int]:
+        return self.encoding.used
+
+    @property
+    def column_terms(self) -> tuple[Term, ...]:
+        return self.encoding.terms
+
+    def __call__(self, X: TableLike) -> Floats:
+        return self.on(self.encoding(X))
+
+    @abstractmethod
+    def on(self, features: Floats) -> Floats: ...
+
+    @property
+    def marker(self) -> int | None:
+        """The position of the one feature that it depends on, if ``crossings`` can cut that."""
+        return None
+
+    def crossings(self, level: float) -> Floats:
+        """Values of the marker, among which are all at which the score passes this level."""
+        return np.empty(0)
+
+    def feature_sql(self) -> list[str]:
+        """An expression for each feature."""
+        return [
+            term.to_sql(self.header.titles, unit)
+            for term, span in zip(self.encoding.terms, self.encoding.spans, strict=True)
+            for unit in np.eye(span.stop - span.start)
+        ]
+
+    def _check_shapes(self, **shapes: tuple[int, ...]) -> None:
+        for name, shape in shapes.items():
+            if (values := getattr(self, name)).shape != shape or not np.isfinite(values).all():
+                raise InputError(f"A score's {name} must be finite numbers of shape {shape}.")
+
+
+@dataclass(frozen=True, eq=False)
+class LinearScore(FormulaScore):
+    """intercept + Σ coefⱼ × featureⱼ. A column whose coefficients are all 0 is never read."""
+
+    kind = "linear"
+    signed = ("coef", "intercept")
+    coef: Floats
+    intercept: float
+
+    def __post_init__(self) -> None:
+        self._check_shapes(coef=(len(self.encoding.names),))
+
+    @cached_property
+    def _active(self) -> list[tuple[Term, Floats]]:
+        return [(term, coef) for term, coef in self.encoding.split(self.coef) if coef.any()]
+
+    @property
+    def used(self) -> list[int]:
+        return sorted({j for term, _ in self._active for j in term.columns})
+
+    def __call__(self, X: TableLike) -> Floats:
+        table = as_table(X)
+        with np.errstate(over="ignore", invalid="ignore"):
+            # A blank or infinite cell shows in its row's score, which spares a pass over the table.
+            if self.encoding.is_identity(table):
+                scores = self.on(np.asarray(table))
+                if np.isfinite(scores.sum()):
+                    return scores
+            columns, scores = self.header.columns(table, self.used), np.zeros(len(table))
+            for term, coef in self._active:
+                scores += np.einsum("ij,j->i", term.encode(columns), coef)
+        return read_scores(scores + self.intercept, name="The score, which overflows,")
+
+    def on(self, features: Floats) -> Floats:
+        # Unlike a matrix product, this gives equal rows the same last digit.
+        scores: Floats = np.einsum("ij,j->i", features, self.coef)
+        scores += self.intercept
+        return scores
+
+    @classmethod
+    def together(cls, scores: Sequence[Self], X: TableLike) -> Floats:
+        found: Floats = scores[0].encoding(X) @ np.transpose([score.coef for score in scores])
+        found += [score.intercept for score in scores]
+        return found
+
+    @property
+    def linear(self) -> "LinearScore":
+        return self
+
+    def terms(self) -> "pd.Series[float]":
+        names = [*self.encoding.names, "intercept"]
+        return pd.Series([*self.coef, self.intercept], index=names, name="coefficient")
+
+    @property
+    def marker(self) -> int | None:
+        alone = len(self._active) == 1 and type(self._active[0][0]) is Number
+        return int(np.flatnonzero(self.coef)[0]) if alone else None
+
+    def crossings(self, level: float) -> Floats:
+        return np.array([(level - self.intercept) / self.coef.sum()])
+
+    @property
+    def cancellation(self) -> float:
+        return CANCELLATION * abs(self.intercept)
+
+    def to_sql(self) -> str:
+        parts = [term.to_sql(self.header.titles, coef) for term, coef in self._active]
+        return sql.total([*parts, sql.number(self.intercept)])
+
+
+@dataclass(frozen=True, eq=False)
+class GivenScore(LinearScore):
+    """Scores that the user already has: a vector of them, or their column in a table."""
+
+    kind = "given"
+
+    @classmethod
+    def of(cls, header: Header) -> "GivenScore":
+        if header.width != 1:
+            raise InputError(f"Precomputed scores are one column, but X has {header.width}.")
+        return cls(Encoding(header, (Number(0),)), np.ones(1), 0.0, scale=GIVEN)
+
+    def __call__(self, X: TableLike) -> Floats:
+        given: Any = X
+        if isinstance(X, dict) or (isinstance(X, pd.DataFrame) and X.shape[1] > 1):
+            given = self.header.select(X)
+        # Finite scores leave room for a threshold beyond them all.
+        return self.on(np.nan_to_num(read_scores(given, name="X (precomputed scores)"))[:, None])
+
+    @classmethod
+    def together(cls, scores: Sequence[Self], X: TableLike) -> Floats:
+        return np.column_stack([score(X) for score in scores])
+
+    def noise(self, scores: Floats) -> float:
+        return 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class SumScore(Score):
+    """The sum of some scores of one table."""
+
+    kind = "sum"
+    parts: tuple[Score, ...]
+
+    def __post_init__(self) -> None:
+        if not self.parts:
+            raise InputError("A sum needs at least one score.")
+
+    @property
+    def header(self) -> Header:
+        return self.parts[0].header
+
+    @property
+    def used(self) -> list[int]:
+        return sorted({j for part in self.parts for j in part.used})
+
+    @property
+    def column_terms(self) -> tuple[Term, ...]:
+        return tuple(term for part in self.parts for term in part.column_terms)
+
+    def __call__(self, X: TableLike) -> Floats:
+        return np.asarray(sum(part(X) for part in self.parts))
+
+    def terms(self) -> "pd.Series[float] | None":
+        tables = [table for part in self.parts if (table := part.terms()) is not None]
+        if len(tables) < len(self.parts):
+            return None
+        slopes = pd.concat([table.iloc[:-1] for table in tables]).groupby(level=0, sort=False).sum()
+        intercept = pd.Series({"intercept": sum(table.iloc[-1] for table in tables)})
+        return pd.concat([slopes, intercept]).rename("coefficient")
+
+    def describe(self) -> str:
+        return " plus ".join(dict.fromkeys(part.describe() for part in self.parts))
+
+    def negated(self) -> Self:
+        return replace(self, parts=tuple(part.negated() for part in self.parts))
+
+    @property
+    def cancellation(self) -> float:
+        return sum(part.cancellation for part in self.parts)
+
+    def to_sql(self) -> str:
+        return sql.total([part.to_sql() for part in self.parts])

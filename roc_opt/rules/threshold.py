@@ -1,0 +1,109 @@
+"""A rule that cuts one score, once or around a neutral zone."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import TableLike
+from roc_opt.features import sql
+from roc_opt.guarantees.bounds import Zone
+from roc_opt.rules.marker_cuts import MarkerCuts
+from roc_opt.rules.printing import USUAL_DIGITS, describe_rule, fewest_digits
+from roc_opt.rules.rule import Rule
+from roc_opt.rules.scores import GivenScore, Score
+
+if TYPE_CHECKING:
+    from roc_opt.curves.roc import RocCurve
+    from roc_opt.guarantees.zone_rates import ZoneReport
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ThresholdRule(Rule):
+    """The ``Rule`` "score > threshold", or one with a neutral zone.
+
+    Attributes
+    ----------
+    score : callable
+        Gives ``scores``. Its ``scale`` names its units, and ``terms()`` lists any coefficients.
+    threshold : float
+        ``predict`` says positive above it, and so does ``decide`` if there is no zone.
+    zone : Zone or None
+        ``decide`` says negative below ``lower`` and positive from ``upper`` up.
+    digits : int
+        It prints with this many: the fewest that change no call on the training rows.
+    """
+
+    kind = "threshold"
+    score: Score
+    threshold: float = 0.0
+    zone: Zone | None = None
+    digits: int = USUAL_DIGITS
+
+    @property
+    def parts(self) -> dict[str, ThresholdRule]:
+        return {"": self}
+
+    @property
+    def cuts(self) -> tuple[float, ...]:
+        return (self.threshold,) if self.zone is None else (self.zone.lower, self.zone.upper)
+
+    def scores(self, X: TableLike) -> Floats:
+        return self.score(X)
+
+    def margins(self, X: TableLike) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.nan_to_num(self.score(X) - self.threshold, copy=False)
+
+    def decide(self, X: TableLike) -> Indices:
+        return self.calls(self.score(X))
+
+    def apply(self, X: TableLike) -> pd.DataFrame:
+        scores = self.score(X)
+        return self._calls_table(X, scores, self.calls(scores), scores > self.threshold)
+
+    def calls(self, scores: Floats) -> Indices:
+        if self.zone is not None:
+            return self.zone.decide(scores)
+        return (2 * (scores > self.threshold).view(np.int8) - 1).astype(np.intp)
+
+    def printable_for(self, features: Floats, scores: Floats) -> ThresholdRule:
+        return replace(self, digits=fewest_digits(self, features, scores))
+
+    def read(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+        given = isinstance(self.score, GivenScore) and not isinstance(X, pd.DataFrame | dict)
+        read = Dataset.of_scores if given else Dataset.read
+        return read(X, y, sample_weight, labels=self.labels)  # type: ignore[arg-type]
+
+    def evaluate_dataset(
+        self, data: Dataset, rows: str = "given to evaluate()"
+    ) -> RocCurve | ZoneReport:
+        from roc_opt.guarantees.zone_rates import ZoneReport, breaches, call_shares, describe_rows
+
+        decisions = self.decide(data.table)
+        notes = breaches(self.bounds, decisions, data)
+        if self.zone is None or self.bounds is None:
+            return self._curve(data, decisions > 0).noting(notes)
+        shares = call_shares(decisions, data.positive, data.weight)
+        about = self.zone, self.bounds, describe_rows(data, rows)
+        return ZoneReport(*shares, self.prevalence or math.nan, *about).noting(notes)
+
+    def to_sql(self) -> str:
+        if cuts := MarkerCuts.of(self):
+            return cuts.to_sql()
+        score, lower, upper = self.score.to_sql(), *map(sql.number, (self.cuts[0], self.cuts[-1]))
+        if self.zone is None:
+            return sql.call_where(f"{score} > {upper}")
+        return sql.call_where(
+            f"{score} >= {upper}", f"(CASE WHEN {score} < {lower} THEN -1 ELSE 0 END)"
+        )
+
+    def describe(self) -> str:
+        return describe_rule(self)

@@ -1,0 +1,1 @@
+"""Cross-validated curves, comparisons of methods, and scorers."""

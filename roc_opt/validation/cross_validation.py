@@ -1,0 +1,154 @@
+"""A curve from held-out folds, for data too small to spare a test set."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import clone
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.curves.roc import RocCurve
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.folds import Fold, make_folds
+from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
+from roc_opt.data.shapes import take_rows
+from roc_opt.data.weights import are_counts
+from roc_opt.errors import InputError
+from roc_opt.estimators.base import Estimator
+from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.weighted import WeightedROC
+from roc_opt.inference.rates import Intervals, clopper_pearson
+from roc_opt.parallel import run_tasks
+from roc_opt.rules.adapter import core, core_input, fit_with
+
+# Each row both tests one fit and trains the others. Those two effects on a held-out figure are of
+# about one size, and a test set's interval sees only the first.
+VARIANCE_FACTOR = 2
+
+
+class CrossValidatedCurve(RocCurve):
+    """Rates pooled over folds: each row is decided by rules that were fitted without it.
+
+    The fits share training rows, so the decisions are not independent. The intervals are those of
+    half as many independent rows, and are approximate.
+    """
+
+    grouped = False
+
+    def _why_no_intervals(self) -> str | None:
+        if self.grouped:
+            return "rows of one group are not independent, so they cannot be counted as cases"
+        return super()._why_no_intervals()
+
+    def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
+        false, true, negatives, positives = (n / VARIANCE_FACTOR for n in self._counts(rows))
+        return Intervals(
+            *clopper_pearson(false, negatives, level), *clopper_pearson(true, positives, level)
+        )
+
+    def _heading(self) -> str:
+        return self._described("Cross-validated ROC curve") + " (approximate)" * self.has_intervals
+
+
+def cross_validated_curve(
+    estimator: Classifier,
+    X: TableLike,
+    y: ArrayLike,
+    cv: Splits = 5,
+    *,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    n_jobs: int | None = None,
+    random_state: RandomState = 0,
+    verbose: bool | None = None,
+) -> RocCurve:
+    """The FPR and TPR of each rule, counted over held-out folds.
+
+    Tuning and thresholds are done afresh inside each fold's training rows. The intervals are
+    approximate, and widened because the fits share rows; with groups there are none.
+
+    Parameters
+    ----------
+    estimator : one of roc-opt's, or a Pipeline that ends in one
+        It is cloned, never changed. A weighted curve with no grid is first fitted to all rows,
+        only to fix one grid of weights for every fold.
+    X, y
+        As for ``fit``.
+    cv : int, splitter or iterable of (train, test) pairs
+        A number gives shuffled, stratified folds. A row that is tested several times counts once,
+        with its decisions averaged.
+    groups : array of shape (rows,), optional
+        Rows of one group stay on the same side of every fold, those of the tuning included.
+    sample_weight : array of shape (rows,), optional
+        Weighs both the fits and the rates.
+    n_jobs : int, optional
+        The number of joblib workers. It does not change the result.
+    random_state : int, RandomState or None
+        Shuffles the folds.
+    verbose : bool, optional
+        Whether to show progress; by default only on long work in a terminal or notebook.
+    """
+    inner = core(estimator)
+    if not isinstance(inner, Estimator):
+        raise InputError(
+            "estimator must be one of roc-opt's, such as ConstrainedROC(), or a Pipeline that ends "
+            "in one. Wrap any other classifier or pipeline as CutoffROC(estimator=...)."
+        )
+    if isinstance(getattr(inner, "cv", None), Iterable):
+        raise InputError(
+            "The estimator's own cv lists rows, which a fold renumbers. Give it a number or a "
+            "splitter, and pass the list as the cv of cross_validated_curve."
+        )
+    data = Dataset.read(X, y, sample_weight, groups, pos_label=inner.pos_label)
+    folds, estimator = testing_folds(data, cv, random_state), clone(estimator)
+    if isinstance(inner, WeightedROC) and inner.weights is None:
+        core(estimator).weights = core(fit_clone(estimator, data)).weights_
+    tasks = [(estimator, data, fold) for fold in folds]
+    results = run_tasks(_held_out_calls, tasks, n_jobs, "cross-validating", verbose)
+    tested = np.concatenate([test for _, test in folds])
+    times, called = np.bincount(tested), np.vstack([called for called, _ in results])
+    weight = data.weight[tested] / times[tested]
+    pooled = RocCurve.from_decisions(data.positive[tested], called, weight)
+    once = np.flatnonzero(times)
+    negatives, positives = np.bincount(data.positive[once], data.weight[once])
+    curve = CrossValidatedCurve(
+        pooled.fpr,
+        pooled.tpr,
+        name=inner.method,
+        grid=results[0][1],
+        totals=(float(negatives), float(positives)),
+        counted=are_counts(data.weight),
+    )
+    curve.grouped = groups is not None
+    return curve
+
+
+def testing_folds(data: Dataset, cv: Splits, random_state: RandomState) -> list[Fold]:
+    folds = make_folds(cv, data.positive, data.groups, random_state)
+    if len({label for _, test in folds for label in np.unique(data.positive[test])}) < 2:
+        raise InputError(
+            "No folds can both train and test on each class: that needs at least 2 "
+            f"{'rows' if data.groups is None else 'groups'} of each."
+        )
+    return folds
+
+
+def fit_clone(estimator: Any, data: Dataset) -> Any:
+    """A quiet copy of one of our estimators, or of a Pipeline around one, fitted to these rows."""
+    copy = clone(estimator)
+    if isinstance(core(copy), CurveEstimator):
+        core(copy).verbose = False
+    if isinstance(copy, Estimator):
+        return copy.fit_dataset(data)
+    groups = data.groups if isinstance(core(copy), CurveEstimator) else None
+    y = data.labels.decode(data.positive)
+    return fit_with(copy, data.table, y, sample_weight=data.given_weight, groups=groups)
+
+
+def _held_out_calls(estimator: Any, data: Dataset, fold: Fold) -> tuple[Bools, dict[str, Floats]]:
+    """The positive calls on the fold's test rows, (rows, rules), and the grid of the rules."""
+    fitted, test = fit_clone(estimator, data.take(fold[0])), take_rows(data.table, fold[1])
+    inner = core(fitted)
+    called = inner.decide(core_input(fitted, test)).reshape(len(test), -1) > 0
+    return called, inner.train_curve_.grid if isinstance(inner, CurveEstimator) else {}
