@@ -4,6 +4,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint
 
 import roc_opt as ro
+from roc_opt.curves.thresholds import threshold_at_fpr
 
 RIDGE = ro.Penalty(l2=1e-3)
 CONVEX_LOSSES = ["hinge", "squared_hinge", "logistic", "exponential"]
@@ -29,3 +30,8 @@ def every_option(seed, rows, features=4):
         "bounds": (-0.3, None),
         "constraints": LinearConstraint(np.eye(features)[:2].sum(axis=0), 0.7, 0.7),
     }
+
+
+def tpr_at_fpr(scores, positive, weight, alphas):
+    cuts = threshold_at_fpr(scores, positive, weight, np.atleast_1d(np.asarray(alphas, float)))
+    return np.average(scores[positive, None] > cuts, axis=0, weights=weight[positive])

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from samples import tpr_at_fpr
 from scipy.special import ndtr, ndtri
 
 import roc_opt as ro
 from roc_opt.curves.compare import compare_at_fpr
-from roc_opt.curves.thresholds import tpr_at_fpr
 
 ALPHAS = np.array([0.2, 0.05])
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from samples import tpr_at_fpr
 
-from roc_opt.curves.thresholds import threshold_at_fpr, tpr_at_fpr
+from roc_opt.curves.thresholds import threshold_at_fpr
 
 INF = np.inf
 

@@ -249,4 +249,36 @@ def test_predict_keeps_the_users_cells_as_text(tmp_path):
     assert list(calls)[-4:] == ["score (column)", "score", "decision", "prediction"]
     assert calls["score (column)"].tolist() == ["007", "'=1+1", "-2.50"]
     paths = [str(tmp_path / name) for name in ("rule.json", "new.csv")]
-    assert main(["predict", *paths, "--output", paths[1]]) == 1
+    assert main(["predict", *paths, "--output", paths[0], "--overwrite"]) == 2
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        X["select"] > 1e-4,
+        pd.Categorical(np.where(X["select"] > 1e-4, 2.0, 1e-5)),
+        pd.Categorical(np.where(X["select"] > 1e-4, "01", "02")),
+        X["site"] + "\N{NO-BREAK SPACE}",
+        (X["select"] * 1e19).astype(np.int64) + 17 * 10**17 + 1,
+    ],
+)
+def test_each_type_of_column_survives_a_file_and_a_database(column, tmp_path):
+    table = X.iloc[:, :1].assign(c=column)
+    rule = ro.CutoffROC([0.2]).fit(table, ILL).rules_[0]
+    assert_array_equal(by_command(rule, table, tmp_path)["decision"], rule.decide(table))
+    assert_array_equal(rule.decide(pd.read_csv(tmp_path / "new.csv")), rule.decide(table))
+    assert_array_equal(by_sql(rule.to_sql(), table), rule.decide(table))
+
+
+def test_a_rule_from_an_array_takes_no_index_and_no_first_row_for_a_header(tmp_path, capsys):
+    table = X.iloc[:, :2]
+    rule = ro.CutoffROC([0.2]).fit(table.to_numpy(), ILL).rules_[0]
+    swapped = table.set_axis(["x0", "x1"], axis=1).iloc[:, ::-1]
+    for each in (table, swapped):
+        assert_array_equal(by_command(rule, each, tmp_path)["decision"], rule.decide(table))
+    assert_array_equal(rule.decide(swapped), rule.decide(table))
+    command = ["predict", str(tmp_path / "rule.json"), str(tmp_path / "new.csv")]
+    for text in (table.iloc[:, :1].to_csv(), table.to_csv(index=False, header=False)):
+        (tmp_path / "new.csv").write_text(text)
+        assert main(command) == 1
+        assert "'x0', 'x1'" in capsys.readouterr().err

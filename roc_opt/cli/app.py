@@ -119,6 +119,8 @@ def predict(
     """Write the file again as CSV, with the columns score, decision and prediction added."""
     from roc_opt.cli.apply import NewRows, run_predict
 
+    if output is not None and output.resolve() in (rule.resolve(), file.resolve()):
+        raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
     rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
     run_predict(rows, output, overwrite, seed)
 

@@ -3,15 +3,17 @@
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 from typer import echo
 
-from roc_opt.cli.notation import Notation
+from roc_opt.cli.notation import MISSING_NUMBERS, Notation
 from roc_opt.cli.paths import claim
-from roc_opt.cli.reading import find_column, read_cells
+from roc_opt.cli.reading import UNNAMED, find_column, read_cells
 from roc_opt.cli.spreadsheet import as_text, distinct_name
-from roc_opt.data.cells import listed
+from roc_opt.data.cells import listed, to_number
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.features.terms import Number
@@ -20,6 +22,8 @@ from roc_opt.rules.json_format import load_rule
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
+
+IN_NUMBERS = {"true": "1", "false": "0"} | dict.fromkeys(MISSING_NUMBERS, "")
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +58,29 @@ class NewRows:
         }
         table = {
             j if header.names is None else header.names[j]: (
-                self.notation.plain(cells[names[j]], j not in numbers) if j in names else None
+                self._column(names[j], j in numbers) if j in names else None
             )
             for j in range(header.width)
         }
         return pd.DataFrame(table, cells.index)
 
+    def _column(self, name: str, is_number: bool) -> "pd.Series[Any]":
+        cells = self.cells[name]
+        if is_number:
+            cells = cells.str.casefold().map(IN_NUMBERS).fillna(cells)
+        return self.notation.plain(cells, categorical=not is_number)
+
     def _names_in_file(self, label: str | None) -> dict[int, str]:
         header, present = self.rule.header, [name for name in self.cells if name != label]
         if header.names is None and not set(self.rule.columns) <= set(present):
+            present = [name for name in present if not str(name).startswith(UNNAMED)]
+            if not np.isnan([to_number(name) for name in present]).all() and present != [
+                *map(str, range(len(present)))
+            ]:
+                raise InputError(
+                    "The file's first line holds numbers, not a header.\nAdd one, with the names "
+                    f"{listed(header.titles)}."
+                )
             if len(present) != header.width:
                 raise InputError(
                     f"The rule was fitted on {header.width} columns without names, and the file "
@@ -71,13 +89,15 @@ class NewRows:
             echo(f"Took the columns by position: {listed(present)}.", err=True)
             return dict(enumerate(map(str, present)))
         optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
-        known = {str(name).casefold() for name in present}
-        return {
-            j: find_column(self.cells, "The rule", title)
-            for j, title in enumerate(header.titles)
-            if title in self.rule.columns
-            and (j not in optional or title.strip().casefold() in known)
-        }
+        known, names = {str(name).casefold() for name in present}, {}
+        for j, title in enumerate(header.titles):
+            if j in optional and title.strip().casefold() not in known:
+                echo(
+                    f"The file has no column {title!r}, so referred rows stay undecided.", err=True
+                )
+            elif title in self.rule.columns:
+                names[j] = find_column(self.cells, "The rule", title)
+        return names
 
 
 def run_predict(rows: NewRows, output: Path | None, overwrite: bool, seed: int | None) -> None:

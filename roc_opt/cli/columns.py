@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.reading import find_column, find_columns
+from roc_opt.cli.reading import UNNAMED, find_column, find_columns
 from roc_opt.data.cells import listed, shown
 from roc_opt.data.columns import columns_of
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError, PositiveLabelError, UnusableColumnError
 from roc_opt.features.encoding import Encoding
 
-UNNAMED = "Unnamed: "
 # A shorter run of consecutive numbers may be a measurement.
 LEAST_COUNTER = 20
 LEAST_OF_A_CLASS = 2

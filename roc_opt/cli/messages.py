@@ -13,6 +13,10 @@ ADVICE: dict[type[Exception], str] = {
     errors.TooLargeError: "Use fewer columns, with --columns or --drop.",
     errors.SolverError: "`roc-opt solvers` lists the names that --solver takes.",
 }
+ADVICE_ON_NEW_ROWS: dict[type[Exception], str] = {
+    errors.DecimalCommaError: ADVICE[errors.DecimalCommaError],
+    errors.TextInNumbersError: "Options: --missing TEXT; --decimal CHAR or --thousands CHAR.",
+}
 
 WORDS = {
     "Only binary classification is supported. ": "",
@@ -22,12 +26,13 @@ WORDS = {
 }
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception, fits: bool) -> str:
     """The cause on one line, and on another the option that mends it."""
     if isinstance(error, OSError) and error.filename:
         return f"{error.strerror}: {str(error.filename)!r}."
     message = str(error)
     for python, shell in WORDS.items():
         message = message.replace(python, shell)
-    advice = [text for kind, text in ADVICE.items() if isinstance(error, kind)]
+    known = ADVICE if fits else ADVICE_ON_NEW_ROWS
+    advice = [text for kind, text in known.items() if isinstance(error, kind)]
     return "\n".join([message, *advice[:1]])

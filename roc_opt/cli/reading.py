@@ -11,6 +11,7 @@ import pandas as pd
 from roc_opt.data.cells import listed, shown
 from roc_opt.errors import InputError
 
+UNNAMED = "Unnamed: "
 LAYOUT_ADVICE = (
     "If a title or an empty line is above the header, pass --skip-rows N; if the fields are split "
     "wrongly, pass --separator CHAR."
@@ -66,7 +67,7 @@ def read_cells(file: Path, separator: str | None, encoding: str, skip_rows: int)
 def _named(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
     """A column with no name is called after its position, so that options can refer to it."""
     cells.columns = pd.Index(
-        [name or f"Unnamed: {j}" for j, name in zip(cells.columns, header, strict=True)]
+        [name or f"{UNNAMED}{j}" for j, name in zip(cells.columns, header, strict=True)]
     )
     if repeated := [name for name, count in Counter(cells.columns).items() if count > 1]:
         raise InputError(

@@ -3,7 +3,6 @@
 from typing import overload
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.data.arguments import ROUNDING
@@ -41,14 +40,6 @@ def threshold_at_fpr(
         below = gaps[gaps.searchsorted(below)]
     cuts = halfway(ordered[below], ordered[below + 1], reach(finite))
     return cuts if np.ndim(alpha) else float(cuts[0])
-
-
-def tpr_at_fpr(scores: Floats, positive: Bools, weight: Floats, alphas: ArrayLike) -> Floats:
-    """The weighted TPR of the cut that threshold_at_fpr gives for each α; (alphas,)."""
-    cuts = threshold_at_fpr(scores, positive, weight, np.atleast_1d(np.asarray(alphas, float)))
-    ordered, above = _rank(scores[positive], weight[positive])
-    rates: Floats = above[len(ordered) - ordered.searchsorted(cuts, "right")] / above[-1]
-    return rates
 
 
 def halfway(low: Floats, high: Floats, step: float) -> Floats:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+BLANK_TEXTS = ("", "nan", "NaN", "<NA>")
 _LONGEST_SHOWN = 40
 _MOST_LISTED = 6
 
@@ -35,7 +36,7 @@ def folded(value: Any) -> str:
 def is_missing(value: Any) -> bool:
     """Whether a value is None, NaN, NA or blank, or the "nan" that ``astype(str)`` leaves."""
     if isinstance(value, str | bytes):
-        return spelling(value) in ("", "nan", "NaN", "<NA>")
+        return spelling(value) in BLANK_TEXTS
     return pd.isna(value) is True
 
 

@@ -90,7 +90,12 @@ class Column:
     def positions_in(self, levels: list[str]) -> Indices:
         """Each entry's position in the levels of a training column, shape (rows,)."""
         known = {folded(level): position for position, level in enumerate(levels)}
-        positions = np.array([known.get(folded(value), -1) for value in self._values], np.intp)
+        # A file may write the code 2 as "2.0" or "02". NaN, for text, equals no key.
+        by_value = {to_number(level): position for position, level in enumerate(levels)}
+        positions = np.array(
+            [known.get(folded(v), by_value.get(to_number(v) + 0.0, -1)) for v in self._values],
+            np.intp,
+        )
         if (unseen := positions < 0).any():
             raise UnseenCategoryError(
                 f"{self.title} holds a category never seen in training, "

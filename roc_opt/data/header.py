@@ -46,6 +46,12 @@ class Header:
 
     def find(self, table: Table, positions: Sequence[int]) -> list[int]:
         """Where those training columns are now: by name if both tables have names."""
+        if (
+            self.names is None
+            and isinstance(table, pd.DataFrame)
+            and set(self.titles) == set(table)
+        ):
+            return Header(self.width, tuple(self.titles)).find(table, positions)
         if self.names is None or not isinstance(table, pd.DataFrame):
             if table.shape[1] != self.width:
                 raise InputError(

@@ -1,13 +1,15 @@
 """Names, text and numbers in standard SQL."""
 
+import math
 import sys
 from collections.abc import Mapping, Sequence
 
-from roc_opt.data.cells import folded
+from roc_opt.data.cells import BLANK_TEXTS, folded, to_number
 from roc_opt.errors import InputError
 
 # SQLite refuses an expression more than 1,000 operators deep.
 LONGEST_SUM = 100
+SPACES = " \t\N{NO-BREAK SPACE}"
 
 
 def number(value: float) -> str:
@@ -18,21 +20,30 @@ def number(value: float) -> str:
 def quantity(title: str) -> str:
     """A column of numbers. SQLite would read text as 0, and a name that it lacks as text."""
     value = f"CAST({name(title)} AS DOUBLE PRECISION)"
-    return f"(CASE WHEN {name(title)} = {value} THEN {value} END)"
+    is_number = f"{name(title)} = {value} OR {name(title)} = CAST({name(title)} AS NUMERIC)"
+    return f"(CASE WHEN {is_number} THEN {value} END)"
 
 
 def by_category(title: str, values: Mapping[str, float], other: str = "NULL") -> str:
-    """A value for each category, whatever its case and outer spaces."""
-    cases = [
-        f"WHEN LOWER({text(each)}) THEN {number(value)}"
-        for level, value in values.items()
-        for each in _spellings(level)
-    ]
-    return f"(CASE LOWER(TRIM(CAST({name(title)} AS VARCHAR))) {' '.join(cases)} ELSE {other} END)"
+    """A value for each category, whatever its case and outer spaces. Codes match by value."""
+    codes = {to_number(level): value for level, value in values.items()}
+    if len(codes) == len(values) and all(map(math.isfinite, codes)):
+        cell, keys = quantity(title), {number(code): value for code, value in codes.items()}
+    else:
+        cell = f"LOWER({_trimmed(title)})"
+        keys = {
+            f"LOWER({text(each)})": v for level, v in values.items() for each in _spellings(level)
+        }
+    cases = " ".join(f"WHEN {key} THEN {number(value)}" for key, value in keys.items())
+    return f"(CASE {cell} {cases} ELSE {other} END)"
 
 
 def is_blank(title: str) -> str:
-    return f"COALESCE(TRIM(CAST({name(title)} AS VARCHAR)), '') = ''"
+    return f"COALESCE({_trimmed(title)}, '') IN ({', '.join(map(text, BLANK_TEXTS))})"
+
+
+def _trimmed(title: str) -> str:
+    return f"TRIM(CAST({name(title)} AS VARCHAR), '{SPACES}')"
 
 
 def call_where(condition: str, otherwise: str = "-1") -> str:
@@ -61,8 +72,7 @@ def _quoted(value: str, mark: str) -> str:
 
 
 def _spellings(level: str) -> list[str]:
-    """SQLite lowers only ASCII, stores booleans as 0 and 1, and writes the float 2 as 2.0."""
+    """SQLite lowers only ASCII, and stores booleans as 0 and 1."""
     forms = [level, folded(level), level.lower(), level.upper(), level.title()]
     forms += {"True": ["1"], "False": ["0"]}.get(level, [])
-    forms += [f"{level}.0"] if level.removeprefix("-").isdecimal() else []
     return list({form.encode().lower(): form for form in reversed(forms)}.values())

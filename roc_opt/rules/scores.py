@@ -183,7 +183,10 @@ class LinearScore(FormulaScore):
         return self
 
     def terms(self) -> "pd.Series[float]":
-        names = [*self.encoding.names, "intercept"]
+        names = [
+            f"{name} (column)" if name == "intercept" else name for name in self.encoding.names
+        ]
+        names.append("intercept")
         return pd.Series([*self.coef, self.intercept], index=names, name="coefficient")
 
     @property
