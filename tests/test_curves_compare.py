@@ -27,7 +27,7 @@ def test_the_auc_test_matches_proc(dataset, reference):
 def test_the_auc_test_matches_the_table_of_all_pairs():
     y, a, b = pair(0, 51)
     a, weight = a.round(), np.random.default_rng(0).integers(0, 3, 51)
-    result = ro.compare_auc(y, a, b, sample_weight=weight)
+    result = ro.compare_auc(y, a, b, counts=weight)
     y, a, b = (values.repeat(weight) for values in (y, a, b))
     gain = (np.sign(a[y, None] - a[~y]) - np.sign(b[y, None] - b[~y])) / 2
     error = np.sqrt(sum(gain.mean(axis).var(ddof=1) / gain.shape[1 - axis] for axis in (0, 1)))
@@ -87,7 +87,7 @@ def test_methods_that_agree_on_every_row_may_still_differ():
 def test_bad_input():
     y, a, b = pair(0)
     with pytest.raises(ro.InputError, match="whole numbers"):
-        ro.compare_auc(y, a, b, sample_weight=np.full(len(y), 0.5))
+        ro.compare_auc(y, a, b, counts=np.full(len(y), 0.5))
     with pytest.raises(ro.InputError, match="scores_b"):
         ro.compare_auc(y, a, b[1:])
     with pytest.raises(ro.InputError, match="column for each"):

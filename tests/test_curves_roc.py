@@ -25,9 +25,9 @@ def test_rates_keep_the_order_of_the_rules():
     assert curve.auc() == 0.25 * 0.25 + 0.75
 
 
-def test_whole_weights_are_repeated_rows():
+def test_counts_are_repeated_rows():
     weight = np.array([1, 0, 2, 3, 1, 4, 1, 2])
-    weighted = ro.RocCurve.from_decisions(POSITIVE, CALLED, weight)
+    weighted = ro.RocCurve.from_decisions(POSITIVE, CALLED, counts=weight)
     repeated = ro.RocCurve.from_decisions(POSITIVE.repeat(weight), CALLED.repeat(weight, axis=0))
     assert weighted.to_frame().equals(repeated.to_frame())
 
@@ -120,7 +120,7 @@ def test_band_holds_every_box_even_when_rules_cross():
     [
         (ro.RocCurve([0.1], [0.5]), "not counted"),
         (ro.RocCurve.from_decisions(POSITIVE, CALLED, training=True), "fitted on the same"),
-        (ro.RocCurve.from_decisions(POSITIVE, CALLED, np.full(8, 0.3)), "whole numbers"),
+        (ro.RocCurve([0.1], [0.5], totals=(1.5, 2.5), counted=False), "do not count"),
         (ro.RocCurve.from_decisions(POSITIVE, CALLED).hull(), "selected on the same"),
     ],
 )

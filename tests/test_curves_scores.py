@@ -42,10 +42,10 @@ def test_thresholds_give_their_points_with_near_ties_and_infinities():
         assert curve.auc() == pytest.approx(pairs.mean())
 
 
-def test_whole_weights_are_repeated_rows():
+def test_counts_are_repeated_rows():
     y, scores = sample(0, decimals=1)
     weight = np.random.default_rng(0).integers(0, 4, len(y))
-    weighted = ro.roc_curve(y, scores, sample_weight=weight)
+    weighted = ro.roc_curve(y, scores, counts=weight)
     repeated = ro.roc_curve(y.repeat(weight), scores.repeat(weight))
     assert weighted.to_frame().equals(repeated.to_frame())
     assert weighted.auc_interval() == repeated.auc_interval()
@@ -144,7 +144,7 @@ def test_a_long_curve_prints_briefly():
         (lambda: ro.roc_curve(*sample(0)).auc_interval(method="exact"), "delong"),
         (lambda: ro.roc_curve(*sample(0)).band(n_replicates=10), "n_replicates"),
         (lambda: ro.roc_curve(*sample(0), training=True).auc_interval(), "same rows"),
-        (lambda: ro.roc_curve(*sample(0), sample_weight=np.full(80, 0.5)).band(), "whole"),
+        (lambda: ro.roc_curve(*sample(0), counts=np.full(80, 0.5)).band(), "whole"),
     ],
 )
 def test_bad_input(call, cause):

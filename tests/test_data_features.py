@@ -24,7 +24,8 @@ def normal(*shape):
 
 def fit(X, weight=None, standardize=True, kernel="linear", gamma=None, degree=3, **landmarks):
     data = Dataset.read(X, np.arange(len(X)) % 2, weight)
-    features, encoded = Features.fit(data, standardize)
+    features, rows = Features.fit(data, standardize, tame=False)
+    encoded = rows.values
     if kernel == "linear":
         return features
     if isinstance(kernel, str):

@@ -103,11 +103,11 @@ def test_bad_weights_name_the_cause(weight, message):
 
 
 def test_a_sample_pairs_rows_by_position():
-    X = pd.DataFrame({"a": [1, 2, 3]}, index=[2, 1, 0])
+    X = pd.DataFrame({"a": [1, 2, 3]}, index=[7, 1, 0])
     sample = Dataset.read(X, pd.Series([1, 0, 0]), [4, 5, 6]).sample().take(np.array([2, 0]))
     assert_array_equal(sample.X, [[3], [1]])
     assert_array_equal(sample.positive, [False, True])
-    assert_array_equal(sample.weight, [6, 4])
+    np.testing.assert_allclose(sample.weight, [6 / 5, 4 / 5])
     with pytest.raises(InputError, match="X has 3 rows and y has 2"):
         Dataset.read(X, [0, 1], [1, 1, 1])
 

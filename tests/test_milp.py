@@ -34,6 +34,7 @@ HIGHS, SCIP, GLPK = map(installed, ["pyomo:highs", "pyomo:scip", "pyomo:glpk"])
 def zero_one_case(seed):
     """A small problem with each goal in turn, and its optimum by enumeration."""
     X, y, weight, options = small_case(seed)
+    weight = weight / weight[weight > 0].mean()  # As min_calls counts them.
     outcomes, signs = attainable(X, y, weight, **options), options["signs"]
     shared = {"loss": "zero_one", "sample_weight": weight, "max_features": options["max_features"]}
     if signs is not None:

@@ -179,7 +179,7 @@ def test_counts_are_repeated_rows_and_a_guarantee_refuses_other_weights():
     scores, y = marker(1000)
     counts = np.random.default_rng(0).integers(0, 9, 1000)
     rule = on_scores(min_ppv=0.6, min_npv=0.98, prevalence=0.1, delta=0.1)
-    zone = rule.fit(scores, y, counts).zone_
+    zone = rule.fit(scores, y, counts=counts).zone_
     assert rule.fit(scores.repeat(counts), y.repeat(counts)).zone_ == zone
     with pytest.raises(ro.InputError, match="counts"):
         rule.fit(scores, y, counts / 2)

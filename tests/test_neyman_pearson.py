@@ -111,12 +111,12 @@ def test_too_few_cases_are_refused_with_the_number_needed():
 def test_counts_are_repeated_rows_and_other_weights_are_refused():
     X, y = gaussians(200)
     counts = np.random.default_rng(0).integers(0, 5, 200)
-    weighted = logistic().fit(X, y, sample_weight=counts)
+    weighted = logistic().fit(X, y, counts=counts)
     repeated = logistic().fit(X.repeat(counts, axis=0), y.repeat(counts))
     np.testing.assert_allclose(
         weighted.decision_function(X), repeated.decision_function(X), atol=1e-8
     )
-    with pytest.raises(ro.InputError, match=r"0\.5, but a guarantee needs counts"):
+    with pytest.raises(ro.InputError, match=r"takes no sample_weight.*counts"):
         logistic().fit(X, y, sample_weight=np.full(200, 0.5))
 
 
@@ -124,7 +124,7 @@ def test_a_fixed_seed_draws_fairly_from_a_sorted_table_of_counts():
     rng, table, top = np.random.default_rng(0), np.arange(10.0)[:, None], []
     for _ in range(200):
         counts = np.append(rng.multinomial(400, [0.1225] * 8 + [0.02]), 1.0)
-        top.append(hold_out(Dataset.read(table, np.arange(10) == 9, counts), (200, 0), 0)[8])
+        top.append(hold_out(Dataset.read(table, np.arange(10) == 9, counts=counts), (200, 0), 0)[8])
     assert np.mean(top) == pytest.approx(4, abs=0.4)
     assert np.var(top) == pytest.approx(4, abs=1.2)
 
@@ -166,7 +166,7 @@ def test_a_pipeline_gets_the_table_as_given():
     table = pd.DataFrame({"a": X[:, 0], "b": np.where(X[:, 1] > 2, np.nan, X[:, 1])})
     steps = make_column_transformer((SimpleImputer(), ["a", "b"]))
     rule = ro.NeymanPearsonClassifier(estimator=make_pipeline(steps, LogisticRegression()))
-    rule.fit(table, y, sample_weight=1 + y)
+    rule.fit(table, y, counts=1 + y)
     np.testing.assert_array_equal(rule.predict(table[["b", "a"]]), rule.predict(table))
     assert not hasattr(rule, "coef_")
     with pytest.raises(ro.InputError, match=r"missing columns.*'b'"):
@@ -200,12 +200,14 @@ def test_the_default_is_the_constrained_rule(guarantee):
 def test_scikit_learns_estimator_checks():
     exempt = {
         "check_classifiers_classes": "the positive label is never guessed",
-        "check_sample_weight_equivalence_on_dense_data": "shuffled rows change the split",
     }
+    weighted = "weights_pandas_series", "weights_not_an_array", "weights_list", "weights_shape"
+    weighted += "weights_not_overwritten", "weight_equivalence_on_dense_data"
+    exempt |= {f"check_sample_{name}": "a guarantee takes no weights" for name in weighted}
     results = check_estimator(
         logistic(alpha=0.5, delta=0.5, pos_label=1), expected_failed_checks=exempt
     )
-    assert sum(result["status"] == "passed" for result in results) > 50
+    assert sum(result["status"] == "passed" for result in results) > 45
 
 
 def test_saturated_probabilities_keep_their_order():
@@ -223,7 +225,6 @@ def test_saturated_probabilities_keep_their_order():
     ("options", "message"),
     [
         ({"estimator": LinearRegression()}, "neither decision_function nor predict_proba"),
-        ({"estimator": KNeighborsClassifier()}, "does not take sample_weight"),
         ({"estimator": LogisticRegression}, "must be a scikit-learn classifier"),
         ({"estimator": FrozenEstimator(LogisticRegression())}, "precomputed"),
         ({"estimator": "precomputed"}, "1d array"),
@@ -234,7 +235,7 @@ def test_saturated_probabilities_keep_their_order():
 def test_bad_settings_are_named(options, message):
     X, y = gaussians()
     with pytest.raises(ro.InputError, match=message):
-        ro.NeymanPearsonClassifier(**options).fit(X, y, sample_weight=1 + y)
+        ro.NeymanPearsonClassifier(**options).fit(X, y, counts=1 + y)
 
 
 def test_the_printed_rule_keeps_the_digits_of_a_small_coefficient():

@@ -52,7 +52,10 @@ def test_its_rules_move_to_json(name, tmp_path):
 @pytest.mark.parametrize("name", [name for name in KNOWN if name not in ESTIMATORS])
 def test_a_result_gives_its_old_answers(name):
     result = pickle.loads(PICKLES[name])
-    assert_same(store.answer(result), KNOWN[name], name)
+    known = KNOWN[name]
+    if name == "folds":  # Its intervals are worked out on request, by today's method.
+        known = {rate: known[rate] for rate in ("alpha", "fpr", "tpr")}
+    assert_same(store.answer(result), known, name)
     assert " object at " not in repr(result)
 
 

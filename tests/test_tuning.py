@@ -73,14 +73,13 @@ def test_tiny_samples_keep_the_logistic_fit(positives):
     assert (fitted.train_curve_.fpr <= ALPHAS).all()
 
 
-def test_groups_stop_repeated_rows_from_hiding_the_overfitting():
+def test_repeated_rows_hide_no_overfitting_with_or_without_groups():
     model, fprs = right_model(30), []
     for seed in range(6):
         X, y = (each.repeat(5, axis=0) for each in model.sample(120, seed))
         fits = [ro.ConstrainedROC([0.1]).fit(X, y, groups=g) for g in (np.arange(600) // 5, None)]
         fprs.append([model.rates(fit.coef_, fit.intercept_).fpr[0] for fit in fits])
-    grouped, leaking = np.mean(fprs, axis=0)
-    assert grouped < 0.14 < leaking
+    assert np.mean(fprs, axis=0).max() < 0.14
 
 
 def test_tuning_on_a_part_of_many_rows_keeps_their_weight():

@@ -133,6 +133,7 @@ def test_groups_stay_together_and_leave_no_intervals():
     rng = np.random.default_rng(0)
     patients = np.arange(60).repeat(5)
     noise, sick = rng.normal(size=(60, 60))[patients], patients % 2
+    noise += 1e-9 * rng.normal(size=noise.shape)
     leaky = ro.cross_validated_curve(cutoff([0.2]), noise, sick)
     honest = ro.cross_validated_curve(cutoff([0.2]), noise, sick, groups=patients)
     assert leaky.tpr - leaky.fpr > 0.7

@@ -5,6 +5,7 @@ from roc_opt.classifiers.ratio_models import fit_ratio
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.estimators.limits import Directions
 from roc_opt.rules.threshold import ThresholdRule
 
 
@@ -24,6 +25,10 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         - "isotonic": any rising function of one marker.
         - a classifier with ``predict_proba``. A Pipeline gets X as given, and any other gets it
           encoded and standardised.
+    kernel : "linear", "additive" or "pairwise"
+        The class of the score, as in ``ConstrainedROC``, if no estimator is given.
+    monotone : dict, optional
+        As in ``ConstrainedROC``.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     random_state : int, RandomState or None
@@ -36,6 +41,8 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         self,
         estimator: Classifier | str | None = "auto",
         *,
+        kernel: str = "linear",
+        monotone: Directions = None,
         pos_label: Label = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -46,5 +53,5 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         return self._report()
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
-        score, self.estimator_ = fit_ratio(self.estimator, data, self.random_state)
+        score, self.estimator_ = fit_ratio(self._model, data, self.random_state)
         return [printable(ThresholdRule(score=score, labels=data.labels, method=self.method), data)]

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Floats
 from roc_opt.classifiers.one_rule import (
     PRECOMPUTED,
     ThresholdClassifier,
     printable,
 )
 from roc_opt.classifiers.ratio_models import MODELS, fit_ratio, is_named
-from roc_opt.curves.scores import ScoreCurve, roc_curve
+from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.holdout import count_cases, hold_out_share, mixed_seed, require_counts
+from roc_opt.data.holdout import hold_out_share, mixed_seed, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.guarantees.zone_rates import ZoneReport, call_shares, describe_rows
 from roc_opt.guarantees.zones import best_zone
@@ -59,6 +60,10 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
     holdout : float or "auto"
         The share of each class that sets the thresholds. "auto" is a half, and up to 0.8 when a
         named model has rows to spare. Precomputed scores use every row.
+    kernel : "linear", "additive" or "pairwise"
+        The class of the score, as in ``ConstrainedROC``, if no estimator is given.
+    monotone : dict, optional
+        As in ``ConstrainedROC``.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     random_state : int, RandomState or None
@@ -91,6 +96,8 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         delta: float | None = None,
         estimator: Classifier | str | None = None,
         holdout: float | str = "auto",
+        kernel: str = "linear",
+        monotone: Directions = None,
         pos_label: Label = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -126,11 +133,11 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
             self.max_fpr, self.max_fnr, self.min_ppv, self.min_npv, self.prevalence_, self.delta
         )
         if self.delta is not None:
-            require_counts(data.weight)
+            require_counts(data)
         score, held = self._fit_score(data)
         scores = score(held.table)
         self.holdout_curve_, zone, single = fit_zone(
-            scores, held.positive, held.weight, bounds, score.noise(scores), self.random_state
+            held, scores, bounds, score.noise(scores), self.random_state
         )
         shares = call_shares(zone.decide(scores), held.positive, held.weight)
         rows = describe_rows(held, "that set the thresholds")
@@ -148,16 +155,18 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
     def _fit_score(self, data: Dataset) -> tuple[Score, Dataset]:
         """The score, and the rows that did not fit it."""
         if self._is_precomputed:
-            self._refuse_unused("on precomputed scores, which use every row", "holdout")
+            self._refuse_unused(
+                "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
+            )
             self.estimator_ = None
             return GivenScore.of(data.source.header), data
         if isinstance(self.estimator, str):
             read_choice("estimator", self.estimator, [*MODELS, PRECOMPUTED])
         named = is_named(self.estimator)
         held = hold_out_share(data, holdout_share(self.holdout, named, data), self.random_state)
-        fit, rest = fit_ratio if named else fit_score, data.weighted(data.weight - held)
-        score, self.estimator_ = fit(self.estimator, rest, self.random_state)
-        return score, data.weighted(held)
+        fit, rest = fit_ratio if named else fit_score, data.part(data.cases - held)
+        score, self.estimator_ = fit(self._model, rest, self.random_state)
+        return score, data.part(held)
 
 
 def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
@@ -165,15 +174,15 @@ def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
     if not isinstance(holdout, str):
         return read_rate("holdout", holdout, closed=False)
     read_choice("holdout", holdout, ["auto"])
-    rarer = np.bincount(data.positive, count_cases(data.weight)).min()
+    rarer = np.bincount(data.positive, data.cases).min()
     spare = 1 - CASES_A_FEATURE * len(data.source.used) / rarer if named else 0.0
     return float(np.clip(spare, *HOLDOUT_RANGE))
 
 
 def fit_zone(
-    scores: Floats, positive: Bools, weight: Floats, bounds: Bounds, noise: float, random_state: Any
+    data: Dataset, scores: Floats, bounds: Bounds, noise: float, random_state: Any
 ) -> tuple[ScoreCurve, Zone, float]:
     """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
-    curve = roc_curve(positive, scores, sample_weight=None if (weight == 1).all() else weight)
+    curve = score_curve(data, scores)
     seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
     return curve, *best_zone(curve, bounds, noise, seed)

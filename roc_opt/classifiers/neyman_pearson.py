@@ -6,11 +6,12 @@ from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier, printa
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.holdout import count_cases, hold_out, require_counts
+from roc_opt.data.holdout import hold_out, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
+from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.rules.adapter import fit_score
@@ -45,6 +46,10 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
     holdout : float
         The share of the guarded class to hold out. It is raised to the least number that the
         guarantee needs, and cases that would only make the threshold stricter go to the fit.
+    kernel : "linear", "additive" or "pairwise"
+        The class of the score, as in ``ConstrainedROC``, if no estimator is given.
+    monotone : dict, optional
+        As in ``ConstrainedROC``.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     random_state : int, RandomState or None
@@ -74,6 +79,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         *,
         guarantee: str = "fpr",
         holdout: float = 0.5,
+        kernel: str = "linear",
+        monotone: Directions = None,
         pos_label: Label = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -88,22 +95,26 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         alpha = read_rate("alpha", self.alpha, closed=False)
         delta = read_rate("delta", self.delta, closed=False)
         mirrored = read_choice("guarantee", self.guarantee, ("fpr", "fnr")) == "fnr"
-        require_counts(data.weight)
+        require_counts(data)
         job = data.mirrored() if mirrored else data
-        size = self._holdout_size(int(count_cases(job.weight)[~job.positive].sum()), alpha, delta)
+        size = self._holdout_size(int(job.cases[~job.positive].sum()), alpha, delta)
         score: Score
         if self._is_precomputed:
-            self._refuse_unused("on precomputed scores, which use every row", "holdout")
+            self._refuse_unused(
+                "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
+            )
             held, score = job.weight * ~job.positive, GivenScore.of(data.source.header)
             self.estimator_ = None
         else:
-            held, usual = hold_out(job, (size, 0), self.random_state), self.estimator is None
-            base = (
-                ConstrainedROC([alpha], random_state=self.random_state) if usual else self.estimator
-            )
-            score, self.estimator_ = fit_score(
-                base, job.weighted(job.weight - held), self.random_state
-            )
+            held, base = hold_out(job, (size, 0), self.random_state), self._model
+            if self.estimator is None:
+                base = ConstrainedROC(
+                    [alpha],
+                    kernel=self.kernel,
+                    monotone=self.monotone,
+                    random_state=self.random_state,
+                )
+            score, self.estimator_ = fit_score(base, job.part(job.cases - held), self.random_state)
             score = score.negated() if mirrored else score
         scores = (-1 if mirrored else 1) * score(take_rows(data.table, held > 0))
         self.n_holdout_, self.rank_ = size, size - most_errors(size, alpha, delta)

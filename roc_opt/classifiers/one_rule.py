@@ -10,6 +10,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import column_or_1d
 
 from roc_opt.arrays import Floats, Indices
+from roc_opt.classifiers.ratio_models import RuleClass
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import TableLike
@@ -17,6 +18,7 @@ from roc_opt.data.numbers import read_scores
 from roc_opt.display import Report
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
+from roc_opt.estimators.limits import Directions
 from roc_opt.rules.adapter import ClassifierScore, orientation
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
@@ -33,6 +35,8 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
     """A binary scikit-learn classifier for which either label may be the positive one."""
 
     estimator: Any
+    kernel: str
+    monotone: Directions
 
     @property
     def rule_(self) -> Kind:
@@ -41,7 +45,14 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         rule: Kind = self.rules_[0]
         return rule
 
-    def fit(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
+    ) -> Self:
         """Fit the rule.
 
         Parameters
@@ -51,7 +62,9 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         y : array of shape (rows,)
             The labels.
         sample_weight : array of shape (rows,), optional
-            Whole numbers count independent cases. A guarantee refuses other weights.
+            How much each row matters. Its scale changes nothing. A guarantee refuses it.
+        counts : array of shape (rows,), optional
+            For a frequency table: how many cases each row stands for.
         """
         self.__dict__.pop("rules_", None)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
@@ -65,7 +78,9 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
                 f'X has one dimension. If it holds scores, pass estimator="{PRECOMPUTED}". Reshape '
                 "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
             )
-        return self.fit_dataset(Dataset.read(X, y, sample_weight, pos_label=self.pos_label))
+        return self.fit_dataset(
+            Dataset.read(X, y, sample_weight, counts=counts, pos_label=self.pos_label)
+        )
 
     def scores(self, X: TableLike) -> Floats:
         """What the thresholds apply to; higher means positive, whichever label that is."""
@@ -84,15 +99,31 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         margins = self.rule_.margins(X)
         return orientation(self.rule_.labels) * np.where(margins == 0, -TINY, margins)
 
-    def evaluate(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Rates:
+    def evaluate(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
+    ) -> Rates:
         """The rule's rates on new rows.
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, counts
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.rule_.evaluate(X, y, sample_weight)  # type: ignore[return-value]
+        return self.rule_.evaluate(X, y, sample_weight, counts=counts)  # type: ignore[return-value]
+
+    @property
+    def _model(self) -> Any:
+        """What gives the score: the estimator, or else the class of rules that was asked for."""
+        if not (self.estimator is None or self.estimator == "auto"):
+            self._refuse_unused("beside estimator", "kernel", "monotone")
+        elif self.kernel != "linear" or self.monotone:
+            return RuleClass(self.kernel, self.monotone)
+        return self.estimator
 
     @property
     def _is_precomputed(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -21,8 +21,8 @@ from roc_opt.data.arguments import read_choice
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import Table, take_rows
-from roc_opt.data.weights import are_counts
 from roc_opt.errors import InputError
+from roc_opt.estimators.limits import Directions
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
 from roc_opt.rules.adapter import (
@@ -30,6 +30,7 @@ from roc_opt.rules.adapter import (
     ClassifierScore,
     fit_classifier,
     fit_score,
+    inputs_for,
     positive_scores,
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
@@ -43,6 +44,14 @@ LEAST_SPREAD = 0.1
 SHRINKAGE = 1e-9
 
 
+@dataclass(frozen=True)
+class RuleClass:
+    """A logistic fit over a class of rules."""
+
+    kernel: str
+    monotone: Directions
+
+
 def is_named(estimator: Any) -> bool:
     return estimator is None or isinstance(estimator, str)
 
@@ -52,14 +61,14 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
     prior = math.log(data.weight[data.positive].sum() / data.weight[~data.positive].sum())
     if is_named(estimator):
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
-        features, encoded = Features.fit(data)
+        features, rows = inputs_for(None, data)
+        assert isinstance(features, Features)
         if not features.scaling.slope.any():
             raise InputError(
                 "Every column is constant on the rows that fit the score, so nothing tells the "
                 "classes apart. Add a column that varies."
             )
-        X = features.transform(encoded)
-        fitted = fit_classifier(model(), X, data.positive, data.weight, random_state)
+        fitted = fit_classifier(model(), rows.table, rows.positive, rows.weight, random_state)
         return ratio_formula(fitted, features, prior), fitted
     if not hasattr(estimator, "predict_proba"):
         raise InputError(
@@ -140,7 +149,6 @@ class LinearOrQuadratic(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Floats, y: Indices, sample_weight: Floats | None = None) -> Self:
         positive = y == 1
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
-        weight = weight if are_counts(weight) else weight / weight.mean()
         # A long tail inflates a standard deviation, and the penalty would then flatten that marker.
         low, high = np.quantile(X, [0.25, 0.75], axis=0, weights=weight, method="inverted_cdf")
         self.spread_ = np.where(high > low, np.clip(high - low, LEAST_SPREAD, 1), 1)
@@ -184,9 +192,8 @@ class Isotonic(BaseEstimator):  # type: ignore[misc]
             raise InputError(f'"isotonic" takes one marker, but X gives {X.shape[1]} features.')
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         # Half a positive at the bottom and half a negative at the top keep the ratio finite.
-        half = (1 if are_counts(weight) else weight.mean()) / 2
         self.regression_ = IsotonicRegression(out_of_bounds="clip").fit(
-            np.append(X, [X.min(), X.max()]), np.append(y, [1, 0]), np.append(weight, [half, half])
+            np.append(X, [X.min(), X.max()]), np.append(y, [1, 0]), np.append(weight, [0.5, 0.5])
         )
         return self
 

@@ -20,6 +20,7 @@ from roc_opt.data.holdout import hold_out, hold_out_share, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.errors import InputError, MissingValueError
+from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds, Costs, Zone
 from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
 from roc_opt.guarantees.umbrella import least_rows, ranked_score, umbrella_rank
@@ -60,6 +61,10 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         The model of both likelihood ratios, as in `LikelihoodRatio`; by default "auto".
     holdout : float or "auto"
         The share of each class that sets the thresholds, as in `NeutralZoneClassifier`.
+    kernel : "linear", "additive" or "pairwise"
+        The class of the score, as in ``ConstrainedROC``, if no estimator is given.
+    monotone : dict, optional
+        As in ``ConstrainedROC``.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     random_state : int, RandomState or None
@@ -96,6 +101,8 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         referral_cost: float = 0.0,
         estimator: Classifier | str | None = None,
         holdout: float | str = "auto",
+        kernel: str = "linear",
+        monotone: Directions = None,
         pos_label: Label = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -123,12 +130,14 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         X: TableLike | None = None,
         y: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
     ) -> ReferralCurve:
         """The overall error against the share referred, for zones of every width.
 
         Parameters
         ----------
-        X, y, sample_weight : optional
+        X, y, sample_weight, counts : optional
             New rows; by default those that were held out.
         """
         rule = self.rule_
@@ -136,7 +145,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
             raise InputError("Give both X and y, or neither.")
         scores = self._held_out
         if X is not None and y is not None:
-            scores = rule.stage_scores(rule.read(X, y, sample_weight))
+            scores = rule.stage_scores(rule.read(X, y, sample_weight, counts=counts))
         return scores.referral_curve(self.threshold_, rule.costs)
 
     def _fit(self, data: Dataset) -> list[TwoStageRule]:
@@ -150,24 +159,24 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         )
         bounds = self._first_bounds()
         if self.delta is not None:
-            require_counts(data.weight)
+            require_counts(data)
         data = data.using(first + second)
         share = holdout_share(self.holdout, is_named(self.estimator), data)
-        weight = hold_out_share(data, share, self.random_state)
-        ratios = self._fit_ratios(data, data.weight - weight, first, second)
+        cases = hold_out_share(data, share, self.random_state)
+        ratios = self._fit_ratios(data, data.cases - cases, first, second)
         rule, held = (
             self.rule_of(*ratios, second, costs, bounds, data.labels),
-            data.weighted(weight),
+            data.part(cases),
         )
         scores = self._held_out = rule.stage_scores(held, "that set the thresholds")
-        for_zone = held.weight
+        for_zone = held.cases
         if self.delta is not None and self.max_fpr is not None:
             # The overall FPR depends on the zone, so its guarantee needs negatives of its own.
             sizes = int(held.weight[~held.positive].sum()) // 2, 0
             for_zone = for_zone - hold_out(held, sizes, self.random_state)
         noise = ratios[0].noise(scores.first)
         _, zone, single = fit_zone(
-            scores.first, held.positive, for_zone, bounds, noise, self.random_state
+            held.part(for_zone), scores.first[for_zone > 0], bounds, noise, self.random_state
         )
         stage = replace(rule.first, zone=zone, threshold=math.nextafter(single, -math.inf))
         rule = replace(rule, first=printable(stage, data))
@@ -217,24 +226,24 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         return replace(bounds, max_fpr=first, delta=bounds.delta and bounds.delta / 2)
 
     def _fit_ratios(
-        self, data: Dataset, weight: Floats, first: list[int], second: list[int]
+        self, data: Dataset, cases: Floats, first: list[int], second: list[int]
     ) -> tuple[Score, Score]:
-        """Stage one's ratio and the joint one, from the rows to which these weights give any."""
+        """Stage one's ratio and the joint one, from so many cases of each row."""
 
         def ratio(columns: list[int], rows: Bools) -> Score:
-            chosen = data.take(rows).using(columns).weighted(weight[rows])
-            return fit_ratio(self.estimator, chosen, self.random_state)[0]
+            chosen = data.take(rows).using(columns).part(cases[rows])
+            return fit_ratio(self._model, chosen, self.random_state)[0]
 
         header = data.source.header
         measured = measured_rows(header, data.table, second)
-        if np.bincount(data.positive, weight * measured).min() == 0:
+        if np.bincount(data.positive, cases * measured).min() == 0:
             raise MissingValueError(
                 "Among the rows that fit the scores, one class has none with all the stage-two "
                 f"values ({listed([header.titles[j] for j in second])}). Add such rows, or drop a "
                 "stage-two column."
             )
-        alone, joint = ratio(first, np.ones(len(weight), bool)), ratio(first + second, measured)
-        if not weight[~measured].any():
+        alone, joint = ratio(first, np.ones(len(cases), bool)), ratio(first + second, measured)
+        if not cases[~measured].any():
             return alone, joint
         return alone, corrected_joint(joint, ratio(first, measured), alone)
 

@@ -14,7 +14,8 @@ from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
-from roc_opt.data.weights import are_counts, effective_rows
+from roc_opt.data.shapes import check_order
+from roc_opt.data.weights import effective_rows
 from roc_opt.display import Tabular, verdict
 from roc_opt.errors import InputError
 from roc_opt.inference.bootstrap import Seed, replicate
@@ -80,6 +81,7 @@ def compare_at_fpr(
     folds: ArrayLike | None = None,
     level: float = 0.95,
     *,
+    counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     pos_label: Label = None,
     names: tuple[str, str] = ("a", "b"),
@@ -100,8 +102,8 @@ def compare_at_fpr(
         Higher means positive.
     alphas : array of shape (rules,)
         The FPR budget of each rule.
-    weight : array of shape (rows,), optional
-        Whole numbers stand for that many rows; other weights are resampled with their rows.
+    weight, counts : array of shape (rows,), optional
+        How much each row matters, and how many cases it stands for.
     folds : array of shape (rows,), optional
         Which fit scored each row. Cuts are set within each fold, and true positives are pooled.
     level : float
@@ -116,14 +118,15 @@ def compare_at_fpr(
         The size of the bootstrap, its seed, and joblib's number of workers, which changes nothing.
     """
     alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
+    check_order(positive=positive, scores_a=scores_a, scores_b=scores_b)
     columns_a = _columns("scores_a", scores_a, len(alphas))
     data = Dataset.of_scores(
-        columns_a[0], positive, weight, groups, pos_label=pos_label, name="scores_a"
+        columns_a[0], positive, weight, groups, counts=counts, pos_label=pos_label, name="scores_a"
     )
     positive, weight, groups = data.positive, data.weight, data.groups
     columns_b = _columns("scores_b", scores_b, len(alphas), len(positive))
     columns = columns_a + columns_b
-    budgets, counted = np.tile(alphas, 2), are_counts(weight)
+    budgets = np.tile(alphas, 2)
     parts = [
         _fold(
             [scores[rows] for scores in columns],
@@ -131,7 +134,7 @@ def compare_at_fpr(
             weight[rows],
             None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
             budgets,
-            counted,
+            data.cases[rows],
         )
         for rows in _fold_rows(folds, positive, weight)
     ]
@@ -196,12 +199,13 @@ def _fold(
     weight: Floats,
     group: Indices | None,
     budgets: Floats,
-    counted: bool,
+    count: Floats,
 ) -> tuple[Side, Side]:
     """Bin the rows by the candidate cuts of each column, so that no replicate has to sort."""
-    count = weight if counted else np.ones(len(weight))
     each = weight / count
-    negatives = effective_rows(weight[~positive], None if group is None else group[~positive])
+    negatives = effective_rows(
+        weight[~positive], count[~positive], None if group is None else group[~positive]
+    )
     bins = np.empty((len(weight), len(columns)), np.intp)
     for k, (scores, alpha) in enumerate(zip(columns, budgets, strict=True)):
         error = np.sqrt(alpha * (1 - alpha) / negatives) + 1 / negatives

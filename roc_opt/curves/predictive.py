@@ -181,6 +181,7 @@ def predictive_curve(
     *,
     prevalence: float | str | None = None,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     pos_label: Label = None,
     alphas: ArrayLike | None = None,
     model_class: str | None = None,
@@ -196,7 +197,7 @@ def predictive_curve(
     prevalence : float or "sample"
         Required: the share of positives where the rules will be used. In a case-control study it
         is not the sample's.
-    sample_weight, pos_label
+    sample_weight, counts, pos_label
         For labels and scores, as in `roc_curve`.
     alphas, model_class
         For a population model, passed to its `optimal_roc`. The default α cover (0, 1).
@@ -204,6 +205,7 @@ def predictive_curve(
     options: dict[str, Any] = {
         "scores": scores,
         "sample_weight": sample_weight,
+        "counts": counts,
         "pos_label": pos_label,
         "alphas": alphas,
         "model_class": model_class,
@@ -223,6 +225,8 @@ def predictive_curve(
     elif scores is None:
         raise InputError("scores are missing: give labels and scores, a curve, or a model.")
     else:
-        allow("labels and scores", "scores", "sample_weight", "pos_label")
-        curve = roc_curve(y, scores, sample_weight=sample_weight, pos_label=pos_label)
+        allow("labels and scores", "scores", "sample_weight", "counts", "pos_label")
+        curve = roc_curve(
+            y, scores, sample_weight=sample_weight, counts=counts, pos_label=pos_label
+        )
     return PredictiveCurve(curve, prevalence)

@@ -14,7 +14,7 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
 from roc_opt.data.arguments import read_rate, read_rates
-from roc_opt.data.weights import are_counts, read_weights
+from roc_opt.data.dataset import Dataset
 from roc_opt.display import Tabular
 from roc_opt.errors import InputError
 from roc_opt.inference.bands import Band, rules_band
@@ -43,11 +43,15 @@ class RocCurve(Tabular):
         The total weight of the negative rows and of the positive rows behind the rates.
         A population curve has none.
     counted : bool
-        Whether the totals count rows. Intervals need that.
+        Whether the totals count cases.
+    sizes : (float, float), optional
+        If they do not, how many equal cases each class is worth. Intervals need one or the other.
     training : bool
         Whether the rules were fitted on these rows. The rates are then optimistic, and the curve
         has no intervals.
     """
+
+    sizes: tuple[float, float] | None = None
 
     def __init__(
         self,
@@ -59,6 +63,7 @@ class RocCurve(Tabular):
         tpr_bound: ArrayLike | None = None,
         totals: tuple[float, float] | None = None,
         counted: bool = True,
+        sizes: tuple[float, float] | None = None,
         training: bool = False,
     ) -> None:
         self.fpr, self.tpr = read_rates("fpr", fpr, copy=False), read_rates("tpr", tpr, copy=False)
@@ -66,6 +71,7 @@ class RocCurve(Tabular):
         self.grid = {key: np.atleast_1d(values) for key, values in (grid or {}).items()}
         self.tpr_bound = None if tpr_bound is None else np.atleast_1d(np.asarray(tpr_bound, float))
         self.totals, self.counted, self.training = totals, counted, training
+        self.sizes = sizes
         self._chosen: Indices | None = None
         for key, values in {"tpr": self.tpr, "tpr_bound": self.tpr_bound, **self.grid}.items():
             if values is not None and values.shape != self.fpr.shape:
@@ -77,8 +83,9 @@ class RocCurve(Tabular):
     def from_decisions(
         positive: Bools,
         called: Bools,
-        weight: Floats | None = None,
+        weight: ArrayLike | None = None,
         *,
+        counts: ArrayLike | None = None,
         name: str | None = None,
         grid: Mapping[str, ArrayLike] | None = None,
         tpr_bound: ArrayLike | None = None,
@@ -92,8 +99,8 @@ class RocCurve(Tabular):
             Which rows are positive.
         called : bool array of shape (rows, rules)
             Which rows each rule calls positive.
-        weight : array of shape (rows,), optional
-            A whole number stands for that many rows.
+        weight, counts : array of shape (rows,), optional
+            How much each row matters, and how many cases it stands for.
         name, grid, tpr_bound, training
             As for the constructor.
         """
@@ -102,17 +109,22 @@ class RocCurve(Tabular):
             raise InputError("positive (rows,) and called (rows, rules) must be boolean arrays.")
         if positive.all() or not positive.any():
             raise InputError("The rows are all of one class; rates need both classes.")
-        weight = read_weights(weight, positive)
         called = called.reshape(len(positive), -1)
+        data = Dataset.read(called, positive, weight, counts=counts)
+        return RocCurve.of_calls(
+            data, called, name=name, grid=grid, tpr_bound=tpr_bound, training=training
+        )
+
+    @staticmethod
+    def of_calls(data: Dataset, called: Bools | Floats, **about: Any) -> RocCurve:
+        # A call may be a chance; (rows, rules).
+        fpr, tpr = (
+            call_rates(called[rows], data.weight[rows]) for rows in (~data.positive, data.positive)
+        )
+        negatives, positives = np.bincount(data.positive, data.weight).tolist()
+        sizes = None if data.counted else data.sizes
         return RocCurve(
-            call_rates(called[~positive], weight[~positive]),
-            call_rates(called[positive], weight[positive]),
-            name=name,
-            grid=grid,
-            tpr_bound=tpr_bound,
-            totals=(float(weight[~positive].sum()), float(weight[positive].sum())),
-            counted=are_counts(weight),
-            training=training,
+            fpr, tpr, totals=(negatives, positives), counted=sizes is None, sizes=sizes, **about
         )
 
     def __len__(self) -> int:
@@ -314,20 +326,22 @@ class RocCurve(Tabular):
             return "its rules were fitted on the same rows; evaluate them on new rows"
         if self._chosen is not None:
             return "its rules were selected on the same rows; ask the whole curve"
-        if not self.counted:
-            return "its sample weights are not whole numbers, so they do not count rows"
+        if not self.counted and self.sizes is None:
+            return "its totals do not count cases"
         return None
 
     def _sizes(self) -> tuple[float, float]:
         """The numbers of negatives and positives, when they can carry an inference."""
         if self.totals is None or not self.has_intervals:
             raise InputError(f"This curve has no intervals or tests: {self._why_no_intervals()}.")
-        return self.totals
+        return self.sizes or self.totals
 
     def _counts(self, rows: Indices | slice = slice(None)) -> tuple[Floats, Floats, float, float]:
         """False and true positives of these rules, then the numbers of negatives and positives."""
         negatives, positives = self._sizes()
-        false, true = np.rint(self.fpr[rows] * negatives), np.rint(self.tpr[rows] * positives)
+        false, true = self.fpr[rows] * negatives, self.tpr[rows] * positives
+        if self.counted:
+            false, true = np.rint(false), np.rint(true)
         return false, true, negatives, positives
 
     def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
@@ -353,6 +367,10 @@ class RocCurve(Tabular):
         facts = [f"{len(self):,} rule{'s' * (len(self) != 1)}"]
         if self.totals is not None and self.counted:
             facts.append("{1:,.0f} positives and {0:,.0f} negatives".format(*self.totals))
+        elif self.sizes is not None:
+            facts.append(
+                "weights worth {1:,.0f} positives and {0:,.0f} negatives".format(*self.sizes)
+            )
         if self.training:
             facts.append("training rows (optimistic)")
         if self.has_intervals:

@@ -15,7 +15,6 @@ from roc_opt.curves.thresholds import halfway, reach
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Label
-from roc_opt.data.weights import are_counts
 from roc_opt.inference.bands import Band, score_band
 from roc_opt.inference.bootstrap import Seed
 from roc_opt.inference.delong import placements, variance_of_mean
@@ -38,7 +37,7 @@ class ScoreCurve(RocCurve):
         The distinct scores, highest first; kept as `levels`.
     false, true : array of shape (points,)
         The weight of the negatives and of the positives in the first 0, 1, 2, ... levels.
-    counted, name, training
+    counted, sizes, name, training
         As for RocCurve.
     """
 
@@ -49,12 +48,15 @@ class ScoreCurve(RocCurve):
         true: NDArray[Any],
         *,
         counted: bool = True,
+        sizes: tuple[float, float] | None = None,
         name: str | None = None,
         training: bool = False,
     ) -> None:
         totals = float(false[-1]), float(true[-1])
         fpr, tpr = false / totals[0], true / totals[1]
-        super().__init__(fpr, tpr, name=name, totals=totals, counted=counted, training=training)
+        super().__init__(
+            fpr, tpr, name=name, totals=totals, counted=counted, sizes=sizes, training=training
+        )
         self.levels = levels
 
     @cached_property
@@ -159,6 +161,7 @@ def roc_curve(
     scores: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     pos_label: Label = None,
     name: str | None = None,
     training: bool = False,
@@ -173,7 +176,9 @@ def roc_curve(
         Higher means positive; the direction is never guessed. ±inf is allowed. Only equal scores
         are tied.
     sample_weight : array of shape (rows,), optional
-        A whole number stands for that many rows. Other weights give a curve without intervals.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     name : str, optional
@@ -181,11 +186,18 @@ def roc_curve(
     training : bool
         Whether the score was fitted on these rows; the curve then has no intervals.
     """
-    data = Dataset.of_scores(scores, y, sample_weight, pos_label=pos_label)
-    if data.given_weight is None:
-        return ScoreCurve(*_count_rows(data.scores, data.positive), name=name, training=training)
-    tally = _add_weights(data.scores, data.positive, data.weight)
-    return ScoreCurve(*tally, counted=are_counts(data.weight), name=name, training=training)
+    data = Dataset.of_scores(scores, y, sample_weight, counts=counts, pos_label=pos_label)
+    return score_curve(data, data.scores, name, training)
+
+
+def score_curve(
+    data: Dataset, scores: Floats, name: str | None = None, training: bool = False
+) -> ScoreCurve:
+    if data.given_weight is None and data.counts is None:
+        return ScoreCurve(*_count_rows(scores, data.positive), name=name, training=training)
+    tally = _add_weights(scores, data.positive, data.weight)
+    sizes = None if data.counted else data.sizes
+    return ScoreCurve(*tally, counted=sizes is None, sizes=sizes, name=name, training=training)
 
 
 def _count_rows(scores: Floats, positive: Bools) -> tuple[Floats, NDArray[Any], NDArray[Any]]:

@@ -1,7 +1,7 @@
 """One column of a user's table, read as numbers or as categories, or refused with the reason."""
 
 import datetime
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -27,6 +27,8 @@ from roc_opt.errors import (
 _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period
 # Text with more different values than this is never taken for categories unless declared so.
 _MOST_LEVELS = 1_000
+
+BLANK, UNSEEN = -1, -2
 
 _DECLARE = 'If they really are categories, convert the column with astype("category").'
 
@@ -89,13 +91,7 @@ class Column:
 
     def positions_in(self, levels: list[str]) -> Indices:
         """Each entry's position in the levels of a training column, shape (rows,)."""
-        known = {folded(level): position for position, level in enumerate(levels)}
-        # A file may write the code 2 as "2.0" or "02". NaN, for text, equals no key.
-        by_value = {to_number(level): position for position, level in enumerate(levels)}
-        positions = np.array(
-            [known.get(folded(v), by_value.get(to_number(v) + 0.0, -1)) for v in self._values],
-            np.intp,
-        )
+        positions = self._matches(levels)
         if (unseen := positions < 0).any():
             raise UnseenCategoryError(
                 f"{self.title} holds a category never seen in training, "
@@ -104,17 +100,47 @@ class Column:
             )
         return positions[self.codes]
 
-    @property
+    @cached_property
     def blank(self) -> Bools:
         """Which entries are missing."""
         if self.entries.dtype.kind in "biuf":
             return self.entries.isna().to_numpy()
-        return self.entries.astype(object).map(is_missing).to_numpy(bool)
+        return self._distinct[2]
+
+    @cached_property
+    def present(self) -> "Column":
+        """The entries that are not missing."""
+        return Column(self.title, self.entries[~self.blank]) if self.blank.any() else self
+
+    def numbers_or_nan(self) -> Floats:
+        """The entries as floats, with NaN for the missing ones."""
+        if self.present is self:
+            return self.numbers()
+        numbers = np.full(len(self.entries), np.nan)
+        if not self.blank.all():
+            numbers[~self.blank] = self.present.numbers()
+        return numbers
+
+    def positions_or_marks(self, levels: Sequence[str]) -> Indices:
+        """Each entry's position in some levels; else BLANK, or UNSEEN."""
+        positions = np.full(len(self.entries), BLANK)
+        positions[~self.blank] = self.present._matches(levels)[self.present.codes]
+        return positions
 
     @property
     def codes(self) -> Indices:
         """Each entry's position among the distinct values, shape (rows,)."""
         return self._factorised[0]
+
+    def _matches(self, levels: Sequence[str]) -> Indices:
+        """The position of each distinct value in the levels, or UNSEEN."""
+        known = {folded(level): position for position, level in enumerate(levels)}
+        # A file may write the code 2 as "2.0" or "02". NaN, for text, equals no key.
+        by_value = {to_number(level): position for position, level in enumerate(levels)}
+        return np.array(
+            [known.get(folded(v), by_value.get(to_number(v) + 0.0, UNSEEN)) for v in self._values],
+            np.intp,
+        )
 
     def _as_floats(self) -> Floats | None:
         """The entries converted in one call, or None if they need to be read one by one."""
@@ -132,7 +158,13 @@ class Column:
 
     @cached_property
     def _factorised(self) -> tuple[Indices, NDArray[Any]]:
-        """Codes and distinct values, so that each text is looked at once however many rows."""
+        codes, values, blank = self._distinct
+        self._refuse_missing(blank)
+        return codes, values
+
+    @cached_property
+    def _distinct(self) -> tuple[Indices, NDArray[Any], Bools]:
+        """Codes, distinct values and blanks, so that each text is looked at only once."""
         try:
             codes, distinct = pd.factorize(self.entries)
         except TypeError:
@@ -143,8 +175,7 @@ class Column:
             ) from None
         values = np.asarray(distinct.astype(object))
         # pandas codes a missing entry as -1, which picks the appended True.
-        self._refuse_missing(np.array([*map(is_missing, values), True])[codes])
-        return codes, values
+        return codes, values, np.array([*map(is_missing, values), True])[codes]
 
     @property
     def _values(self) -> NDArray[Any]:

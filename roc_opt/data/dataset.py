@@ -14,8 +14,16 @@ from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_matrix, read_scores
 from roc_opt.data.sample import Sample
-from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size, take_rows
-from roc_opt.data.weights import read_weights
+from roc_opt.data.shapes import (
+    Table,
+    as_table,
+    as_vector,
+    check_length,
+    check_order,
+    check_size,
+    take_rows,
+)
+from roc_opt.data.weights import check_both_classes, effective_rows, read_counts, read_weights
 from roc_opt.errors import InputError
 
 
@@ -41,8 +49,16 @@ class Source:
     def levels(self) -> dict[int, list[str]]:
         """The categories of each column that holds any."""
         check_size(len(self.table), len(self.used))
-        columns = self.header.columns(self.table, self.used)
-        return {j: column.levels() for j, column in columns.items() if column.holds_categories()}
+        if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
+            return {}
+        present = {
+            j: each.present for j, each in self.header.columns(self.table, self.used).items()
+        }
+        return {
+            j: each.levels()
+            for j, each in present.items()
+            if len(each.entries) and each.holds_categories()
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +71,7 @@ class Dataset:
     source: Source
     given_weight: Floats | None = None
     groups: Indices | None = None
+    counts: Floats | None = None
 
     @classmethod
     def read(
@@ -64,11 +81,13 @@ class Dataset:
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
         *,
+        counts: ArrayLike | None = None,
         pos_label: Label = None,
         labels: Labels | None = None,
         name: str = "X",
     ) -> "Dataset":
         """With ``labels``, these are new rows for a rule that has them."""
+        check_order(**{name: X}, y=y, sample_weight=sample_weight, groups=groups, counts=counts)
         table = as_table(X)
         if y is None:
             raise InputError("This call requires y to be passed, but the target y is None.")
@@ -78,18 +97,45 @@ class Dataset:
             raise InputError("y has only one class; rates need both positive and negative rows.")
         check_length(name, len(table), len(positive))
         weight = None if sample_weight is None else read_weights(sample_weight, positive)
-        return cls(table, positive, labels, Source.whole(table), weight, _groups(groups, positive))
+        cases = None if counts is None else read_counts(counts, positive)
+        if weight is not None and cases is not None:
+            check_both_classes("sample_weight × counts", weight * cases, positive)
+            weight = weight / np.average(weight, weights=cases * (weight > 0))
+        source = Source.whole(table)
+        return cls(table, positive, labels, source, weight, _groups(groups, positive), cases)
 
     @classmethod
     def of_scores(
         cls, scores: ArrayLike, y: ArrayLike, *rest: Any, name: str = "scores", **options: Any
     ) -> "Dataset":
         """The same for a score, which becomes the table's one column."""
+        check_order(**{name: scores}, y=y)
         return cls.read(read_scores(scores, name=name)[:, None], y, *rest, name=name, **options)
 
     @cached_property
+    def cases(self) -> Floats:
+        """How many cases each row is: its count, or 1; and none if it has no weight."""
+        cases = np.ones(len(self.positive)) if self.counts is None else self.counts
+        return cases if self.given_weight is None else cases * (self.given_weight > 0)
+
+    @cached_property
     def weight(self) -> Floats:
-        return np.ones(len(self.positive)) if self.given_weight is None else self.given_weight
+        """Each row's weight in every mean."""
+        return self.cases if self.given_weight is None else self.cases * self.given_weight
+
+    @property
+    def counted(self) -> bool:
+        """Whether all cases matter equally, so that the weights count them."""
+        return self.given_weight is None or bool((self.weight == self.cases).all())
+
+    @property
+    def sizes(self) -> tuple[float, float]:
+        """How many equal cases the negatives, and the positives, are worth."""
+        negatives, positives = (
+            effective_rows(self.weight[rows], self.cases[rows])
+            for rows in (~self.positive, self.positive)
+        )
+        return negatives, positives
 
     @property
     def scores(self) -> Floats:
@@ -98,12 +144,13 @@ class Dataset:
     def take(self, rows: Indices | Bools) -> "Dataset":
         weight = None if self.given_weight is None else self.given_weight[rows]
         groups = None if self.groups is None else self.groups[rows]
+        counts = None if self.counts is None else self.counts[rows]
         table = take_rows(self.table, rows)
-        return Dataset(table, self.positive[rows], self.labels, self.source, weight, groups)
+        return Dataset(table, self.positive[rows], self.labels, self.source, weight, groups, counts)
 
-    def weighted(self, weight: Floats) -> "Dataset":
-        """The rows to which these weights give any, with them."""
-        return replace(self, given_weight=weight).take(weight > 0)
+    def part(self, cases: Floats) -> "Dataset":
+        """So many of each row's cases; a row with none is left out."""
+        return replace(self, counts=None if self.counts is None else cases).take(cases > 0)
 
     def using(self, positions: list[int]) -> "Dataset":
         """These rows, for a fit that may use only some columns."""

@@ -9,11 +9,27 @@ from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data.arguments import read_count
+from roc_opt.data.copies import independent_cases
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import RandomState, Splits
 from roc_opt.errors import InputError
 
 Fold: TypeAlias = tuple[Indices, Indices]
 
 DEFAULT_FOLDS = 5
+
+
+def folded_cases(
+    data: Dataset, cv: Splits, random_state: RandomState
+) -> tuple[Dataset, list[Fold]]:
+    """The independent cases among these rows, and folds of them."""
+    cases, origin = independent_cases(data)
+    if not (hasattr(cv, "test_fold") or (isinstance(cv, Iterable) and not isinstance(cv, str))):
+        return cases, make_folds(cv, cases.positive, cases.groups, random_state)
+    # These folds list the user's own rows.
+    listed = make_folds(cv, data.positive, data.groups)
+    pairs = [[np.flatnonzero(np.isin(origin, rows)) for rows in fold] for fold in listed]
+    return cases, make_folds(pairs, cases.positive, cases.groups) if pairs else []
 
 
 def make_folds(

@@ -11,7 +11,6 @@ from sklearn.utils import check_random_state
 from roc_opt.arrays import Floats
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.shapes import Table
-from roc_opt.data.weights import are_counts
 from roc_opt.errors import InputError, TooLargeError
 
 MAX_CASES = 10**9 - 1
@@ -19,23 +18,13 @@ MAX_CASES = 10**9 - 1
 LISTED_CASES = 10**7
 
 
-def require_counts(weight: Floats) -> None:
-    """Refuse weights under which no guarantee holds."""
-    if not are_counts(weight):
+def require_counts(data: Dataset) -> None:
+    """Refuse weights, under which no guarantee holds."""
+    if data.given_weight is not None:
         raise InputError(
-            f"sample_weight holds {weight[weight != np.rint(weight)][0]:g}, but a guarantee needs "
-            "counts: whole numbers of independent cases with that row's values. Drop the weights."
+            "A guarantee takes no sample_weight, as it counts independent cases. If each row "
+            "stands for a whole number of them, pass those numbers as counts."
         )
-
-
-def count_cases(weight: Floats) -> Floats:
-    """The cases in each row: its weight if the weights are counts, and otherwise one."""
-    cases = weight if are_counts(weight) else np.sign(weight)
-    if cases.sum() > MAX_CASES:
-        raise TooLargeError(
-            f"sample_weight counts {cases.sum():,.0f} cases, and the limit is {MAX_CASES:,}."
-        )
-    return cases
 
 
 def row_keys(table: Table) -> NDArray[np.uint64]:
@@ -55,16 +44,17 @@ def mixed_seed(random_state: Any, *patterns: NDArray[Any]) -> list[int]:
 
 
 def hold_out(data: Dataset, sizes: tuple[int, int], random_state: Any) -> Floats:
-    """The weight of each row that is held out, (rows,); sizes counts negatives, then positives.
+    """How many cases of each row are held out, (rows,); sizes counts negatives, then positives.
 
     Cases are drawn, not rows, so a count may be divided: in a table of a few distinct rows, whole
     rows would be no sample of the population. The draw is the one that repeating each row in place
     would give.
     """
     table = data.source.header.select(data.table, data.source.used)
-    positive, weight = data.positive, data.weight
-    rows = np.flatnonzero(weight)
-    cases, keys, labels = count_cases(weight)[rows], row_keys(table)[rows], positive[rows]
+    if (total := data.cases.sum()) > MAX_CASES:
+        raise TooLargeError(f"counts adds up to {total:,.0f}, and the limit is {MAX_CASES:,}.")
+    rows = np.flatnonzero(data.cases)
+    cases, keys, labels = data.cases[rows], row_keys(table)[rows], data.positive[rows]
     opens_run = np.append(True, (keys[1:] != keys[:-1]) | (labels[1:] != labels[:-1]))
     starts, run = np.flatnonzero(opens_run), np.cumsum(opens_run) - 1
     lengths, run_labels = np.add.reduceat(cases, starts).astype(np.int64), labels[starts]
@@ -78,15 +68,14 @@ def hold_out(data: Dataset, sizes: tuple[int, int], random_state: Any) -> Floats
             method="count" if cases.sum() <= LISTED_CASES else "marginals",
         )
     before = np.cumsum(cases) - cases
-    held = np.zeros(len(weight))
+    held = np.zeros(len(data.cases))
     held[rows] = np.clip(drawn[run] - (before - before[starts][run]), 0, cases)
-    held[rows] *= weight[rows] / cases
     return held
 
 
 def hold_out_share(data: Dataset, share: float, random_state: Any) -> Floats:
     """Hold out this share of each class, with at least one case of each on both sides."""
-    totals = np.bincount(data.positive, count_cases(data.weight), minlength=2)
+    totals = np.bincount(data.positive, data.cases, minlength=2)
     if totals.min() < 2:
         raise InputError(
             f"There are {totals[1]:,.0f} positives and {totals[0]:,.0f} negatives to divide, and "

@@ -1,6 +1,7 @@
 """Bring any container to one or two dimensions, without yet reading its entries."""
 
 from collections.abc import Mapping
+from itertools import combinations
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -75,6 +76,18 @@ def check_length(name: str, length: int, n_rows: int, other: str = "y") -> None:
             f"The lengths differ: {name} has {length:,} rows and {other} has {n_rows:,}. "
             "Pass the same rows, in the same order, in both."
         )
+
+
+def check_order(**inputs: object) -> None:
+    """Refuse pandas objects that hold the same rows in different orders."""
+    indexes = {n: v.index for n, v in inputs.items() if isinstance(v, pd.Series | pd.DataFrame)}
+    for (name, index), (other, second) in combinations(indexes.items(), 2):
+        differs = len(index) == len(second) and not index.equals(second)
+        if differs and index.isin(second).all() and second.isin(index).all():
+            raise InputError(
+                f"{name} and {other} have the same index in different orders, and rows are paired "
+                f"by position. Align them, as with {other}.loc[{name}.index], or pass arrays."
+            )
 
 
 def check_size(n_rows: int, n_features: int, advice: str = "Use fewer rows or columns.") -> None:

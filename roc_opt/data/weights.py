@@ -1,39 +1,57 @@
-"""What a row stands for."""
-
-from typing import Any
+"""What a row stands for: a weight says how much it matters, and a count how many cases it is."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.numbers import read_vector
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, TooLargeError
+
+# Beyond this, floats skip whole numbers.
+MAX_COUNT = 2**53
 
 
-def read_weights(sample_weight: Any, positive: Bools) -> Floats:
-    """Finite weights ≥ 0 with some weight in each class, shape (rows,); ones for None."""
-    if sample_weight is None:
-        return np.ones(len(positive))
-    weight = read_vector(sample_weight, len(positive), "sample_weight", allow_infinite=False)
-    if weight.min() < 0:
-        raise InputError(f"sample_weight must not be negative, but it holds {weight.min():g}.")
-    counted = weight > 0
-    for name, rows in (("positive", positive), ("negative", ~positive)):
-        if not (counted & rows).any():
-            raise InputError(
-                f"sample_weight is zero for the whole {name} class; both classes need some weight."
-            )
-    return weight
+def read_weights(sample_weight: ArrayLike, positive: Bools) -> Floats:
+    """Scaled so that those above 0 have mean 1, as their scale must change nothing."""
+    weight = _read_amounts("sample_weight", sample_weight, positive)
+    weight = weight / weight.max()
+    return np.asarray(weight / weight[weight > 0].mean())
 
 
-def are_counts(weight: Floats) -> bool:
-    """Whether each weight is a whole number, and so stands for that many rows."""
-    # Beyond 2⁵³ every float is whole.
-    return bool((weight == np.rint(weight)).all() and weight.sum() < 2**53)
+def read_counts(counts: ArrayLike, positive: Bools) -> Floats:
+    cases = _read_amounts("counts", counts, positive)
+    if (odd := cases != np.rint(cases)).any():
+        raise InputError(
+            f"counts must be whole numbers of cases, but it holds {cases[odd][0]:g}. For how much "
+            "a row matters, use sample_weight."
+        )
+    if cases.sum() >= MAX_COUNT:
+        raise TooLargeError(f"counts adds up to {cases.sum():.3g}, and the limit is {MAX_COUNT:,}.")
+    return cases
 
 
-def effective_rows(weight: Floats, groups: Indices | None = None) -> float:
-    """Counts add up to rows; other weights, and groups, are worth (Σw)² / Σw² equal ones."""
-    if groups is None and are_counts(weight):
-        return float(weight.sum())
-    shares = weight if groups is None else np.bincount(groups, weight)
-    return float(shares.sum() ** 2 / (shares @ shares))
+def effective_rows(
+    weight: Floats, cases: Floats | None = None, groups: Indices | None = None
+) -> float:
+    """(Σw)² / Σw² over the cases, or over groups: as many equal ones would be as precise.
+
+    ``weight`` is each row's whole weight, which its cases share.
+    """
+    if groups is not None:
+        weight, cases = np.bincount(groups, weight).astype(float), None
+    each = weight if cases is None else weight / np.maximum(cases, 1)
+    return float(weight.sum() * (weight.sum() / (weight @ each)))
+
+
+def _read_amounts(name: str, values: ArrayLike, positive: Bools) -> Floats:
+    amounts = read_vector(values, len(positive), name, allow_infinite=False)
+    if amounts.min() < 0:
+        raise InputError(f"{name} must not be negative, but it holds {amounts.min():g}.")
+    check_both_classes(name, amounts, positive)
+    return amounts
+
+
+def check_both_classes(name: str, amounts: Floats, positive: Bools) -> None:
+    for label, rows in (("positive", positive), ("negative", ~positive)):
+        if not ((amounts > 0) & rows).any():
+            raise InputError(f"{name} is zero for the whole {label} class; both classes need some.")

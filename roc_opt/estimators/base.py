@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator
 from roc_opt.arrays import Indices
 from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.fingerprint import fingerprint
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import Label
 from roc_opt.errors import InputError
@@ -40,11 +41,15 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.n_features_in_ = header.width
         if header.names and all(isinstance(name, str) for name in header.names):
             self.feature_names_in_ = np.array(header.names, dtype=object)
+        self._fingerprint = fingerprint(data)
         self.rules_ = self._fit(data)
         return self
 
     @abstractmethod
     def _fit(self, data: Dataset) -> list[Any]: ...
+
+    def _was_fitted_on(self, data: Dataset) -> bool:
+        return bool(getattr(self, "_fingerprint", None) == fingerprint(data))
 
     def rules_near(self, alphas: ArrayLike) -> Indices:
         return np.zeros(np.size(alphas), np.intp)

@@ -7,6 +7,7 @@ from roc_opt.data.inputs import Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cuts import cut_rules
 from roc_opt.estimators.grids import read_alphas
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.shrinkage import WIDTH, tune_shrinkage
@@ -56,6 +57,9 @@ class ConstrainedROC(CurveEstimator):
         kernel: str | Kernel = "linear",
         gamma: float | str = "auto",
         degree: int = 3,
+        monotone: Directions = None,
+        bounds: NamedLimits = None,
+        constraints: NamedRows = None,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
@@ -91,6 +95,9 @@ class ConstrainedROC(CurveEstimator):
             how = choice.loss, choice.penalty, self.formulation, self.max_features
             solved = training.solve(ConstrainedProblem, goals, *how)
         return cut_rules(training, alphas, solved, choice)
+
+    def _counts_errors(self) -> bool:
+        return self._loss_name() == "zero_one"
 
     def _loss_name(self) -> str:
         """The loss, which stays "auto" only if nothing else that was asked for settles it."""

@@ -13,23 +13,26 @@ from numpy.typing import ArrayLike, NDArray
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_positive
+from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.folds import make_folds
+from roc_opt.data.folds import folded_cases
 from roc_opt.data.inputs import RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
-from roc_opt.estimators.training import Fit, Solved, Training
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
+from roc_opt.estimators.training import Fit, Solved, Training, Wild
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
 from roc_opt.features.kernels import Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
+from roc_opt.features.wild import Tamed
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
 from roc_opt.problems.formulations import read_settings
-from roc_opt.rules.adapter import AsGiven, check_classifier, reads_tables_itself
+from roc_opt.rules.adapter import AsGiven, check_classifier, gets_table, reads_tables_itself
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
@@ -44,6 +47,14 @@ SHARED_PARAMETERS = """
         The bandwidth γ of ``"rbf"`` and ``"poly"``; ``"auto"`` tunes it.
     degree : int
         The degree of ``"poly"``.
+    monotone : dict, optional
+        Such as ``{"age": +1}``: the score never falls, or for −1 never rises, with that column.
+    bounds : (lower, upper) or dict, optional
+        Bounds on ``coef_``, in your own units: each side None, a number or one for each feature;
+        or by name, such as ``{"age": (0, None)}``.
+    constraints : row or list of rows, optional
+        Linear rows on ``coef_``: a ``scipy.optimize.LinearConstraint``, or by name, such as
+        ``({"a": 1, "b": -1}, 0, None)`` for a − b ≥ 0.
     standardize : bool
         Whether the model sees columns of mean 0 and variance 1.
     solver : str
@@ -89,6 +100,9 @@ class CurveEstimator(Estimator):
     kernel: str | Kernel
     gamma: float | str
     degree: int
+    monotone: Directions
+    bounds: NamedLimits
+    constraints: NamedRows
     standardize: bool
     solver: str
     time_limit: float | None
@@ -111,6 +125,8 @@ class CurveEstimator(Estimator):
         y: ArrayLike,
         sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
     ) -> Self:
         """Fit one rule for each point of the grid.
 
@@ -121,11 +137,15 @@ class CurveEstimator(Estimator):
         y : array of shape (rows,)
             Two labels.
         sample_weight : array of shape (rows,), optional
-            Makes every mean a weighted mean.
+            How much each row matters. Its scale changes nothing.
+        counts : array of shape (rows,), optional
+            For a frequency table: how many cases each row stands for.
         groups : array of shape (rows,), optional
             Rows of one group, such as a patient, stay on the same side of every fold.
         """
-        return self.fit_dataset(Dataset.read(X, y, sample_weight, groups, pos_label=self.pos_label))
+        return self.fit_dataset(
+            Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=self.pos_label)
+        )
 
     def scores(self, X: TableLike) -> Floats:
         """Each rule's score for each row, shape (rows, rules); above 0 is positive."""
@@ -146,21 +166,26 @@ class CurveEstimator(Estimator):
         return self._fitted_rules[0].labels.decode(self.scores(X) > 0)
 
     def evaluate(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
     ) -> RocCurve:
         """The FPR and TPR of each rule as it is, in the grid's order.
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, counts
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.evaluate_dataset(self._fitted_rules[0].read(X, y, sample_weight))
+        return self.evaluate_dataset(self._fitted_rules[0].read(X, y, sample_weight, counts=counts))
 
     def evaluate_dataset(self, data: Dataset) -> RocCurve:
         called, grid = self.scores(data.table) > 0, self.train_curve_.grid
-        return RocCurve.from_decisions(
-            data.positive, called, data.weight, name=self.method, grid=grid
+        return RocCurve.of_calls(
+            data, called, name=self.method, grid=grid, training=self._was_fitted_on(data)
         )
 
     def summary(self) -> RocCurve:
@@ -206,36 +231,30 @@ class CurveEstimator(Estimator):
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         settings, tunes_gamma = read_settings(self.time_limit), self._check_options()
-        needs_folds = tunes_gamma or is_auto(self.penalty)
-        folds = (
-            make_folds(self.cv, data.positive, data.groups, self.random_state)
-            if needs_folds
-            else []
-        )
         self.gamma_: float | None = None
         self.cv_results_: pd.DataFrame | None = None
+        if tunes_gamma or is_auto(self.penalty):
+            data, folds = folded_cases(data, self.cv, self.random_state)
+        else:
+            data, folds = written_out(data), []
         given = AsGiven(data.source.header, list(data.source.used))
         options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
-        training, encoded = (
-            Training(data, given, folds, *options),
-            np.empty((len(data.positive), 0)),
-        )
+        training, encoded = Training(data, given, folds, *options), np.empty((len(data.cases), 0))
         with shared_workers(self.n_jobs):
-            if reads_tables_itself(getattr(self, "estimator", None)):
+            if gets_table(getattr(self, "estimator", None), data):
                 training = training.on(given, given(data.table))
             else:
-                features, encoded = Features.fit(data, self.standardize)
-                training = self._on_features(training.on(features, encoded), features, encoded)
+                features, rows = Features.fit(data, self.standardize, not self._counts_errors())
+                training, encoded = self._on_features(training, features, rows), rows.values
             fit = self._fit_rules(training)
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
             rules.append(rule.printable_for(encoded, values))
             calls.append(values > 0)
-        self.train_curve_ = RocCurve.from_decisions(
-            data.positive,
+        self.train_curve_ = RocCurve.of_calls(
+            data,
             np.transpose(calls),
-            data.weight,
             name=self.method,
             grid=fit.grid,
             tpr_bound=fit.solved and _proven_tpr(fit.solved),
@@ -258,6 +277,8 @@ class CurveEstimator(Estimator):
         kernel = "own" if callable(self.kernel) else read_choice("kernel", self.kernel, KERNELS)
         if kernel not in ("rbf", "poly"):
             self._refuse_unused('without kernel="rbf" or "poly"', "gamma")
+        if kernel != "linear":
+            self._refuse_unused("on a kernel's features", "monotone", "bounds", "constraints")
         if kernel != "poly":
             self._refuse_unused('without kernel="poly"', "degree")
         tunes_gamma = kernel in ("rbf", "poly") and is_auto(self.gamma)
@@ -265,15 +286,29 @@ class CurveEstimator(Estimator):
             self._refuse_unused("when nothing is tuned", "cv")
         if (estimator := getattr(self, "estimator", None)) is not None:
             check_classifier(estimator)
-            self._refuse_unused("on your own estimator", "loss", "solver", "time_limit")
+            self._refuse_unused(
+                "on your own estimator",
+                "loss",
+                "solver",
+                "time_limit",
+                "monotone",
+                "bounds",
+                "constraints",
+            )
             if reads_tables_itself(estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
 
-    def _on_features(self, training: Training, features: Features, encoded: Floats) -> Training:
-        self.feature_names_, weight = features.encoding.names, training.data.weight
+    def _on_features(self, training: Training, features: Features, rows: Tamed) -> Training:
+        self.feature_names_, encoded, weight = features.encoding.names, rows.values, rows.weight
+        data = training.data
+        tame = replace(
+            data, table=encoded, given_weight=weight if len(rows.rows) else data.given_weight
+        )
+        training = replace(training, data=tame)
         if self.kernel == "linear":
-            training = replace(training, standardised=bool(self.standardize))
+            region = linear_region(features, self.bounds, self.constraints, self.monotone)
+            training = replace(training, standardised=bool(self.standardize), region=region)
         else:
             kernel = self.kernel
             if isinstance(kernel, str):
@@ -282,7 +317,14 @@ class CurveEstimator(Estimator):
                 kernel = tune_gamma(training, features, kernel) if is_auto(self.gamma) else kernel
                 self.gamma_ = kernel.gamma
             features = features.with_kernel(kernel, encoded, weight, self.random_state)
+        if len(rows.rows):
+            wild = Wild(rows.rows, features.transform(rows.actual), data.weight)
+            training = replace(training, wild=wild)
         return training.on(features, features.transform(encoded))
+
+    def _counts_errors(self) -> bool:
+        """The 0/1 loss needs no guard against wild cells, and its proofs are about every row."""
+        return getattr(self, "loss", None) == "zero_one"
 
     def _publish(self, solved: Solved, rules: list[ThresholdRule]) -> None:
         self.problems_, self.solutions_ = solved

@@ -8,6 +8,7 @@ allowance is what must be added to those cuts for the held-out FPR to be α.
 from typing import Any
 
 import numpy as np
+from scipy.optimize import isotonic_regression
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
@@ -25,14 +26,30 @@ from roc_opt.rules.adapter import positive_scores
 
 def cut_rules(training: Training, alphas: Floats, solved: Solved, choice: Choice) -> Fit:
     """The solutions' directions, each with the intercept that its α calls for."""
-    sample, solutions = training.sample, solved[1]
-    cuts = np.empty(len(alphas))
-    for solution in dict.fromkeys(solutions):
-        own = np.array([each is solution for each in solutions])
-        cuts[own] = _cuts(sample.X @ solution.coef, sample, alphas[own])
+    solutions, cuts, allowances = solved[1], np.empty(len(alphas)), np.zeros(len(alphas))
     if choice.fold_rules is not None:
-        cuts += _allowances(choice.fold_rules, alphas)
+        allowances = _allowances(choice.fold_rules, alphas)
+    for solution in dict.fromkeys(solutions):
+        own = np.flatnonzero([each is solution for each in solutions])
+        found = _training_cuts(training, solution.coef, alphas[own]) + allowances[own]
+        cuts[own] = _nested(found, alphas[own])
     return training.fit_of({"alpha": alphas}, solved, -cuts)
+
+
+def _training_cuts(training: Training, coef: Floats, alphas: Floats) -> Floats:
+    """A wild negative that scores high uses up its part of α, but all together at most half."""
+    scores, sample = training.scores(coef), training.sample
+    if training.wild is None:
+        return _cuts(scores, sample, alphas)
+    on_all = threshold_at_fpr(scores, sample.positive, training.wild.weight, alphas)
+    return np.minimum(on_all, _cuts(sample.X @ coef, sample, alphas / 2))
+
+
+def _nested(cuts: Floats, alphas: Floats) -> Floats:
+    """The nearest cuts of one score that never rise with α."""
+    order, nested = np.argsort(alphas), np.empty(len(cuts))
+    nested[order] = isotonic_regression(cuts[order], increasing=False).x
+    return nested
 
 
 def cuts_of_classifier(

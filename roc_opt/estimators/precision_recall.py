@@ -7,6 +7,7 @@ from roc_opt.data.arguments import read_choice, read_rates
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.grids import read_alphas
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
 from roc_opt.features.kernels import Kernel
@@ -49,6 +50,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         kernel: str | Kernel = "linear",
         gamma: float | str = "auto",
         degree: int = 3,
+        monotone: Directions = None,
+        bounds: NamedLimits = None,
+        constraints: NamedRows = None,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,
@@ -61,10 +65,15 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         self._store(locals())
 
     def evaluate_predictive(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
     ) -> PredictiveCurve:
         """The PPV, NPV and recall of each rule on new rows, at the prevalence of the fit."""
-        return self.evaluate(X, y, sample_weight).predictive(self.prevalence_)
+        return self.evaluate(X, y, sample_weight, counts=counts).predictive(self.prevalence_)
 
     def _fit_rules(self, training: Training) -> Fit:
         floors = read_rates("min_ppvs", self.min_ppvs, closed=False)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.inputs import RandomState
@@ -23,6 +23,7 @@ from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.curved_scores import score_on
 from roc_opt.rules.scores import Score
 from roc_opt_solvers.losses import Loss
+from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
 Solved = tuple[list[Problem], list[Solution]]
@@ -42,6 +43,15 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
+class Wild:
+    """The rows with a wild cell, their features as they really are, and every row's own weight."""
+
+    rows: Indices
+    features: Floats
+    weight: Floats
+
+
+@dataclass(frozen=True, eq=False)
 class Training:
     data: Dataset
     """Its table is what the model sees."""
@@ -54,6 +64,9 @@ class Training:
     random_state: RandomState
     standardised: bool = False
     """Whether each feature has mean 0 and variance 1."""
+    wild: Wild | None = None
+    region: Region | None = None
+    """The limits on β, if there are any."""
 
     @cached_property
     def sample(self) -> Sample:
@@ -61,6 +74,13 @@ class Training:
 
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
+
+    def scores(self, coef: Floats) -> Floats:
+        """Each row's xᵀβ, with its wild cells as they really are."""
+        scores: Floats = self.sample.X @ coef
+        if self.wild is not None:
+            scores[self.wild.rows] = self.wild.features @ coef
+        return scores
 
     def fit_of(
         self, grid: Mapping[str, Floats], solved: Solved, intercepts: Floats | None = None
@@ -71,7 +91,7 @@ class Training:
             assert isinstance(self.inputs, Features)
             for k, solution in enumerate(solved[1]):
                 intercept = solution.intercept if intercepts is None else intercepts[k]
-                values = self.sample.X @ solution.coef + intercept
+                values = self.scores(solution.coef) + intercept
                 shift = score_on(self.inputs, solution.coef, intercept).cancellation
                 shift += TIE_BREAK * np.sort(np.abs(values[:99]))[len(values[:99]) // 2]
                 yield score_on(self.inputs, solution.coef, intercept - shift), values - shift
@@ -89,7 +109,9 @@ class Training:
     ) -> Solved:
         """A problem for each goal, and its solution, which is sure to hold a rule."""
         first = read_statement(self.sample, goals[0], loss, penalty, max_features=max_features)
-        statements = [replace(first, goal=goal) for goal in goals]
+        statements = [
+            replace(first, goal=goal, region=self.region or first.region) for goal in goals
+        ]
         solutions = solve_together(
             statements,
             formulation,

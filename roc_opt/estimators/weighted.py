@@ -13,6 +13,7 @@ from roc_opt.data.arguments import read_rates
 from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.grids import FILLING_ROUNDS, weights_around, weights_in_gaps
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.ridge import tune_ridge
@@ -62,6 +63,9 @@ class WeightedROC(CurveEstimator):
         kernel: str | Kernel = "linear",
         gamma: float | str = "auto",
         degree: int = 3,
+        monotone: Directions = None,
+        bounds: NamedLimits = None,
+        constraints: NamedRows = None,
         standardize: bool = True,
         solver: str = "auto",
         time_limit: float | None = None,

@@ -13,6 +13,7 @@ from roc_opt.data.shapes import check_size
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
+from roc_opt.features.wild import Tamed
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,13 +23,20 @@ class Features:
     basis: KernelBasis | None = None
 
     @classmethod
-    def fit(cls, data: Dataset, standardize: bool = True) -> "tuple[Features, Floats]":
-        """The features of linear rules, and the encoded rows, for ``transform``."""
+    def fit(
+        cls, data: Dataset, standardize: bool = True, tame: bool = True
+    ) -> "tuple[Features, Tamed]":
+        """The features of linear rules, and the encoded rows that a fit should use."""
         encoding = Encoding.of(data.source)
         encoded = encoding(data.table)
+        rows = (
+            Tamed.of(encoded, data.positive, data.weight)
+            if tame
+            else Tamed.untouched(encoded, data.weight)
+        )
         if standardize:
-            return cls(encoding, Scaling.standardising(encoded, data.weight)), encoded
-        return cls(encoding, Scaling.identity(encoded.shape[1])), encoded
+            return cls(encoding, Scaling.standardising(rows.values, rows.weight)), rows
+        return cls(encoding, Scaling.identity(encoded.shape[1])), rows
 
     @property
     def header(self) -> Header:

@@ -26,6 +26,10 @@ class Term(ABC):
         """Every column that it reads."""
         return (self.column,)
 
+    def value_features(self, size: int) -> range:
+        """Which of its ``size`` features stand for the column's values, and so take its limits."""
+        return range(size)
+
     @abstractmethod
     def names(self, titles: Sequence[str]) -> list[str]:
         """One for each of its features, given the titles of the table's columns."""

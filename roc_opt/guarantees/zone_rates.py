@@ -9,7 +9,7 @@ import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.weights import are_counts, effective_rows
+from roc_opt.data.weights import effective_rows
 from roc_opt.display import Report, percent
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.inference.rates import clopper_pearson, predictive_values
@@ -131,8 +131,7 @@ def describe_rates(prevalence: float, rows: str) -> str:
 
 def describe_rows(data: Dataset, kind: str) -> str:
     """Such as "40 positives and 60 negatives that set the thresholds"."""
-    cases = data.weight if are_counts(data.weight) else data.weight > 0
-    negatives, positives = np.bincount(data.positive, cases, 2)
+    negatives, positives = np.bincount(data.positive, data.cases, 2)
     return f"{positives:,.0f} positives and {negatives:,.0f} negatives {kind}"
 
 
@@ -147,7 +146,7 @@ def breaches(
     ):
         rate, size = (
             np.average(wrong[rows], weights=data.weight[rows]),
-            effective_rows(data.weight[rows]),
+            effective_rows(data.weight[rows], data.cases[rows]),
         )
         low, high = clopper_pearson(rate * size, size)
         if limit is not None and low > limit:

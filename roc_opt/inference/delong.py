@@ -11,7 +11,8 @@ from roc_opt.data.arguments import read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
-from roc_opt.data.weights import are_counts
+from roc_opt.data.shapes import check_order
+from roc_opt.data.weights import effective_rows
 from roc_opt.display import verdict
 from roc_opt.errors import InputError
 
@@ -49,6 +50,7 @@ def compare_auc(
     scores_b: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     pos_label: Label = None,
     level: float = 0.95,
 ) -> AucComparison:
@@ -61,23 +63,26 @@ def compare_auc(
     scores_a, scores_b : array of shape (rows,)
         Higher means positive. Neither may have been fitted on these rows.
     sample_weight : array of shape (rows,), optional
-        Whole numbers, each standing for that many rows.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     level : float
         The level of the interval for the difference.
     """
     level = read_rate("level", level, closed=False)
-    data = Dataset.of_scores(scores_a, y, sample_weight, pos_label=pos_label, name="scores_a")
+    check_order(y=y, scores_a=scores_a, scores_b=scores_b)
+    data = Dataset.of_scores(
+        scores_a, y, sample_weight, counts=counts, pos_label=pos_label, name="scores_a"
+    )
     positive, weight = data.positive, data.weight
-    if not are_counts(weight):
-        raise InputError("DeLong's test counts rows, so sample_weight must be whole numbers.")
     a = _pairs_won(data.scores, positive, weight)
     b = _pairs_won(read_scores(scores_b, len(positive), "scores_b"), positive, weight)
     variance = 0.0
     for rows in (positive, ~positive):
-        size = weight[rows].sum()
-        variance += variance_of_mean(a[rows] - b[rows], weight[rows] / size, size)
+        size = effective_rows(weight[rows], data.cases[rows])
+        variance += variance_of_mean(a[rows] - b[rows], weight[rows] / weight[rows].sum(), size)
     auc_a, auc_b = (float(np.average(won[positive], weights=weight[positive])) for won in (a, b))
     difference, error = auc_a - auc_b, np.sqrt(variance)
     with np.errstate(divide="ignore"):

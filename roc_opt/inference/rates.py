@@ -41,14 +41,18 @@ def clopper_pearson(
     hits = np.asarray(count, float)
     misses = np.asarray(total, float) - hits
     tail = (1 - level) / 2
-    low = np.where(hits > 0, betaincinv(np.maximum(hits, 1), misses + 1, tail), 0.0)
-    high = np.where(misses > 0, 1 - betaincinv(np.maximum(misses, 1), hits + 1, tail), 1.0)
+    low = np.where(hits > 0, betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail), 0.0)
+    high = np.where(
+        misses > 0, 1 - betaincinv(np.where(misses > 0, misses, 1), hits + 1, tail), 1.0
+    )
     return low, high
 
 
-def call_rates(called: Bools, weight: Floats) -> Floats:
+def call_rates(called: Bools | Floats, weight: Floats) -> Floats:
     """The weighted share of rows that each rule calls; (rows, rules) and (rows,) to (rules,)."""
     hits: Floats = np.einsum("i,ik", weight, called)
-    misses: Floats = np.einsum("i,ik", weight, ~called)
+    misses: Floats = np.einsum(
+        "i,ik", weight, np.logical_not(called) if called.dtype == bool else 1 - called
+    )
     # Unlike the sum of the weights, this divisor leaves a constant rule at exactly 0 or 1.
     return hits / (hits + misses)

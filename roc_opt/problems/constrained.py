@@ -53,7 +53,9 @@ class ConstrainedProblem(Problem):
     penalty : Penalty, optional
         R; none by default. The 0/1 loss takes none.
     sample_weight : array of shape (rows,), optional
-        Makes every mean a weighted mean.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     bounds : (lower, upper), optional
         Bounds on β. Each side is a number, an array of shape (features,) or None.
     constraints : scipy.optimize.LinearConstraint or a list of them, optional
@@ -83,6 +85,7 @@ class ConstrainedProblem(Problem):
         penalty: Penalty | None = None,
         *,
         sample_weight: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
         bounds: Limits = None,
         constraints: Rows = None,
         max_features: int | None = None,
@@ -94,7 +97,7 @@ class ConstrainedProblem(Problem):
         pos_label: Label = None,
     ) -> None:
         sample, V = (
-            Dataset.read(X, y, sample_weight, pos_label=pos_label).sample(),
+            Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample(),
             read_stated_loss(loss, width),
         )
         if sum(limit is not None for limit in (alpha, budget, min_ppv)) != 1:

@@ -33,7 +33,7 @@ class WeightedProblem(Problem):
         ``"sigmoid"`` or ``"zero_one"``.
     penalty : Penalty, optional
         R; none by default.
-    sample_weight, bounds, constraints, max_features, width, pos_label
+    sample_weight, counts, bounds, constraints, max_features, width, pos_label
         As in ``ConstrainedProblem``.
     """
 
@@ -46,13 +46,14 @@ class WeightedProblem(Problem):
         penalty: Penalty | None = None,
         *,
         sample_weight: ArrayLike | None = None,
+        counts: ArrayLike | None = None,
         bounds: Limits = None,
         constraints: Rows = None,
         max_features: int | None = None,
         width: float = 0.25,
         pos_label: Label = None,
     ) -> None:
-        sample = Dataset.read(X, y, sample_weight, pos_label=pos_label).sample()
+        sample = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample()
         goal = weighted_goal(sample, read_rate("weight", weight))
         self.statement = read_statement(
             sample, goal, read_stated_loss(loss, width), penalty, bounds, constraints, max_features

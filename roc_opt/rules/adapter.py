@@ -14,6 +14,7 @@ from sklearn.pipeline import Pipeline
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.data.cells import listed
+from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.header import Header
@@ -110,13 +111,14 @@ class ClassifierScore(Score):
         return self.linear.to_sql()
 
 
-def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Table]:
-    """What a classifier gets, the table or its standardised features, and that for these rows."""
-    if reads_tables_itself(estimator):
+def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Dataset]:
+    """What a classifier gets, the table or its standardised features, and the rows so."""
+    data = written_out(data)
+    if gets_table(estimator, data):
         given = AsGiven(data.source.header, list(data.source.used))
-        return given, given(data.table)
-    features, encoded = Features.fit(data)
-    return features, features.transform(encoded)
+        return given, replace(data, table=given(data.table))
+    features, rows = Features.fit(data)
+    return features, replace(data, table=features.transform(rows.values)).part(np.sign(rows.weight))
 
 
 def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:
@@ -130,10 +132,10 @@ def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
                 "curve estimator a grid of one point."
             )
         return rules[0].score, fitted
-    inputs, table = inputs_for(estimator, data)
-    fitted = fit_classifier(estimator, table, data.positive, data.weight, random_state)
+    inputs, rows = inputs_for(estimator, data)
+    fitted = fit_classifier(estimator, rows.table, rows.positive, rows.weight, random_state)
     score = ClassifierScore(inputs, fitted, scale="the classifier's units")
-    return score.with_formula(take_rows(table, slice(PROBE_ROWS))), fitted
+    return score.with_formula(take_rows(rows.table, slice(PROBE_ROWS))), fitted
 
 
 def fit_classifier(
@@ -262,6 +264,10 @@ def reads_tables_itself(estimator: Any) -> bool:
     """A Pipeline, also inside another estimator, does its own preprocessing."""
     inner = getattr(estimator, "estimator", None)
     return isinstance(estimator, Pipeline) or (inner is not None and reads_tables_itself(inner))
+
+
+def gets_table(estimator: Any, data: Dataset) -> bool:
+    return reads_tables_itself(estimator)
 
 
 def takes_weights(estimator: Any) -> bool:

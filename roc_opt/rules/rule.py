@@ -8,7 +8,6 @@ from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
@@ -105,19 +104,26 @@ class Rule(ABC):
         return self._calls_table(X, self.scores(X), self.decide(X), self.margins(X) > 0)
 
     def evaluate(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        *,
+        counts: ArrayLike | None = None,
     ) -> RocCurve | ZoneReport | TwoStageReport:
         """Its rates on new rows. The result's ``notes`` name each bound that is clearly broken.
 
         Parameters
         ----------
-        X, y, sample_weight
+        X, y, sample_weight, counts
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.evaluate_dataset(self.read(X, y, sample_weight))
+        return self.evaluate_dataset(self.read(X, y, sample_weight, counts=counts))
 
-    def read(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
-        return Dataset.read(X, y, sample_weight, labels=self.labels)
+    def read(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, counts: ArrayLike | None
+    ) -> Dataset:
+        return Dataset.read(X, y, sample_weight, counts=counts, labels=self.labels)
 
     @abstractmethod
     def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | TwoStageReport: ...
@@ -156,16 +162,7 @@ class Rule(ABC):
     def _curve(self, data: Dataset, chance: Floats | Bools) -> RocCurve:
         """The one point of a rule that calls each row positive with this chance."""
         from roc_opt.curves.roc import RocCurve
-        from roc_opt.data.weights import are_counts
 
-        totals = np.bincount(data.positive, data.weight)
-        fpr, tpr = (np.bincount(data.positive, data.weight * chance) / totals).clip(0, 1)
         aims = {"alpha": self.alpha, "max_fnr": self.bounds.max_fnr if self.bounds else None}
-        return RocCurve(
-            fpr,
-            tpr,
-            name=self.method or None,
-            grid={name: [aim] for name, aim in aims.items() if aim is not None},
-            totals=(float(totals[0]), float(totals[1])),
-            counted=are_counts(data.weight),
-        )
+        grid = {name: [aim] for name, aim in aims.items() if aim is not None}
+        return RocCurve.of_calls(data, chance[:, None], name=self.method or None, grid=grid)

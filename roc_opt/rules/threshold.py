@@ -77,10 +77,12 @@ class ThresholdRule(Rule):
     def printable_for(self, features: Floats, scores: Floats) -> ThresholdRule:
         return replace(self, digits=fewest_digits(self, features, scores))
 
-    def read(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Dataset:
+    def read(
+        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, counts: ArrayLike | None
+    ) -> Dataset:
         given = isinstance(self.score, GivenScore) and not isinstance(X, pd.DataFrame | dict)
         read = Dataset.of_scores if given else Dataset.read
-        return read(X, y, sample_weight, labels=self.labels)  # type: ignore[arg-type]
+        return read(X, y, sample_weight, counts=counts, labels=self.labels)  # type: ignore[arg-type]
 
     def evaluate_dataset(
         self, data: Dataset, rows: str = "given to evaluate()"

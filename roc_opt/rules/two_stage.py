@@ -126,7 +126,7 @@ class TwoStageRule(Rule):
         from roc_opt.guarantees.two_stage import StageScores
         from roc_opt.guarantees.zone_rates import describe_rows
 
-        data = data.weighted(data.weight)
+        data = data.part(data.cases)
         scores = self.first.scores(data.table), self._joint(data.table)
         return StageScores(*scores, data.positive, data.weight, describe_rows(data, rows))
 

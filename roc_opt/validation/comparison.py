@@ -11,6 +11,7 @@ from roc_opt.curves.compare import TprComparison, compare_at_fpr
 from roc_opt.data.arguments import read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Classifier, Label, TableLike
+from roc_opt.data.shapes import check_order
 from roc_opt.errors import InputError
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.inference.bootstrap import Seed
@@ -27,6 +28,7 @@ def compare_methods(
     alphas: ArrayLike | None = None,
     *,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     pos_label: Label = None,
     level: float = 0.95,
@@ -51,7 +53,9 @@ def compare_methods(
         The false-positive rates. By default those that the estimators were given, and 0.01, 0.05,
         0.1 and 0.2 if neither was given any.
     sample_weight : array of shape (rows,), optional
-        Whole numbers stand for that many rows.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     groups : array of shape (rows,), optional
         Rows of one group, such as a patient, are resampled together.
     pos_label : optional
@@ -63,6 +67,9 @@ def compare_methods(
     n_replicates, random_state, n_jobs
         The size of the bootstrap, its seed, and joblib's number of workers, which changes nothing.
     """
+    check_order(
+        X_test=X_test, y_test=y_test, sample_weight=sample_weight, counts=counts, groups=groups
+    )
     pair = fitted_a, fitted_b
     labels, cores = labels_of(pair, pos_label), [core(fitted) for fitted in pair]
     alphas = _shared_alphas(cores) if alphas is None else read_rates("alphas", alphas)
@@ -74,6 +81,7 @@ def compare_methods(
         alphas,
         sample_weight,
         level=level,
+        counts=counts,
         groups=groups,
         names=names or _names(cores),
         n_replicates=n_replicates,

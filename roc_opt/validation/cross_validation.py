@@ -10,10 +10,9 @@ from sklearn.base import clone
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.folds import Fold, make_folds
+from roc_opt.data.folds import Fold, folded_cases
 from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
 from roc_opt.data.shapes import take_rows
-from roc_opt.data.weights import are_counts
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -59,6 +58,7 @@ def cross_validated_curve(
     *,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     n_jobs: int | None = None,
     random_state: RandomState = 0,
     verbose: bool | None = None,
@@ -81,7 +81,9 @@ def cross_validated_curve(
     groups : array of shape (rows,), optional
         Rows of one group stay on the same side of every fold, those of the tuning included.
     sample_weight : array of shape (rows,), optional
-        Weighs both the fits and the rates.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     n_jobs : int, optional
         The number of joblib workers. It does not change the result.
     random_state : int, RandomState or None
@@ -100,38 +102,41 @@ def cross_validated_curve(
             "The estimator's own cv lists rows, which a fold renumbers. Give it a number or a "
             "splitter, and pass the list as the cv of cross_validated_curve."
         )
-    data = Dataset.read(X, y, sample_weight, groups, pos_label=inner.pos_label)
-    folds, estimator = testing_folds(data, cv, random_state), clone(estimator)
+    data = Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=inner.pos_label)
+    (data, folds), estimator = testing_folds(data, cv, random_state), clone(estimator)
     if isinstance(inner, WeightedROC) and inner.weights is None:
         core(estimator).weights = core(fit_clone(estimator, data)).weights_
     tasks = [(estimator, data, fold) for fold in folds]
     results = run_tasks(_held_out_calls, tasks, n_jobs, "cross-validating", verbose)
     tested = np.concatenate([test for _, test in folds])
-    times, called = np.bincount(tested), np.vstack([called for called, _ in results])
-    weight = data.weight[tested] / times[tested]
-    pooled = RocCurve.from_decisions(data.positive[tested], called, weight)
+    times, calls = np.bincount(tested), np.vstack([called for called, _ in results])
+    totals = np.zeros((len(times), calls.shape[1]))
+    np.add.at(totals, tested, calls)
     once = np.flatnonzero(times)
-    negatives, positives = np.bincount(data.positive[once], data.weight[once])
+    pooled = RocCurve.of_calls(data.take(once), totals[once] / times[once, None])
     curve = CrossValidatedCurve(
         pooled.fpr,
         pooled.tpr,
         name=inner.method,
         grid=results[0][1],
-        totals=(float(negatives), float(positives)),
-        counted=are_counts(data.weight),
+        totals=pooled.totals,
+        counted=pooled.counted,
+        sizes=pooled.sizes,
     )
     curve.grouped = groups is not None
     return curve
 
 
-def testing_folds(data: Dataset, cv: Splits, random_state: RandomState) -> list[Fold]:
-    folds = make_folds(cv, data.positive, data.groups, random_state)
+def testing_folds(
+    data: Dataset, cv: Splits, random_state: RandomState
+) -> tuple[Dataset, list[Fold]]:
+    data, folds = folded_cases(data, cv, random_state)
     if len({label for _, test in folds for label in np.unique(data.positive[test])}) < 2:
         raise InputError(
             "No folds can both train and test on each class: that needs at least 2 "
             f"{'rows' if data.groups is None else 'groups'} of each."
         )
-    return folds
+    return data, folds
 
 
 def fit_clone(estimator: Any, data: Dataset) -> Any:

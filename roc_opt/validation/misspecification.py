@@ -73,6 +73,7 @@ def check_misspecification(
     *,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    counts: ArrayLike | None = None,
     pos_label: Label = None,
     kernel: str | Kernel = "linear",
     level: float = 0.95,
@@ -98,7 +99,9 @@ def check_misspecification(
     groups : array of shape (rows,), optional
         Rows of one group stay on the same side of every fold, and are resampled together.
     sample_weight : array of shape (rows,), optional
-        Weighs both the fits and the rates; whole numbers stand for that many rows.
+        How much each row matters. Its scale changes nothing.
+    counts : array of shape (rows,), optional
+        For a frequency table: how many cases each row stands for.
     pos_label : optional
         The positive label, unless the labels are 0/1, ±1, booleans, yes/no or true/false.
     kernel : "linear", "rbf", "poly" or callable
@@ -113,8 +116,8 @@ def check_misspecification(
         Whether to show progress; by default only on long work in a terminal or notebook.
     """
     alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
-    data = Dataset.read(X, y, sample_weight, groups, pos_label=pos_label)
-    folds = testing_folds(data, cv, random_state)
+    data = Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=pos_label)
+    data, folds = testing_folds(data, cv, random_state)
     tested = np.concatenate([test for _, test in folds])
     if np.bincount(tested).max() > 1:
         raise InputError(

@@ -8,14 +8,14 @@ from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import smooth_program
+from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import LEAST_CURVATURE, solve_smooth
 from roc_opt_solvers.direct.smooth import SmoothFunction
 from roc_opt_solvers.losses import Logistic
-from roc_opt_solvers.result import Result, Settings, Status
+from roc_opt_solvers.result import Result, Status
 
 ENOUGH_EVENTS = 10.0
 """Below this many rows of the rarer class for each feature, the ridge grows in proportion."""
@@ -50,14 +50,14 @@ class Pilot:
         sample: Sample,
         prior: float,
         width: float,
-        settings: Settings,
+        rows: TuningRows,
         near: "Pilot | None" = None,
     ) -> "Pilot":
         goal = weighted_goal(sample, 0.5)
         penalty = ridge(sample, [goal], prior)
-        program = smooth_program(sample, goal, Logistic(), penalty)
+        program = smooth_program(sample, goal, Logistic(), penalty, rows.region)
         start = COLD if near is None else Result(Status.FEASIBLE, near.point)
-        point = solve_smooth(program, start, settings).point
+        point = solve_smooth(program, start, rows.settings).point
         assert point is not None
         full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()
         # The intercept is free, so only the curvature left after it has adjusted counts.

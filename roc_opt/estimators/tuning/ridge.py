@@ -20,7 +20,6 @@ from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Hinge, Loss
-from roc_opt_solvers.result import Settings
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 """Ridges in units of one row's cost: scikit-learn's 1 / C."""
@@ -44,7 +43,7 @@ class RidgeSearch:
     def run(
         cls, rows: TuningRows, loss: Loss, goals: Sequence[WeightedRisk], training: Training
     ) -> "RidgeSearch":
-        tasks = [(rows.sample, fold, loss, goals, rows.settings) for fold in rows.folds]
+        tasks = [(rows, fold, loss, goals) for fold in rows.folds]
         paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
         points, losses = np.array([path[0] for path in paths]), np.vstack([p[1] for p in paths])
         weight = np.concatenate([rows.sample.weight[test] for _, test in rows.folds])
@@ -68,18 +67,18 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
 
 
 def _fold_path(
-    sample: Sample, fold: Fold, loss: Loss, goals: Sequence[WeightedRisk], settings: Settings
+    rows: TuningRows, fold: Fold, loss: Loss, goals: Sequence[WeightedRisk]
 ) -> tuple[Floats, Floats]:
     """The rules (goals, priors, features + 1), and their held-out losses (rows, priors)."""
-    train, test = sample.take(fold[0]), sample.take(fold[1])
+    train, test = rows.sample.take(fold[0]), rows.sample.take(fold[1])
     n_features = train.X.shape[1]
     points = np.empty((len(goals), len(PRIORS), n_features + 1))
     losses = np.zeros((len(test.X), len(PRIORS)))
     for goal, path in zip(goals, points, strict=True):
-        program, result = smooth_program(train, goal, loss, Penalty()), COLD
+        program, result = smooth_program(train, goal, loss, Penalty(), rows.region), COLD
         for k, prior in enumerate(PRIORS):
             regulariser = ridge(train, goals, prior).regulariser(n_features)
-            result = solve_smooth(replace(program, regulariser=regulariser), result, settings)
+            result = solve_smooth(replace(program, regulariser=regulariser), result, rows.settings)
             path[k] = result.point
         margins = np.where(test.positive, 1, -1)[:, None] * (test.X @ path[:, :-1].T + path[:, -1])
         cost = np.where(test.positive, 1 - goal.weight, goal.weight)

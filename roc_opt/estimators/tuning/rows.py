@@ -28,6 +28,7 @@ class TuningRows:
     sample: Sample
     folds: list[Fold]
     settings: Settings
+    region: Region | None = None
 
     @classmethod
     def of(cls, training: Training, most: int = MOST_ROWS_OF_A_CLASS) -> "TuningRows":
@@ -48,7 +49,7 @@ class TuningRows:
             for train, test in training.folds
         ]
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
-        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE))
+        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE), training.region)
 
     @classmethod
     def of_features(cls, training: Training) -> "TuningRows":
@@ -64,7 +65,9 @@ def _has_both(sample: Sample, rows: Indices) -> bool:
     return 0 < int(sample.positive[rows].sum()) < len(rows)
 
 
-def smooth_program(sample: Sample, goal: Goal, loss: Loss, penalty: Penalty) -> MarginProgram:
+def smooth_program(
+    sample: Sample, goal: Goal, loss: Loss, penalty: Penalty, region: Region | None = None
+) -> MarginProgram:
     """The problem with its loss's corners rounded, which ranks candidates just as well."""
-    region = Region.everywhere(sample.X.shape[1])
+    region = region or Region.everywhere(sample.X.shape[1])
     return Statement(sample, goal, loss.smooth_twin, penalty, region).program()

@@ -29,7 +29,7 @@ from roc_opt.parallel import run_tasks
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Loss, Sigmoid
-from roc_opt_solvers.result import Result, Settings, Status
+from roc_opt_solvers.result import Result, Status
 
 STRENGTHS = np.array([np.inf, 3.0, 0.3, 0.03, 0.003, 0.0003])
 LOGISTIC, FIRM, LOOSE = 0, 1, slice(3, None)
@@ -54,13 +54,13 @@ def tune_shrinkage(
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
-    pilot = Pilot.fit(rows.sample, prior, width, rows.settings)
+    pilot = Pilot.fit(rows.sample, prior, width, rows)
     if not rows.folds:
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
     anchors = _anchors(alphas)
     fold_pilots = [
-        Pilot.fit(rows.sample.take(train), prior, width, rows.settings, near=pilot)
+        Pilot.fit(rows.sample.take(train), prior, width, rows, near=pilot)
         for train, _ in rows.folds
     ]
     coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, loss)
@@ -148,7 +148,7 @@ def _cross_validate(
 ) -> tuple[Floats, HeldOut]:
     """The folds' rules, shape (folds, anchors, strengths, features), and how they did."""
     tasks = [
-        (rows.sample, fold, pilot.penalty(1.0), loss, alpha, rows.settings)
+        (rows, fold, pilot.penalty(1.0), loss, alpha)
         for fold, pilot in zip(rows.folds, pilots, strict=True)
         for alpha in anchors
     ]
@@ -160,11 +160,11 @@ def _cross_validate(
 
 
 def _loosen(
-    sample: Sample, fold: Fold, pull: Penalty, loss: Loss, alpha: float, settings: Settings
+    rows: TuningRows, fold: Fold, pull: Penalty, loss: Loss, alpha: float
 ) -> tuple[Floats, Floats, Floats]:
     """One fold's rule at each strength, which held-out positives it finds, and their weights."""
-    train, test = sample.take(fold[0]), sample.take(fold[1])
-    program = smooth_program(train, FprBudget(alpha), loss, pull)
+    train, test, settings = rows.sample.take(fold[0]), rows.sample.take(fold[1]), rows.settings
+    program = smooth_program(train, FprBudget(alpha), loss, pull, rows.region)
     center = program.regulariser.center
     result, coefs = Result(Status.FEASIBLE, np.append(center, 0.0)), [center]
     for strength in STRENGTHS[1:]:

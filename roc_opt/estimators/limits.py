@@ -1,0 +1,93 @@
+"""Limits on the coefficients, from the user's columns and units to the model's features."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from scipy.optimize import LinearConstraint
+
+from roc_opt.arrays import Floats
+from roc_opt.data.cells import listed, shown
+from roc_opt.errors import InputError
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.pipeline import Features
+from roc_opt.models.region import Limits, read_region
+from roc_opt_solvers.program import Region
+
+Range: TypeAlias = tuple[float | None, float | None]
+NamedLimits: TypeAlias = Limits | Mapping[Hashable, Range]
+NamedRow: TypeAlias = LinearConstraint | tuple[Mapping[Hashable, float], float | None, float | None]
+NamedRows: TypeAlias = NamedRow | list[NamedRow] | None
+Directions: TypeAlias = Mapping[Hashable, int] | None
+
+
+def linear_region(
+    features: Features, bounds: NamedLimits, constraints: NamedRows, monotone: Directions
+) -> Region | None:
+    """The region of a linear rule's β; None if nothing limits it."""
+    if bounds is None and constraints is None and not monotone:
+        return None
+    encoding, slope = features.encoding, features.scaling.slope
+    single = isinstance(constraints, tuple) and isinstance(constraints[0], Mapping)
+    rows = constraints if isinstance(constraints, list | tuple) and not single else [constraints]
+    stated = [_row(encoding, row) for row in rows if row is not None]
+    region = read_region(_bounds(encoding, bounds), stated, len(slope))
+    lower, upper = region.lower.copy(), region.upper.copy()
+    for name, sign in read_directions(monotone).items():
+        own = features_named(encoding, name, "monotone")
+        ends, keep = (lower, np.maximum) if sign > 0 else (upper, np.minimum)
+        ends[own] = keep(ends[own], 0.0)
+    if (lower > upper).any() or ((slope == 0) & ((lower > 0) | (upper < 0))).any():
+        raise InputError("No coefficient can meet these bounds, or its column is constant.")
+    scale = np.where(slope > 0, slope, 1.0)
+    return replace(region, lower=lower / scale, upper=upper / scale, rows=region.rows * slope)
+
+
+def read_directions(monotone: Directions) -> Mapping[Hashable, int]:
+    if monotone is None:
+        return {}
+    if not isinstance(monotone, Mapping) or not set(monotone.values()) <= {1, -1}:
+        raise InputError(f'monotone must be like {{"age": +1, "income": -1}}, not {monotone!r}.')
+    return monotone
+
+
+def features_named(encoding: Encoding, name: Hashable, option: str) -> list[int]:
+    """One feature by its name, or those of a column by its name or position."""
+    header = encoding.header
+    if name in (header.names or header.titles):
+        column = (header.names or header.titles).index(name)  # type: ignore[arg-type]
+    elif name in encoding.names:
+        return [encoding.names.index(str(name))]
+    elif isinstance(name, Integral) and 0 <= int(name) < header.width:
+        column = int(name)
+    else:
+        raise InputError(f"{option} names {shown(name)}, but X has {listed(encoding.names)}.")
+    return [
+        span.start + k
+        for term, span in zip(encoding.terms, encoding.spans, strict=True)
+        if term.columns == (column,)
+        for k in term.value_features(span.stop - span.start)
+    ]
+
+
+def _bounds(encoding: Encoding, bounds: NamedLimits) -> Any:
+    if not isinstance(bounds, Mapping):
+        return bounds
+    sides: Any = np.full((2, len(encoding.names)), None)
+    for name, pair in bounds.items():
+        if not (isinstance(pair, Sequence) and len(pair) == 2):
+            raise InputError(f"bounds gives {shown(name)} {pair!r}; it needs (lower, upper).")
+        sides[:, features_named(encoding, name, "bounds")] = [[pair[0]], [pair[1]]]
+    return tuple(sides)
+
+
+def _row(encoding: Encoding, row: Any) -> Any:
+    if not (isinstance(row, tuple) and len(row) == 3 and isinstance(row[0], Mapping)):
+        return row
+    factors: Floats = np.zeros(len(encoding.names))
+    for name, factor in row[0].items():
+        factors[features_named(encoding, name, "constraints")] = factor
+    lower, upper = -np.inf if row[1] is None else row[1], np.inf if row[2] is None else row[2]
+    return LinearConstraint(factors[None], lower, upper)
