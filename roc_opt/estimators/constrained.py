@@ -2,6 +2,7 @@
 
 from numpy.typing import ArrayLike
 
+from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.data.arguments import read_choice
 from roc_opt.data.inputs import Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -80,7 +81,10 @@ class ConstrainedROC(CurveEstimator):
             self._refuse_unused(f"with the {name} loss", "width")
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
         loss = read_loss("sigmoid" if name == "auto" else name, width)
-        if tuned:
+        start = None
+        if tuned and name == "auto" and training.start is not None:
+            choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
+        elif tuned:
             choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=name == "auto")
         else:
             choice = Choice(loss, penalty or Penalty())
@@ -88,12 +92,12 @@ class ConstrainedROC(CurveEstimator):
 
         if choice.keeps_logistic_fit:
             goal = weighted_goal(sample, 0.5)
-            problem, solution = training.solve(WeightedProblem, [goal], choice.loss, choice.penalty)
+            problem, solution = training.solve(WeightedProblem, [goal], choice.loss, choice.penalty, start=start)
             solved = problem * len(alphas), solution * len(alphas)
         else:
             goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
             how = choice.loss, choice.penalty, self.formulation, self.max_features
-            solved = training.solve(ConstrainedProblem, goals, *how)
+            solved = training.solve(ConstrainedProblem, goals, *how, start=None if start is None else start * width)
         return cut_rules(training, alphas, solved, choice)
 
     def _counts_errors(self) -> bool:

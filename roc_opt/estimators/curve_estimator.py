@@ -10,6 +10,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from roc_opt.estimators.additive.learning import learn_tables
+from roc_opt.features.additive import ADDITIVE_KERNELS
+from roc_opt.rules.table_score import TableScore
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_positive
@@ -37,12 +40,13 @@ from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 
-KERNELS = ("linear", "rbf", "poly")
+KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
 SHARED_PARAMETERS = """
     penalty : "auto", Penalty or None
         ``"auto"`` tunes it by cross-validation inside the training rows. None is no penalty.
-    kernel : "linear", "rbf", "poly" or callable
-        The class of rules. A callable k(A, B) returns the Gram matrix.
+    kernel : "linear", "additive", "pairwise", "rbf", "poly" or callable
+        The class of rules. ``"additive"`` is a curve for each column, and ``"pairwise"`` adds a few
+        pairs of columns; both print as tables. A callable k(A, B) returns the Gram matrix.
     gamma : "auto" or float
         The bandwidth γ of ``"rbf"`` and ``"poly"``; ``"auto"`` tunes it.
     degree : int
@@ -243,6 +247,8 @@ class CurveEstimator(Estimator):
         with shared_workers(self.n_jobs):
             if gets_table(getattr(self, "estimator", None), data):
                 training = training.on(given, given(data.table))
+            elif self.kernel in ADDITIVE_KERNELS:
+                training = self._on_tables(training)
             else:
                 features, rows = Features.fit(data, self.standardize, not self._counts_errors())
                 training, encoded = self._on_features(training, features, rows), rows.values
@@ -250,7 +256,8 @@ class CurveEstimator(Estimator):
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
-            rules.append(rule.printable_for(encoded, values))
+            tables = isinstance(score, TableScore)
+            rules.append(rule.printable_for(data.table if tables else encoded, values))
             calls.append(values > 0)
         self.train_curve_ = RocCurve.of_calls(
             data,
@@ -277,7 +284,9 @@ class CurveEstimator(Estimator):
         kernel = "own" if callable(self.kernel) else read_choice("kernel", self.kernel, KERNELS)
         if kernel not in ("rbf", "poly"):
             self._refuse_unused('without kernel="rbf" or "poly"', "gamma")
-        if kernel != "linear":
+        if kernel in ADDITIVE_KERNELS:
+            self._refuse_unused(f"on {kernel} rules", "bounds", "constraints", "standardize")
+        elif kernel != "linear":
             self._refuse_unused("on a kernel's features", "monotone", "bounds", "constraints")
         if kernel != "poly":
             self._refuse_unused('without kernel="poly"', "degree")
@@ -298,6 +307,12 @@ class CurveEstimator(Estimator):
             if reads_tables_itself(estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
+
+    def _on_tables(self, training: Training) -> Training:
+        how = str(self.kernel), self.monotone, self.random_state, training.settings
+        learned = learn_tables(training.data, *how)
+        self.feature_names_ = learned.features.encoding.names
+        return training.on_tables(learned)
 
     def _on_features(self, training: Training, features: Features, rows: Tamed) -> Training:
         self.feature_names_, encoded, weight = features.encoding.names, rows.values, rows.weight

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from roc_opt.estimators.additive.learning import Learned
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
@@ -67,6 +68,8 @@ class Training:
     wild: Wild | None = None
     region: Region | None = None
     """The limits on β, if there are any."""
+    start: Floats | None = None
+    """The logistic fit (β, b), if learning the features has found it already."""
 
     @cached_property
     def sample(self) -> Sample:
@@ -74,6 +77,10 @@ class Training:
 
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
+
+    def on_tables(self, learned: Learned) -> "Training":
+        training = replace(self, region=learned.region, start=learned.point)
+        return training.on(learned.features, learned.features(self.data.table))
 
     def scores(self, coef: Floats) -> Floats:
         """Each row's xᵀβ, with its wild cells as they really are."""
@@ -106,6 +113,7 @@ class Training:
         penalty: Penalty,
         formulation: str = "auto",
         max_features: int | None = None,
+        start: Floats | None = None,
     ) -> Solved:
         """A problem for each goal, and its solution, which is sure to hold a rule."""
         first = read_statement(self.sample, goals[0], loss, penalty, max_features=max_features)
@@ -117,6 +125,7 @@ class Training:
             formulation,
             self.solver,
             self.settings,
+            start=start,
             n_jobs=self.n_jobs,
             show_progress=self.verbose,
         )

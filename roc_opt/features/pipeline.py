@@ -9,7 +9,8 @@ from roc_opt.arrays import Floats
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import RandomState, TableLike
-from roc_opt.data.shapes import check_size
+from roc_opt.data.shapes import as_table, check_size
+from roc_opt.features.additive import TableBasis
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
@@ -20,7 +21,7 @@ from roc_opt.features.wild import Tamed
 class Features:
     encoding: Encoding
     scaling: Scaling
-    basis: KernelBasis | None = None
+    basis: KernelBasis | TableBasis | None = None
 
     @classmethod
     def fit(
@@ -76,6 +77,7 @@ class Features:
         """Shape (rows, features); the encoded rows themselves if nothing changes them."""
         if self.basis is None:
             return self.scaling(encoded)
+        assert isinstance(self.basis, KernelBasis)
         check_size(len(encoded), self.basis.rank, "Use fewer rows at a time, or a linear kernel.")
         features = np.empty((len(encoded), self.basis.rank))
         for rows in blocks(len(encoded), max(self.basis.landmarks.shape)):
@@ -83,4 +85,6 @@ class Features:
         return features
 
     def __call__(self, X: TableLike) -> Floats:
+        if isinstance(self.basis, TableBasis):
+            return self.basis.features(self.encoding, as_table(X))
         return self.transform(self.encoding(X))

@@ -7,6 +7,8 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from roc_opt.features.additive import TableBasis
+from roc_opt.rules.table_score import TableScore
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.inputs import TableLike
 from roc_opt.errors import InputError
@@ -22,6 +24,8 @@ def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore
     encoding, scaling, basis = features.encoding, features.scaling, features.basis
     if basis is None:
         return LinearScore(encoding, *scaling.to_user_units(coef, intercept))
+    if isinstance(basis, TableBasis):
+        return TableScore(encoding, basis.entries(coef), float(intercept))
     weights = basis.projection @ coef
     return KernelScore(encoding, scaling, basis.kernel, basis.landmarks, weights, float(intercept))
 

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from roc_opt.rules.table_score import TableScore
+from roc_opt.data.shapes import take_rows
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
@@ -57,8 +59,9 @@ def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
     if len(scores) > NEAREST_ROWS:
         with np.errstate(over="ignore"):
             distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
-        features = features[np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS]]
+        features = take_rows(features, np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS])
     cuts, linear = MarkerCuts.of(rule), rule.score.linear
+    if isinstance(linear, TableScore): return 4
     score = cuts.score if cuts else linear
     if score is None:
         return USUAL_DIGITS

@@ -1,0 +1,1 @@
+"""Learning the features of additive and pairwise rules from the training rows."""

@@ -1,0 +1,183 @@
+"""From the training rows to the tables of an additive or pairwise rule, and their features."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import LinearConstraint
+from scipy.special import expit
+from sklearn.utils import check_random_state
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.cells import shown
+from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.inputs import RandomState
+from roc_opt.data.shapes import check_size
+from roc_opt.data.weights import effective_rows
+from roc_opt.errors import InputError
+from roc_opt.estimators.additive.evidence import EvidenceFit, Group, gram, inverse_root
+from roc_opt.estimators.additive.pairs import Side, best_pairs
+from roc_opt.estimators.additive.shapes import TrainingColumn
+from roc_opt.estimators.limits import Directions, features_named, read_directions
+from roc_opt.features.additive import TableBasis, located
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.pipeline import Features
+from roc_opt.features.scaling import Scaling
+from roc_opt.features.tables import Curve, TableTerm, look_up, totals
+from roc_opt.features.terms import Number
+from roc_opt.models.region import read_region
+from roc_opt_solvers.program import Region
+from roc_opt_solvers.result import Settings
+
+MOST_ROWS = 50_000
+"""The tables and their priors are chosen on at most this many rows; all rows then fit them."""
+MOST_CELLS = 40_000_000
+"""Of the model's features. Past it each table keeps its fitted shape, and fewer others."""
+WIGGLES_IN_ALL, MOST_PAIRED_COLUMNS = 400, 100
+PAIR_ROUNDS, PAIRS_A_ROUND = 3, 8
+FIRST_ROUNDS, LATER_ROUNDS = 4, 2
+
+
+@dataclass(frozen=True, eq=False)
+class Learned:
+    features: Features
+    point: Floats
+    """(β, b) near the logistic fit on those features."""
+    region: Region | None
+
+
+def learn_tables(
+    data: Dataset, kernel: str, monotone: Directions, random_state: RandomState, settings: Settings
+) -> Learned:
+    """The rows are cases, with no counts."""
+    data = data if data.weight.all() else data.take(data.weight > 0)
+    directions = directions_by_column(data.source, monotone)
+    rows = _thinned(data, random_state)
+    fit = _fit(data if rows is None else data.take(rows), kernel, directions, settings)
+    terms = list(dict.fromkeys(group.term for group in fit.groups))
+    groups = sorted(fit.groups, key=lambda group: terms.index(group.term))
+    own = [[group for group in groups if group.term is term] for term in terms]
+    shapes = [np.hstack([g.shapes * math.sqrt(g.variance) for g in each]) for each in own]
+    signs = tuple(directions.get(term.column, 0) for term in terms)
+    encoding, basis = Encoding(data.source.header, tuple(terms)), TableBasis(tuple(shapes), signs)
+    point = np.concatenate([*(g.coef / math.sqrt(g.variance) for g in groups), [fit.intercept]])
+    if rows is not None:
+        point = _refined(data, rows, replace(fit, groups=groups), encoding, basis, point)
+    freedom = np.concatenate([group.freedom for group in groups])
+    basis, point = _within(basis, point, freedom, MOST_CELLS // len(data.positive))
+    tables = [_shortened(*each) for each in zip(terms, basis.shapes, strict=True)]
+    encoding = replace(encoding, terms=tuple(term for term, _ in tables))
+    basis = replace(basis, shapes=tuple(shapes for _, shapes in tables))
+    steps = basis.monotone_rows()
+    region = read_region(None, LinearConstraint(steps, 0), basis.rank) if len(steps) else None
+    return Learned(Features(encoding, Scaling.identity(0), basis), point, region)
+
+
+def directions_by_column(source: Source, monotone: Directions) -> dict[int, int]:
+    columns = Encoding(source.header, tuple(map(Number, range(source.header.width))))
+    directions = {}
+    for name, sign in read_directions(monotone).items():
+        (column,) = features_named(columns, name, "monotone")
+        if column in source.levels:
+            raise InputError(
+                f"monotone names {shown(name)}, which holds categories. Give them as numbers in "
+                "their order."
+            )
+        directions[column] = sign
+    return directions
+
+
+def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Settings) -> EvidenceFit:
+    source, root = data.source, math.sqrt(min(data.sizes))
+    weight = data.weight * (effective_rows(data.weight) / data.weight.sum())
+    columns = [
+        TrainingColumn(j, column, weight, source.levels.get(j))
+        for j, column in source.header.columns(data.table, source.used).items()
+        if not column.blank.all()
+    ]
+    n_knots, wiggles = int(np.clip(root / 1.5, 5, 16)), max(2, WIGGLES_IN_ALL // len(source.used))
+    groups = [group for column in columns for group in column.groups(n_knots, wiggles)]
+    if not (size := sum(len(group.coef) for group in groups)):
+        raise InputError("Every column is constant or empty on these rows; add one that varies.")
+    check_size(len(weight), size)
+    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified()
+    if kernel == "additive":
+        return fit
+    # A pair could turn a monotone curve back.
+    free = [column for column in columns if column.position not in directions]
+    freedom = np.zeros(source.header.width)
+    for group in fit.groups:
+        freedom[group.term.column] += group.freedom.sum()
+    free = sorted(free, key=lambda column: -freedom[column.position])[:MOST_PAIRED_COLUMNS]
+    free.sort(key=lambda column: column.position)
+    sides = [Side(*column.side(int(np.clip(root / 3, 4, 9)))) for column in free]
+    sides = [side for side in sides if side.shapes.size]
+    for _ in range(PAIR_ROUNDS if len(sides) > 1 else 0):
+        shapes = int(np.clip(2 * root, 10, 56))
+        if settings.expired or not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
+            break
+        fit = fit.adding(new, LATER_ROUNDS)
+    return fit
+
+
+def _thinned(data: Dataset, random_state: RandomState) -> Indices | None:
+    """At most MOST_ROWS rows, with the classes as even as can be; None if that is all of them."""
+    if len(data.positive) <= MOST_ROWS:
+        return None
+    order = check_random_state(random_state).permutation(len(data.positive))
+    rare, common = sorted((order[data.positive[order] == side] for side in (True, False)), key=len)
+    rare = rare[: MOST_ROWS // 2]
+    return np.sort(np.r_[rare, common[: MOST_ROWS - len(rare)]])
+
+
+def _refined(
+    data: Dataset, rows: Indices, fit: EvidenceFit, encoding: Encoding, basis: TableBasis, point: Floats
+) -> Floats:
+    """A Newton step with the gradient of all rows, and the Hessian of those that were kept."""
+    weight = data.weight * (effective_rows(data.weight) / data.weight.sum())
+    stands_for = np.bincount(data.positive, weight) / np.bincount(fit.positive, fit.weight)
+    shift = math.log(stands_for[1] / stands_for[0])
+    point, gradient = np.append(point[:-1], point[-1] + shift), -np.append(point[:-1], 0.0)
+    tables = [each @ point[span] for each, span in zip(basis.shapes, basis.spans, strict=True)]
+    for block, lookups in located(encoding, data.table):
+        scores = sum(map(look_up, lookups, tables)) + point[-1]
+        residual = weight[block] * (data.positive[block] - expit(scores))
+        for lookup, shapes, span in zip(lookups, basis.shapes, basis.spans, strict=True):
+            gradient[span] += totals(lookup, residual, len(shapes)) @ shapes
+        gradient[-1] += residual.sum()
+    chance = expit(fit.scores + shift)
+    bend = fit.weight * stands_for[fit.positive.astype(np.intp)] * chance * (1 - chance)
+    scale = np.concatenate([*(np.full(len(g.coef), g.variance**0.5) for g in fit.groups), [1.0]])
+    hessian = gram(fit.features(), bend) * np.outer(scale, scale)
+    # Where the kept rows are too few to know the curvature, this ridge holds the step back.
+    root = inverse_root(hessian, np.full(len(point), stands_for.max()))
+    return np.asarray(point + root.T @ (root @ gradient))
+
+
+def _within(
+    basis: TableBasis, point: Floats, freedom: Floats, most: int
+) -> tuple[TableBasis, Floats]:
+    """Fewer features that still hold the fit: each table's fitted shape, and the freest others."""
+    if basis.rank <= most:
+        return basis, point
+    kept = np.zeros(basis.rank, bool)
+    kept[np.argsort(-freedom, kind="stable")[: max(0, most - len(basis.shapes))]] = True
+    shapes, coefs = [], []
+    for own, span, sign in zip(basis.shapes, basis.spans, basis.directions, strict=True):
+        others = np.eye(own.shape[1])[:, kept[span] | bool(sign)]
+        turn = np.linalg.qr(np.column_stack([point[span], others]))[0]
+        shapes.append(own @ turn)
+        coefs.append(point[span] @ turn)
+    return replace(basis, shapes=tuple(shapes)), np.concatenate([*coefs, point[-1:]])
+
+
+def _shortened(term: TableTerm, shapes: Floats) -> tuple[TableTerm, Floats]:
+    """A curve without the knots at which none of its shapes bends."""
+    if not isinstance(term, Curve) or len(term.knots) < 3:
+        return term, shapes
+    gaps = np.diff(term.knots / 2)
+    share = (gaps[:-1] / (gaps[:-1] + gaps[1:]))[:, None]
+    bend = shapes[1:-2] - (1 - share) * shapes[:-3] - share * shapes[2:-1]
+    kept = np.r_[True, (np.abs(bend) > 1e-12 * np.abs(shapes).max()).any(axis=1), True, True]
+    return replace(term, knots=term.knots[kept[:-1]]), shapes[kept]

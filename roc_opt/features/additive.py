@@ -1,0 +1,79 @@
+"""The features of additive and pairwise rules: a few shapes of each table.
+
+Each shape is scaled by its prior deviation, so the prior is the plain ridge ½‖β‖².
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from roc_opt.data.columns import Column
+from roc_opt.arrays import Floats
+from roc_opt.data.shapes import Table, check_size, take_rows
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.tables import Lookup, TableTerm, look_up
+
+ADDITIVE_KERNELS = ("additive", "pairwise")
+BLOCK_ROWS = 2**15
+
+
+@dataclass(frozen=True, eq=False)
+class TableBasis:
+    shapes: tuple[Floats, ...]
+    """For each table of an encoding, (entries, its features)."""
+    directions: tuple[int, ...]
+    """For each: +1 if it may never fall, −1 if it may never rise, else 0."""
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        ends = np.cumsum([each.shape[1] for each in self.shapes]).tolist()
+        return [slice(end - each.shape[1], end) for each, end in zip(self.shapes, ends, strict=True)]
+
+    @property
+    def rank(self) -> int:
+        return self.spans[-1].stop
+
+    def features(self, encoding: Encoding, table: Table) -> Floats:
+        check_size(len(table), self.rank, "Use fewer rows at a time.")
+        features = np.empty((len(table), self.rank))
+        for rows, lookups in located(encoding, table):
+            for lookup, shapes, span in zip(lookups, self.shapes, self.spans, strict=True):
+                features[rows, span] = look_up(lookup, shapes)
+        return features
+
+    def entries(self, coef: Floats) -> Floats:
+        """The values in all tables. A solver's last digits cannot turn a monotone curve back."""
+        tables = [each @ coef[span] for each, span in zip(self.shapes, self.spans, strict=True)]
+        for values, sign in zip(tables, self.directions, strict=True):
+            if sign:
+                values[:-1] = sign * np.maximum.accumulate(sign * values[:-1])
+        return np.concatenate(tables)
+
+    def monotone_rows(self) -> Floats:
+        """A with Aβ ≥ 0: one row for each step of a monotone curve."""
+        blocks = [np.empty((0, self.rank))]
+        for shapes, span, sign in zip(self.shapes, self.spans, self.directions, strict=True):
+            if sign:
+                steps = sign * np.diff(shapes[:-1], axis=0)
+                steps = steps[steps.any(axis=1)]
+                blocks.append(np.zeros((len(steps), self.rank)))
+                blocks[-1][:, span] = steps / np.linalg.norm(steps, axis=1, keepdims=True)
+        return np.vstack(blocks)
+
+
+def table_terms(encoding: Encoding) -> Sequence[TableTerm]:
+    return [term for term in encoding.terms if isinstance(term, TableTerm)]
+
+
+def located(encoding: Encoding, table: Table) -> Iterator[tuple[slice, list[Lookup]]]:
+    """Block by block, where the rows lie in each of an encoding's tables."""
+    terms = table_terms(encoding)
+    axes = dict.fromkeys(axis for term in terms for axis in term.axes)
+    whole = encoding.header.columns(table, encoding.used)
+    for start in range(0, len(table), BLOCK_ROWS):
+        rows = slice(start, start + BLOCK_ROWS)
+        columns = {j: Column(each.title, each.entries.iloc[rows]) for j, each in whole.items()}
+        on_axis = {axis: axis.locate(columns) for axis in axes}
+        yield rows, [term.joined([on_axis[axis] for axis in term.axes]) for term in terms]

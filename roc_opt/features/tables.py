@@ -1,0 +1,196 @@
+"""Terms that are short tables: a curve, a value for each category, and a grid for two columns.
+
+A table has a feature for each of its entries, and its coefficients are the values that it shows.
+A row touches at most two entries on each axis, so the features are seldom written out.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.columns import BLANK, UNSEEN, Column
+from roc_opt.errors import InputError
+from roc_opt.features import sql
+from roc_opt.features.terms import Term
+
+Lookup: TypeAlias = list[tuple[Indices, Floats]]
+"""Entries of a table, one for each row, and their shares. A row's shares add up to 1."""
+
+BLANK_LABEL, OTHER_LABEL = "(blank)", "(other)"
+
+
+def look_up(lookup: Lookup, values: Floats) -> Floats:
+    """Each row's value in a table (entries,), or in several (entries, tables)."""
+    found = np.zeros((len(lookup[0][0]), *values.shape[1:]))
+    for at, share in lookup:
+        part = values.take(at, axis=0)
+        np.multiply(part.T, share, out=part.T)
+        found += part
+    return found
+
+
+def totals(lookup: Lookup, amounts: Floats, size: int) -> Floats:
+    """The rows' amounts, shared out among the entries."""
+    return np.asarray(sum(np.bincount(at, share * amounts, size) for at, share in lookup))
+
+
+@dataclass(frozen=True, eq=False)
+class TableTerm(Term):
+    @property
+    @abstractmethod
+    def axes(self) -> "tuple[Axis, ...]": ...
+
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(len(axis.labels) for axis in self.axes)
+
+    @property
+    def size(self) -> int:
+        return int(np.prod(self.shape))
+
+    def title(self, titles: Sequence[str]) -> str:
+        return " × ".join(titles[j] for j in self.columns)
+
+    def joined(self, on_axes: Sequence[Lookup]) -> Lookup:
+        """Where rows lie in the table, given where they lie on each of its axes."""
+        return on_axes[0]
+
+    def encode(self, columns: Mapping[int, Column]) -> Floats:
+        lookup = self.joined([axis.locate(columns) for axis in self.axes])
+        features = np.zeros((len(lookup[0][0]), self.size))
+        for at, share in lookup:
+            features[np.arange(len(at)), at] += share
+        return features
+
+
+@dataclass(frozen=True, eq=False)
+class Axis(TableTerm):
+    """A table on one column. Its last entry is for blanks."""
+
+    @property
+    def axes(self) -> "tuple[Axis, ...]":
+        return (self,)
+
+    @property
+    @abstractmethod
+    def labels(self) -> list[str]: ...
+
+    @abstractmethod
+    def locate(self, columns: Mapping[int, Column]) -> Lookup: ...
+
+    def names(self, titles: Sequence[str]) -> list[str]:
+        return [f"{titles[self.column]}={label}" for label in self.labels]
+
+    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
+        return self.cases(titles[self.column], coef, sql.number)
+
+    @abstractmethod
+    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
+        """The look-up in SQL, given how to write one entry's value."""
+
+
+@dataclass(frozen=True, eq=False)
+class Curve(Axis):
+    """Straight between the values at some knots, and flat beyond them."""
+
+    kind = "curve"
+    knots: Floats
+
+    def __post_init__(self) -> None:
+        knots = self.knots
+        if knots.ndim != 1 or not (knots.size and np.isfinite(knots).all()):
+            raise InputError("A curve needs a list of finite knots.")
+        if (knots[1:] <= knots[:-1]).any():
+            raise InputError("A curve's knots must rise.")
+
+    @property
+    def labels(self) -> list[str]:
+        return [*(repr(knot + 0.0).removesuffix(".0") for knot in self.knots.tolist()), BLANK_LABEL]
+
+    def locate(self, columns: Mapping[int, Column]) -> Lookup:
+        values, size = columns[self.column].numbers_or_nan(), len(self.knots)
+        place = np.interp(values, self.knots, np.arange(size))
+        place[np.isnan(values)] = size
+        below = place.astype(np.intp)
+        place -= below
+        return [(below, 1 - place), (np.minimum(below + 1, size), place)]
+
+    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
+        x, knots = f"CAST({sql.name(title)} AS DOUBLE PRECISION)", self.knots
+        pieces = [
+            f"WHEN {x} < {sql.number(high)} THEN {write(value)} + "
+            f"{write((following - value) / (high - low))} * ({x} - {sql.number(low)}) "
+            for low, high, value, following in zip(knots, knots[1:], values, values[1:], strict=False)
+        ]
+        return (
+            f"(CASE WHEN {sql.is_blank(title)} THEN {write(values[-1])} "
+            f"WHEN {sql.quantity(title)} IS NULL THEN NULL "
+            f"WHEN {x} < {sql.number(knots[0])} THEN {write(values[0])} "
+            f"{''.join(pieces)}ELSE {write(values[-2])} END)"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Levels(Axis):
+    """A value for each of some categories, and one for all others."""
+
+    kind = "levels"
+    levels: tuple[str, ...]
+
+    @property
+    def labels(self) -> list[str]:
+        return [*self.levels, OTHER_LABEL, BLANK_LABEL]
+
+    def locate(self, columns: Mapping[int, Column]) -> Lookup:
+        found, size = columns[self.column].positions_or_marks(self.levels), len(self.levels)
+        entries = np.select([found == UNSEEN, found == BLANK], [size, size + 1], found)
+        return [(entries, np.ones(len(entries)))]
+
+    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
+        positions = {level: k for k, level in enumerate(self.levels)}
+        entry = sql.by_category(title, positions, "-1")
+        known = "".join(f"WHEN {k} THEN {write(values[k])} " for k in positions.values())
+        return (
+            f"(CASE WHEN {sql.is_blank(title)} THEN {write(values[-1])} "
+            f"ELSE (CASE {entry} {known}ELSE {write(values[-2])} END) END)"
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Pair(TableTerm):
+    """A value for each entry of one axis with each entry of another, row by row."""
+
+    kind = "pair"
+    first: Axis
+    second: Axis
+
+    def __post_init__(self) -> None:
+        if self.column != self.first.column:
+            raise InputError("A pair's column must be that of its first axis.")
+
+    @property
+    def axes(self) -> tuple[Axis, ...]:
+        return self.first, self.second
+
+    @property
+    def columns(self) -> tuple[int, ...]:
+        return self.first.column, self.second.column
+
+    def names(self, titles: Sequence[str]) -> list[str]:
+        across = self.second.names(titles)
+        return [f"{down} × {each}" for down in self.first.names(titles) for each in across]
+
+    def joined(self, on_axes: Sequence[Lookup]) -> Lookup:
+        width, (down, across) = self.shape[1], on_axes
+        return [(i * width + j, a * b) for i, a in down for j, b in across]
+
+    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
+        rows = coef.reshape(self.shape)
+        return self.first.cases(
+            titles[self.column], rows, lambda row: self.second.to_sql(titles, row)
+        )
