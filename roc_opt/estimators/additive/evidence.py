@@ -17,17 +17,21 @@ from scipy.special import expit, logit
 from roc_opt.arrays import Bools, Floats
 from roc_opt.features.tables import TableTerm
 
+import os
+def K(n,d): return float(os.environ.get(n,d))
 Singles = NDArray[np.float32]
 
 FIRST_VARIANCE = {"trend": 0.3, "raw": 0.1, "wiggle": 0.05}
-IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": 0.3, "detail": 0.3}
+IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": K("IP",.3), "detail": K("ID",.3)}
 """The pull towards the pooled variance, as so many degrees of freedom."""
 MOST_VARIANCE = 10.0
 """In squared logits. Classes that can be separated would ask for no limit at all."""
-SPARE_SHARE = 0.01
+SPARE_SHARE = K("SP",0.02)
 """The weakest features are dropped, up to this share of the degrees of freedom."""
-LEAST_EVIDENCE = {"trend": -1.5, "raw": -1.0, "wiggle": 0.0}
+LEAST_EVIDENCE = {"trend": -1.5, "raw": -1.0, "wiggle": K("TW",0.0), "pair": K("TP",-1), "detail": K("TD",0)}
 """Below this log Bayes factor a group is dropped, unless the scores clearly lean on it."""
+LONE_WIGGLE = 1.0
+"""How much more a wiggle needs if all of them together do little."""
 LEANED_ON = 6.0
 """In deviance, with the other groups held still. Of two copies of a column, neither is needed."""
 BLOCK_ROWS = 2048
@@ -119,21 +123,22 @@ class EvidenceFit:
         return point, scores
 
     def simplified(self) -> "EvidenceFit":
-        """Refitted without the groups that the rows speak against."""
+        """Without the groups that the rows speak against."""
         chance = expit(self.scores)
         bend = self.weight * chance * (1 - chance) + 1e-300
-        any_bends = sum(g.evidence for g in self.groups if g.kind == "wiggle") > 1
+        parts = {group: group.values @ group.coef.astype(np.float32) for group in self.groups}
+
+        def leaned_on(groups: list[Group]) -> bool:
+            part = sum((parts[group] for group in groups), np.zeros(len(bend)))
+            return bool(bend @ (part - np.average(part, weights=bend)) ** 2 > LEANED_ON)
+
+        least = dict(LEAST_EVIDENCE)
+        if not leaned_on([group for group in self.groups if group.kind == "wiggle"]):
+            least["wiggle"] += LONE_WIGGLE
         best = max(self.groups, key=lambda group: group.evidence)
-        groups, scores = [], self.scores
-        for group in self.groups:
-            least = LEAST_EVIDENCE[group.kind] + 2 * (group.kind == "wiggle" and not any_bends)
-            part = group.values @ group.coef.astype(np.float32)
-            leaned_on = bend @ (part - np.average(part, weights=bend)) ** 2 > LEANED_ON
-            if group.evidence > least or leaned_on or group is best:
-                groups.append(group)
-            else:
-                scores = scores - part
-        return replace(self, groups=groups, scores=scores).adding([], 1)
+        groups = [g for g in parts if g.evidence > least[g.kind] or leaned_on([g]) or g is best]
+        scores = self.scores - sum(part for g, part in parts.items() if g not in groups)
+        return replace(self, groups=groups, scores=scores)
 
     def _pruned(self) -> "EvidenceFit":
         freedom = np.sort(np.concatenate([group.freedom for group in self.groups]))

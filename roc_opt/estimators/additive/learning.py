@@ -30,13 +30,15 @@ from roc_opt.models.region import read_region
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
+import os
+def K(n,d): return float(os.environ.get(n,d))
 MOST_ROWS = 50_000
 """The tables and their priors are chosen on at most this many rows; all rows then fit them."""
 MOST_CELLS = 40_000_000
 """Of the model's features. Past it each table keeps its fitted shape, and fewer others."""
 WIGGLES_IN_ALL, MOST_PAIRED_COLUMNS = 400, 100
-PAIR_ROUNDS, PAIRS_A_ROUND = 3, 8
-FIRST_ROUNDS, LATER_ROUNDS = 4, 2
+PAIR_ROUNDS, PAIRS_A_ROUND = int(K("PRN",3)), int(K("MP",8))
+FIRST_ROUNDS, LATER_ROUNDS = int(K("R1",4)), int(K("R2",2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +103,7 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
     if not (size := sum(len(group.coef) for group in groups)):
         raise InputError("Every column is constant or empty on these rows; add one that varies.")
     check_size(len(weight), size)
-    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified()
+    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified().adding([], 1)
     if kernel == "additive":
         return fit
     # A pair could turn a monotone curve back.
@@ -111,13 +113,14 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
         freedom[group.term.column] += group.freedom.sum()
     free = sorted(free, key=lambda column: -freedom[column.position])[:MOST_PAIRED_COLUMNS]
     free.sort(key=lambda column: column.position)
-    sides = [Side(*column.side(int(np.clip(root / 3, 4, 9)))) for column in free]
+    sides = [Side(*column.side(int(np.clip(root / K("PD",3), 4, K("PK",9))))) for column in free]
     sides = [side for side in sides if side.shapes.size]
     for _ in range(PAIR_ROUNDS if len(sides) > 1 else 0):
-        shapes = int(np.clip(2 * root, 10, 56))
+        shapes = int(np.clip(2 * root, 10, K("MS",56)))
         if settings.expired or not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
             break
         fit = fit.adding(new, LATER_ROUNDS)
+        if K("PSIM",0): fit=fit.simplified()
     return fit
 
 

@@ -16,11 +16,13 @@ from roc_opt.estimators.additive.evidence import EvidenceFit, Group, Singles, gr
 from roc_opt.estimators.additive.shapes import Placed
 from roc_opt.features.tables import Pair
 
+import os
+def K(n,d): return float(os.environ.get(n,d))
 VARIANCES = 10.0 ** np.arange(-2, 1.5, 0.5)
 """A Bayes factor is averaged over these prior variances."""
-FIRST_EVIDENCE = 1.5
+FIRST_EVIDENCE = K("FE",1.5)
 """What the first pair needs beyond log(number of pairs), so that noise gets none."""
-RANKED_SHAPES, SHORTLIST = 4, 24
+RANKED_SHAPES, SHORTLIST = 4, int(K("SL",24))
 BROAD_SHAPES = 8
 """A pair's smoothest shapes have one variance, and its details another."""
 
@@ -97,8 +99,8 @@ def best_pairs(fit: EvidenceFit, sides: list[Side], most: int, most_shapes: int)
     best = sorted(shortlist, key=lambda each: -evidence[each])[:most]
     for found, candidate in enumerate(best, len(taken)):
         # Each pair that is found makes it likelier that there are more.
-        odds_against = (len(ranked) - found) / (found + 1)
-        if evidence[candidate] < math.log(odds_against) + FIRST_EVIDENCE * (found == 0):
+        odds_against = (len(ranked) - found) / (found + 1)**K("FP",1)
+        if evidence[candidate] < math.log(odds_against) + (FIRST_EVIDENCE if found==0 else K("LE2",0)):
             break
         groups += candidate.groups(VARIANCES[factors[candidate].argmax()])
     return groups

@@ -29,11 +29,11 @@ from roc_opt_solvers.result import Result, Status
 import os
 def K(n,d): return float(os.environ.get(n,d))
 
-STRENGTHS = (0.3, 0.03, 0.003, 0.0003)
-STANDARD_ERRORS, LEAST_GAIN = K("SE",2.0), K("LGN",0.003)
+STRENGTHS = K("S0",.5)*K("SF",.2)**np.arange(4)
+STANDARD_ERRORS, LEAST_GAIN = K("SE",1.5), K("LGN",0.002)
 """The held-out gain in TPR that it takes to leave the logistic fit."""
 FEWEST_EVENTS = 50
-MOST_ANCHORS, MOST_ITERATIONS = 5, int(K("MI",30))
+MOST_ANCHORS, MOST_ITERATIONS = 5, int(K("MI",15))
 MOST_ROWS_OF_A_CLASS = 25_000
 
 
@@ -118,7 +118,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid) -> Choice:
         error = np.sqrt(np.average((gains - gain) ** 2, weights=weight) / effective_rows(weight))
         table.append((strength, gain, error))
         # A looser pull is worth its time only while the gain grows.
-        if len(table) > 2 and gain < max(table[-2][1], error):
+        if gain < max(table[-2][1], K("ST",1)*error):
             break
     strengths, gain, error = np.transpose(table)
     best = int(np.where(gain > np.maximum(STANDARD_ERRORS * error, LEAST_GAIN), gain, 0).argmax())
