@@ -18,6 +18,7 @@ from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.problem import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+from roc_opt.rules.adapter import unwrapped
 
 
 class CutoffROC(CurveEstimator):
@@ -31,8 +32,10 @@ class CutoffROC(CurveEstimator):
         The false-positive rates to aim at; by default 25 from 0 to 1.
     loss : str
         As in ``WeightedProblem``.
-    weight : float
-        The weight w of the negatives in that one problem.
+    weight : float, optional
+        The weight w of the negatives in that one problem. By default it is ½ for the logistic and
+        exponential losses and for an estimator. For the others it is the prevalence, which weighs
+        both classes alike: at ½ their best rule may call every row negative.
     estimator : scikit-learn classifier, optional
         Gives the score in place of our own model; it is left fitted in ``estimator_``. The folds
         then only measure its overfitting, and ``penalty=None`` skips them.
@@ -45,7 +48,7 @@ class CutoffROC(CurveEstimator):
         self,
         alphas: ArrayLike | None = None,
         loss: str = "logistic",
-        weight: float = 0.5,
+        weight: float | None = None,
         *,
         estimator: Classifier | None = None,
         penalty: Penalty | str | None = "auto",
@@ -68,7 +71,7 @@ class CutoffROC(CurveEstimator):
 
     def _fit_rules(self, training: Training) -> Fit:
         alphas = self.alphas_ = read_alphas(self.alphas)
-        weight, penalty = read_rate("weight", self.weight), self._fixed_penalty()
+        weight, penalty = self._weight(training), self._fixed_penalty()
         if self.estimator is not None:
             check_wrapping(penalty, np.array([weight]))
             return self._cut_classifier(training, alphas, weight)
@@ -80,7 +83,15 @@ class CutoffROC(CurveEstimator):
         solved = problems * len(alphas), solutions * len(alphas)
         return cut_rules(training, alphas, solved, choice)
 
+    def _weight(self, training: Training) -> float:
+        if self.weight is not None:
+            return read_rate("weight", self.weight)
+        if self.loss in ("logistic", "exponential"):
+            return 0.5
+        return float(np.average(training.data.positive, weights=training.data.weight))
+
     def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Fit:
-        self.estimator_ = fit_weighted(self.estimator, training.data, weight, self.random_state)
-        cuts = cuts_of_classifier(self.estimator_, weight, training, alphas)
-        return Fit({"alpha": alphas}, classifier_scores(training, self.estimator_, cuts))
+        fitted = fit_weighted(self.estimator, training.data, weight, self.random_state)
+        self.estimator_ = unwrapped(fitted)
+        cuts = cuts_of_classifier(fitted, weight, training, alphas)
+        return Fit({"alpha": alphas}, classifier_scores(training, fitted, cuts))

@@ -1,8 +1,8 @@
 """Thresholds for the rules of a curve, with an allowance for overfitting.
 
 A fitted score looks better on its training rows than on new ones, so a cut with training FPR α
-lets more than α through. The folds show by how much: each has its own training cut, and the
-allowance is what must be added to those cuts for the held-out FPR to be α.
+lets more than α through. The folds show by how much: each row has a score from a rule that did not
+see it, and the allowance is how far the cut must rise for α of those scores to pass.
 """
 
 from typing import Any
@@ -26,12 +26,12 @@ from roc_opt.rules.adapter import positive_scores
 
 def cut_rules(training: Training, alphas: Floats, solved: Solved, choice: Choice) -> Fit:
     """The solutions' directions, each with the intercept that its α calls for."""
-    solutions, cuts, allowances = solved[1], np.empty(len(alphas)), np.zeros(len(alphas))
-    if choice.fold_rules is not None:
-        allowances = _allowances(choice.fold_rules, alphas)
+    solutions, cuts = solved[1], np.empty(len(alphas))
     for solution in dict.fromkeys(solutions):
         own = np.flatnonzero([each is solution for each in solutions])
-        found = _training_cuts(training, solution.coef, alphas[own]) + allowances[own]
+        found = _training_cuts(training, solution.coef, alphas[own])
+        if choice.fold_rules is not None:
+            found += _allowances(choice.fold_rules, solution.coef, alphas[own])
         cuts[own] = _nested(found, alphas[own])
     return training.fit_of({"alpha": alphas}, solved, -cuts)
 
@@ -89,20 +89,11 @@ def _new_row_cuts(
     return np.where(alphas < 1, threshold_at_fpr(scores, positive, weight, passed), -np.inf)
 
 
-def _allowances(fold_rules: FoldRules, alphas: Floats) -> Floats:
-    sample, folds = fold_rules.rows.sample, fold_rules.rows.folds
-    nearest = np.abs(np.sqrt(alphas)[:, None] - np.sqrt(fold_rules.anchors)).argmin(axis=1)
-    tested = np.concatenate([test for _, test in folds])
-    allowances = np.zeros(len(alphas))
-    for anchor in np.unique(nearest):
-        own = np.flatnonzero(nearest == anchor)
-        beyond = []
-        for (train, test), coef in zip(folds, fold_rules.coef[:, anchor], strict=True):
-            scores = sample.X @ coef
-            cuts = threshold_at_fpr(
-                scores[train], sample.positive[train], sample.weight[train], alphas[own]
-            )
-            beyond.append(scores[test] - cuts[:, None])
-        for k, scores in zip(own, np.hstack(beyond), strict=True):
-            allowances[k] = _new_row_cuts(scores, sample, tested, alphas[k : k + 1])[0]
-    return np.maximum(allowances, 0.0)
+def _allowances(fold_rules: FoldRules, coef: Floats, alphas: Floats) -> Floats:
+    tested, own, unseen = fold_rules.scores_like(coef, float(np.median(alphas)))
+    sample = fold_rules.rows.sample
+    positive, weight = sample.positive[tested], sample.weight[tested]
+    if positive.all():
+        return np.zeros(len(alphas))
+    needed = _new_row_cuts(unseen, sample, tested, alphas)
+    return np.maximum(needed - threshold_at_fpr(own, positive, weight, alphas), 0.0)

@@ -1,26 +1,43 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.predictive import PredictiveCurve
-from roc_opt.data.arguments import read_choice, read_rates
+from roc_opt.curves.scores import roc_curve
+from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.data.arguments import ROUNDING, read_choice, read_rates
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
+from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.grids import read_alphas
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
-from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
+from roc_opt.estimators.tuning.pilot import Pilot, usual_prior
+from roc_opt.estimators.tuning.rows import TuningRows
+from roc_opt.estimators.tuning.shrinkage import WIDTH, solve_choice, tune_shrinkage
 from roc_opt.features.kernels import Kernel
+from roc_opt.models.goals import PpvFloor
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
-from roc_opt.problems.problem import read_loss
+from roc_opt.problems.problem import Problem, read_loss
+from roc_opt.problems.solution import Solution
+from roc_opt_solvers.losses import Loss, Sigmoid
+
+Found = tuple[Problem, Solution, float]
+
+FEWEST_FALSE = 3
+LAST_RESORT_L2 = 1e-4
+"""The ridge under which a floor is sought that no tuned direction meets."""
 
 
 class ConstrainedPrecisionRecall(CurveEstimator):
-    """For each floor on PPV, the rule with the most recall that meets it on the training rows.
+    """For each floor on PPV, the rule with the most recall that meets it.
 
-    The floors hold on the training rows only: measure them with ``evaluate_predictive``, or get a
-    guarantee from ``NeutralZoneClassifier``.
+    Such a rule lies on the optimal ROC curve. So by default each direction is that of
+    ``ConstrainedROC`` at the FPR which the floor allows, and its threshold is the lowest that meets
+    the floor on the training rows and on the folds. That is no guarantee for new rows: measure them
+    with ``evaluate_predictive``, or use ``NeutralZoneClassifier``.
 
     Parameters
     ----------
@@ -28,7 +45,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         The floors. One that no rule is found to meet is an error.
     prevalence : float or "sample"
         Required: the share of positives where the rules will be used. Left in ``prevalence_``.
-    loss : "psi" or "zero_one"
+    loss : "auto", "psi" or "zero_one"
+        ``"auto"`` is the sigmoid with a tuned penalty, and else ψ. With a given penalty, or the
+        0/1 loss, the floor is a constraint of the problem itself.
     min_calls : float
         The fewest training rows that a rule must call positive.
     formulation : str
@@ -42,7 +61,7 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         self,
         min_ppvs: ArrayLike,
         prevalence: float | str | None = None,
-        loss: str = "psi",
+        loss: str = "auto",
         *,
         min_calls: float = 5,
         formulation: str = "auto",
@@ -77,16 +96,85 @@ class ConstrainedPrecisionRecall(CurveEstimator):
 
     def _fit_rules(self, training: Training) -> Fit:
         floors = read_rates("min_ppvs", self.min_ppvs, closed=False)
-        loss = read_loss(read_choice("loss", self.loss, ("psi", "zero_one")))
+        name, penalty = (
+            read_choice("loss", self.loss, ("auto", "psi", "zero_one")),
+            self._fixed_penalty(),
+        )
+        loss = read_loss("psi" if name == "auto" else name)
         goals = [
-            ppv_goal(training.sample, loss, floor, self.prevalence, self.min_calls)
-            for floor in floors
+            ppv_goal(training.sample, loss, q, self.prevalence, self.min_calls) for q in floors
         ]
         self.prevalence_ = goals[0].prevalence
-        penalty = self._fixed_penalty()
-        if penalty is None and loss.name == "psi":
-            # These rules lie on the optimal ROC curve, so its penalty suits them.
-            choice = tune_shrinkage(training, read_alphas(None), loss)
-            penalty, self.cv_results_ = choice.penalty, choice.table
-        how = loss, penalty or Penalty(), self.formulation
-        return training.fit_of({"min_ppv": floors}, training.solve(ConstrainedProblem, goals, *how))
+        found: list[Found | None] = [None] * len(goals)
+        if penalty is None and name != "zero_one" and self.formulation in ("auto", "dc"):
+            smooth = (
+                name == "auto" and self.formulation == "auto" and self.solver in ("auto", "direct")
+            )
+            found = self._along_the_curve(training, goals, Sigmoid(WIDTH) if smooth else loss)
+        if left := [k for k, each in enumerate(found) if each is None]:
+            penalty = penalty or Penalty(l2=0.0 if name == "zero_one" else LAST_RESORT_L2)
+            solved = training.solve(
+                ConstrainedProblem, [goals[k] for k in left], loss, penalty, self.formulation
+            )
+            for k, problem, solution in zip(left, *solved, strict=True):
+                # ψ overstates the errors, so a lower cut than its own may meet the floor too.
+                cut = _training_cut(training, solution.coef, goals[k])
+                found[k] = problem, solution, -solution.intercept if cut is None else cut
+        problems, solutions, cuts = zip(*filter(None, found), strict=True)
+        return training.fit_of(
+            {"min_ppv": floors}, (list(problems), list(solutions)), -np.array(cuts)
+        )
+
+    def _along_the_curve(
+        self, training: Training, goals: list[PpvFloor], loss: Loss
+    ) -> list[Found | None]:
+        """None for a floor that its direction cannot meet."""
+        rows = TuningRows.of_features(training)
+        sample = rows.sample
+        scores = sample.X @ Pilot.fit(sample, usual_prior(sample), 1.0, rows).center
+        reached = [_lowest_cut(scores, sample.positive, sample.weight, goal)[1] for goal in goals]
+        # A rule fitted to fewer false positives than this would follow their noise.
+        least = FEWEST_FALSE / effective_rows(sample.weight[~sample.positive])
+        alphas = np.minimum(np.maximum(reached, least), 0.9)
+        choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=isinstance(loss, Sigmoid))
+        self.cv_results_ = choice.table
+        found: list[Found | None] = []
+        solved = solve_choice(training, alphas, choice)
+        for goal, alpha, problem, solution in zip(goals, alphas, *solved, strict=True):
+            allowance = 0.0
+            if (folds := choice.fold_rules) is not None:
+                tested, own, unseen = folds.scores_like(solution.coef, alpha)
+                rest = folds.rows.sample.positive[tested], folds.rows.sample.weight[tested], goal
+                usual, needed = (_lowest_cut(each, *rest)[0] for each in (own, unseen))
+                allowance = 0.0 if usual is None or needed is None else max(needed - usual, 0.0)
+            cut = _training_cut(training, solution.coef, goal, allowance)
+            found.append(None if cut is None else (problem, solution, cut))
+        return found
+
+
+def _training_cut(
+    training: Training, coef: Floats, goal: PpvFloor, allowance: float = 0.0
+) -> float | None:
+    """The lowest cut that meets the floor, raised by the allowance if one still does then."""
+    weight = training.sample.weight if training.wild is None else training.wild.weight
+    rows = training.scores(coef), training.sample.positive, weight, goal
+    cut, _ = _lowest_cut(*rows)
+    raised = _lowest_cut(*rows, cut + allowance)[0] if cut is not None and allowance else None
+    return cut if raised is None else raised
+
+
+def _lowest_cut(
+    scores: Floats, positive: Bools, weight: Floats, goal: PpvFloor, above: float = -np.inf
+) -> tuple[float | None, float]:
+    """The cut with the most recall that meets the floor, if any does, and its FPR."""
+    if positive.all() or not positive.any():
+        return None, 0.0
+    curve = roc_curve(positive, scores, sample_weight=weight)
+    calls = curve.fpr * (weight @ ~positive) + curve.tpr * (weight @ positive)
+    met = (curve.tpr * ROUNDING >= goal.ratio * curve.fpr) & (calls * ROUNDING >= goal.min_calls)
+    met &= curve.thresholds >= above
+    if not met.any():
+        return None, 0.0
+    fpr = float(curve.fpr[np.argmax(curve.tpr * met)])
+    # The same rows are called, but scores that differ only by rounding stay together.
+    return threshold_at_fpr(scores, positive, weight, fpr), fpr

@@ -25,6 +25,7 @@ from roc_opt.problems.continuous import with_default_time_limit
 from roc_opt.problems.problem import Problem, read_loss
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
+from roc_opt.rules.adapter import unwrapped
 from roc_opt.rules.scores import Score
 
 Fitted = TypeVar("Fitted")
@@ -115,8 +116,9 @@ class WeightedROC(CurveEstimator):
         def scored(classifier: Any) -> tuple[Score, Floats]:
             return classifier_scores(training, classifier, np.zeros(1))[0]
 
-        self.estimators_ = self._fit_grid(training, weights, fit, lambda each: scored(each)[1])
-        return Fit({"weight": self.weights_}, map(scored, self.estimators_))
+        fits = self._fit_grid(training, weights, fit, lambda each: scored(each)[1])
+        self.estimators_ = list(map(unwrapped, fits))
+        return Fit({"weight": self.weights_}, map(scored, fits))
 
     def _fit_grid(
         self,

@@ -13,8 +13,11 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.training import Training
 from roc_opt.models.penalty import Penalty
 from roc_opt.rules.adapter import (
+    Adapted,
     ClassifierScore,
+    adapted,
     fit_classifier,
+    is_frozen,
     positive_scores,
     takes_weights,
 )
@@ -30,6 +33,9 @@ def check_wrapping(penalty: Penalty | None, weights: Floats) -> None:
 
 def fit_weighted(estimator: Any, data: Dataset, weight: float, random_state: Any) -> Any:
     """The classifier with costs 2(1 − w) on positives and 2w on negatives: as given, at w = ½."""
+    if weight != 0.5 and is_frozen(estimator):
+        raise InputError("A frozen estimator cannot be fitted at other weights: use CutoffROC.")
+    estimator = estimator if isinstance(estimator, Adapted) else adapted(estimator, data)
     cost = 2 * data.weight * np.where(data.positive, 1 - weight, weight)
     if (cost == 1).all() or takes_weights(estimator):
         return fit_classifier(estimator, data.table, data.positive, cost, random_state)

@@ -1,7 +1,7 @@
 """Wild cells, such as 999999 for "unknown", kept from spoiling a fit.
 
 One of them would set its column's scale and bend any convex loss. A cell is wild if a gap several
-times as wide as the rest of its column parts it from that rest. A long tail has no such gap.
+times as wide as the rest of its column parts it from that rest.
 """
 
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ from roc_opt.arrays import Bools, Floats, Indices
 
 GAP = 2.0
 """In ranges of the column's other values."""
+BELL_REACH = 4.5
+"""The range of a bell-shaped column, in standard deviations. A longer tail needs a wider gap."""
 MOST_WILD = 0.1
 """A larger share of a column, or of a class, is part of the data."""
 FEWEST_TAME = 3
@@ -63,7 +65,10 @@ def _last_tame(ordered: Floats) -> float:
         parted = np.flatnonzero(np.diff(tail) > GAP * (tail[:-1] - ordered[most]))
     for k in parted:
         rest = ordered[: size - most + k]
-        if np.count_nonzero(rest != rest[len(rest) // 2]) >= FEWEST_TAME * (most - k):
+        if np.count_nonzero(rest != rest[len(rest) // 2]) < FEWEST_TAME * (most - k):
+            continue
+        reach = tail[k] - ordered[most]
+        if tail[k + 1] - tail[k] > GAP * reach * (reach / rest[most:].std() / BELL_REACH) ** 2:
             return float(tail[k])
     return float(ordered[-1])
 

@@ -7,12 +7,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn import config_context
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import listed
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
@@ -29,6 +31,8 @@ from roc_opt.rules.scores import LinearScore, Score
 
 # Stands for log 0: just below the logarithm of the least positive float.
 LOG_OF_ZERO = -750.0
+
+
 # What a fitted classifier computes is checked on this many of its rows.
 PROBE_ROWS = 500
 
@@ -103,7 +107,7 @@ class ClassifierScore(Score):
         return replace(own, intercept=own.intercept + self.intercept)
 
     def describe(self) -> str:
-        return f"that of your own {type(self.classifier).__name__}"
+        return f"that of your own {type(unwrapped(self.classifier)).__name__}"
 
     def to_sql(self) -> str:
         if self.linear is None:
@@ -124,7 +128,7 @@ def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Datas
 def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:
     """The score of any estimator that is fitted to these rows, and the fitted estimator."""
     if is_ours(estimator):
-        fitted = _fresh(estimator, random_state).set_params(pos_label=data.labels.pos_label)
+        fitted = fresh(estimator, random_state).set_params(pos_label=data.labels.pos_label)
         rules = fitted.fit_dataset(data).rules_
         if len(rules) > 1 or not hasattr(rules[0], "score"):
             raise InputError(
@@ -133,9 +137,11 @@ def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
             )
         return rules[0].score, fitted
     inputs, rows = inputs_for(estimator, data)
-    fitted = fit_classifier(estimator, rows.table, rows.positive, rows.weight, random_state)
+    fitted = fit_classifier(
+        adapted(estimator, data), rows.table, rows.positive, rows.weight, random_state
+    )
     score = ClassifierScore(inputs, fitted, scale="the classifier's units")
-    return score.with_formula(take_rows(rows.table, slice(PROBE_ROWS))), fitted
+    return score.with_formula(take_rows(rows.table, slice(PROBE_ROWS))), unwrapped(fitted)
 
 
 def fit_classifier(
@@ -149,7 +155,7 @@ def fit_classifier(
 
     Weights go to the last step of any pipelines and searches, unless they are all one.
     """
-    classifier = _fresh(estimator, random_state)
+    classifier = fresh(estimator, random_state)
     weighted = weight is not None and (weight != 1).any()
     if weighted and not takes_weights(classifier):
         raise InputError(
@@ -170,15 +176,17 @@ def fit_with(estimator: Any, X: Table, y: Any, **of_rows: Any) -> Any:
     return estimator
 
 
-def _fresh(estimator: Any, random_state: RandomState) -> Any:
+def fresh(estimator: Any, random_state: RandomState) -> Any:
     """A clone in which no ``random_state`` is left at None, and no ``pos_label`` is set."""
     check_classifier(estimator)
-    fresh, changes = clone(estimator), {}
-    for name, value in fresh.get_params().items():
+    copy, changes = clone(estimator), {}
+    if _holds_fitted(estimator):
+        return copy
+    for name, value in copy.get_params().items():
         own = name.rpartition("__")[2]
         if own == "pos_label" or (own == "random_state" and value is None):
             changes[name] = random_state if own == "random_state" else None
-    return fresh.set_params(**changes)
+    return copy.set_params(**changes)
 
 
 def check_classifier(estimator: Any) -> None:
@@ -188,11 +196,6 @@ def check_classifier(estimator: Any) -> None:
         raise InputError(
             "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
             f"not {estimator!r}."
-        )
-    if any(isinstance(each, FrozenEstimator) for each in _layers(estimator)):
-        raise InputError(
-            "A frozen estimator knows its own labels and columns. Pass its scores as X instead, on "
-            'rows that did not fit it, to a classifier that takes estimator="precomputed".'
         )
 
 
@@ -233,7 +236,7 @@ def log_odds(classifier: Any, X: Any) -> Floats:
 
 
 def is_ours(estimator: Any) -> bool:
-    return hasattr(estimator, "fit_dataset") and not isinstance(estimator, type)
+    return hasattr(type(estimator), "fit_dataset")
 
 
 def _layers(estimator: Any) -> Iterator[Any]:
@@ -260,19 +263,89 @@ def core_input(fitted: Any, X: TableLike) -> Any:
     return X
 
 
+def _inside(estimator: Any) -> list[Any]:
+    """The estimator and every value among its parameters, at any depth."""
+    has_parameters = hasattr(estimator, "get_params") and not isinstance(estimator, type)
+    return [estimator, *(estimator.get_params().values() if has_parameters else ())]
+
+
+def is_frozen(estimator: Any) -> bool:
+    """Whether fitting it changes nothing."""
+    return any(isinstance(each, FrozenEstimator) for each in _layers(estimator))
+
+
+def _holds_fitted(estimator: Any) -> bool:
+    return any(isinstance(each, FrozenEstimator) for each in _inside(estimator))
+
+
+def _has_tag(estimator: Any, name: str) -> bool:
+    return hasattr(estimator, "__sklearn_tags__") and getattr(get_tags(estimator).input_tags, name)
+
+
 def reads_tables_itself(estimator: Any) -> bool:
-    """A Pipeline, also inside another estimator, does its own preprocessing."""
-    inner = getattr(estimator, "estimator", None)
-    return isinstance(estimator, Pipeline) or (inner is not None and reads_tables_itself(inner))
+    """Whether it does its own preprocessing, was fitted on the user's table, or takes a kernel."""
+    own = any(isinstance(each, Pipeline | FrozenEstimator) for each in _inside(estimator))
+    return own or _has_tag(estimator, "pairwise")
 
 
 def gets_table(estimator: Any, data: Dataset) -> bool:
-    return reads_tables_itself(estimator)
+    """That, or it has its own way with the blanks in a table of numbers."""
+    if reads_tables_itself(estimator) or not _has_tag(estimator, "allow_nan") or is_ours(estimator):
+        return reads_tables_itself(estimator)
+    table = pd.DataFrame(data.source.header.select(data.source.table, data.source.used), copy=False)
+    return all(kind.kind in "biuf" for kind in table.dtypes) and bool(table.isna().any(axis=None))
+
+
+@dataclass(eq=False, repr=False)
+class Adapted(BaseEstimator):  # type: ignore[misc]
+    """A classifier that cannot simply be fitted to some rows with the labels 0 and 1.
+
+    One that is already fitted needs the user's labels. One that takes a precomputed kernel needs
+    the columns of just the rows that it is fitted on, which are found by the ``keys`` of all rows.
+    """
+
+    estimator: Any
+    labels: Labels
+    keys: NDArray[np.uint64] | None
+
+    def fit(self, X: Table, y: Indices, sample_weight: Floats | None = None) -> "Adapted":
+        self.columns_: Indices | None = None
+        if self.keys is not None:
+            order = np.argsort(self.keys)
+            self.columns_ = order[self.keys[order].searchsorted(row_keys(X))]
+        y = self.labels.decode(y == 1)
+        fit_with(self.estimator, self._own(X), y, sample_weight=sample_weight)
+        self.labels.encode(_checked(core(self.estimator)).classes_)
+        return self
+
+    def decision_function(self, X: Table) -> Floats:
+        return ranking(self.estimator, self._own(X), self.labels, np.full(1, 0.1))[:, 0]
+
+    def predict_proba(self, X: Table) -> Floats:
+        chances = self.estimator.predict_proba(self._own(X))
+        return np.asarray(chances[:, np.argsort(self.labels.encode(self.estimator.classes_))])
+
+    def _own(self, X: Table) -> Table:
+        return X if self.columns_ is None else np.asarray(X)[:, self.columns_]
+
+
+def adapted(estimator: Any, data: Dataset) -> Any:
+    if _has_tag(estimator, "pairwise") and not is_frozen(estimator):
+        table = data.source.table
+        if len(table) != table.shape[1]:
+            raise InputError(f"A precomputed kernel must be square, but X has shape {table.shape}.")
+        return Adapted(estimator, data.labels, row_keys(table))
+    return Adapted(estimator, data.labels, None) if _holds_fitted(estimator) else estimator
+
+
+def unwrapped(estimator: Any) -> Any:
+    return estimator.estimator if isinstance(estimator, Adapted) else estimator
 
 
 def takes_weights(estimator: Any) -> bool:
-    parameters = signature(core(estimator).fit).parameters.values()
-    return any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+    parameters = signature(core(unwrapped(estimator)).fit).parameters.values()
+    named = any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+    return named or is_frozen(unwrapped(estimator))
 
 
 def orientation(labels: Labels) -> int:

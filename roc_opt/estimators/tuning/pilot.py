@@ -68,6 +68,12 @@ class Pilot:
         metric = hessian / goal.risk(1.0, 1.0) / width**2
         return cls(point, point[:-1] * width, metric, max(float(freedom), 1.0))
 
+    @property
+    def evident_prior(self) -> float:
+        """One step towards the ridge under which the rows are likeliest."""
+        coef = self.point[:-1]
+        return (self.degrees_of_freedom + 1) / (float(coef @ coef) + 0.5)
+
     def penalty(self, strength: float, center: Floats | None = None) -> Penalty:
         return Penalty(
             strength, center=self.center if center is None else center, metric=self.metric

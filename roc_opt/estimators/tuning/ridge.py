@@ -59,6 +59,8 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     # A path from a strong ridge would trap a non-convex loss at the constant rule.
     search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
+    if rows.settings.expired:  # The paths were cut short, and say nothing.
+        return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     penalties = [ridge(training.sample, goals, prior) for prior in PRIORS]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best

@@ -18,18 +18,20 @@ from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
-from roc_opt.estimators.training import Training
+from roc_opt.estimators.training import Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
+from roc_opt.estimators.tuning.evidence import misfit
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
 from roc_opt.estimators.tuning.ridge import PRIORS, USUAL_PRIOR, RidgeSearch, ridge
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
-from roc_opt.problems.weighted import weighted_goal
+from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
+from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Loss, Sigmoid
-from roc_opt_solvers.result import Result, Status
+from roc_opt_solvers.result import Result, Settings, Status
 
 STRENGTHS = np.array([np.inf, 3.0, 0.3, 0.03, 0.003, 0.0003])
 LOGISTIC, FIRM, LOOSE = 0, 1, slice(3, None)
@@ -39,7 +41,12 @@ STANDARD_ERRORS = 1.2
 """The held-out gain that it takes to leave the firm pull; more where events are few."""
 HALF_TRUST = 8.0
 """The events for each degree of freedom at which the centre moves halfway to the folds' rules."""
+SOME_MISFIT, CLEAR_MISFIT, LEAST_MOVE = 1.0, 2.5, 0.3
+"""With no misfit the centre makes only that share of its move, and with a clear one all of it."""
+SURE_FOLDS = 0.9
+"""With less trust than this, it also takes some misfit to leave the firm pull."""
 FEWEST_EVENTS = 10
+PRIOR_STEPS = 3
 MOST_ANCHORS = 5
 NEGLIGIBLE_SHARE = 0.05
 """A looser pull that keeps all but this share of the best gain does about as well."""
@@ -50,12 +57,12 @@ def tune_shrinkage(
 ) -> Choice:
     """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
     sample, rows = training.sample, TuningRows.of_features(training)
-    prior, width = _prior(training, rows), _one_logit(loss)
+    width = _one_logit(loss)
+    prior, pilot = _prior_and_pilot(training, rows, width)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
-    pilot = Pilot.fit(rows.sample, prior, width, rows)
-    if not rows.folds:
+    if not rows.folds or rows.settings.expired:
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
     anchors = _anchors(alphas)
@@ -66,12 +73,15 @@ def tune_shrinkage(
     coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, loss)
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
     best = held_out.choose(STANDARD_ERRORS / trust, may_keep_logistic)
+    doubt = misfit(rows.sample, pilot.point, prior, anchors)
+    if best != LOGISTIC and doubt < SOME_MISFIT and trust < SURE_FOLDS:
+        best = FIRM
+    trust *= float(np.interp(doubt, [0, CLEAR_MISFIT], [LEAST_MOVE, 1]))
     if may_keep_logistic and events(sample) < FEWEST_EVENTS:
         best = LOGISTIC
     fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(best)
     if best == LOGISTIC:
-        in_logits = replace(fold_rules, coef=fold_rules.coef / width)
-        return replace(keep_logistic, fold_rules=in_logits, table=table)
+        return replace(keep_logistic, fold_rules=fold_rules, table=table)
 
     strength = STRENGTHS[best]
     if best == FIRM:
@@ -83,6 +93,22 @@ def tune_shrinkage(
         fold_rules = replace(fold_rules, coef=fold_rules.coef + moves[:, None])
     penalty = pilot.penalty(float(strength), pilot.blend(coefs[:, :, LOOSE], trust))
     return Choice(loss, penalty, fold_rules, table)
+
+
+def solve_choice(
+    training: Training,
+    alphas: Floats,
+    choice: Choice,
+    formulation: str = "auto",
+    max_features: int | None = None,
+) -> Solved:
+    """A constrained problem for each α, or else the one logistic fit for them all."""
+    sample, how = training.sample, (choice.loss, choice.penalty)
+    if choice.keeps_logistic_fit:
+        problem, solution = training.solve(WeightedProblem, [weighted_goal(sample, 0.5)], *how)
+        return problem * len(alphas), solution * len(alphas)
+    goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
+    return training.solve(ConstrainedProblem, goals, *how, formulation, max_features)
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,14 +151,26 @@ def _one_logit(loss: Loss) -> float:
     return 1.0 if loss.convex else loss.width if isinstance(loss, Sigmoid) else Sigmoid.width
 
 
-def _prior(training: Training, rows: TuningRows) -> float:
-    """Only standardised columns have a usual ridge; for other features it is searched."""
+def _prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple[float, Pilot]:
+    """Standardised columns have a usual ridge, which the rows move; for others it is searched."""
+    # However short the time, the logistic fit is finished: it is the least that a user gets.
+    prior, near, unhurried = (
+        USUAL_PRIOR,
+        None,
+        replace(rows, settings=Settings(tolerance=TOLERANCE)),
+    )
     if training.standardised:
-        return usual_prior(training.sample)
-    if not rows.folds:
-        return USUAL_PRIOR
-    goals = [weighted_goal(training.sample, 0.5)]
-    return float(PRIORS[RidgeSearch.run(rows, Logistic(), goals, training).best])
+        prior = usual = usual_prior(training.sample)
+        for _ in range(PRIOR_STEPS):
+            near = Pilot.fit(rows.sample, prior, width, unhurried, near)
+            if rows.settings.expired:
+                return prior, near
+            prior = near.evident_prior
+        prior = float(np.sqrt(prior * usual))
+    elif rows.folds:
+        goals = [weighted_goal(training.sample, 0.5)]
+        prior = float(PRIORS[RidgeSearch.run(rows, Logistic(), goals, training).best])
+    return prior, Pilot.fit(rows.sample, prior, width, unhurried, near)
 
 
 def _anchors(alphas: Floats) -> Floats:
