@@ -16,13 +16,24 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
+from roc_opt.data.copies import independent_cases
+from roc_opt.data.sample import Sample
+from roc_opt.estimators.additive.learning import learn_tables
+from roc_opt.estimators.tuning.ridge import ridge
+from roc_opt.estimators.tuning.rows import smooth_program
+from roc_opt.features.additive import ADDITIVE_KERNELS
+from roc_opt.problems.weighted import weighted_goal
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.losses import Logistic
+from roc_opt_solvers.result import Result, Settings, Status
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.arguments import read_choice
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
-from roc_opt.estimators.limits import Directions
+from roc_opt.estimators.limits import Directions, linear_region
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
 from roc_opt.rules.adapter import (
@@ -51,6 +62,23 @@ class RuleClass:
     kernel: str
     monotone: Directions
 
+    def log_odds(self, data: Dataset, random_state: RandomState) -> Score:
+        kernel = read_choice("kernel", self.kernel, ("linear", *ADDITIVE_KERNELS))
+        data, start = independent_cases(data)[0], COLD
+        if kernel == "linear":
+            features, rows = Features.fit(data)
+            sample = Sample(features.transform(rows.values), data.positive, rows.weight)
+            region = linear_region(features, None, None, self.monotone)
+        else:
+            learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
+            features, region = learned.features, learned.region
+            sample, start = data.sample(features(data.table)), Result(Status.FEASIBLE, learned.point)
+        goal = weighted_goal(sample, 0.5)
+        program = smooth_program(sample, goal, Logistic(), ridge(sample, [goal], 1.0), region)
+        point = solve_smooth(program, start, Settings()).point
+        assert point is not None
+        return score_on(features, point[:-1].clip(program.region.lower, program.region.upper), point[-1])
+
 
 def is_named(estimator: Any) -> bool:
     return estimator is None or isinstance(estimator, str)
@@ -59,6 +87,9 @@ def is_named(estimator: Any) -> bool:
 def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:
     """The log-likelihood ratio from a named model or a probabilistic classifier, and that model."""
     prior = math.log(data.weight[data.positive].sum() / data.weight[~data.positive].sum())
+    if isinstance(estimator, RuleClass):
+        odds: Any = estimator.log_odds(data, random_state)
+        return replace(odds, intercept=odds.intercept - prior, scale=RATIO), None
     if is_named(estimator):
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
         features, rows = inputs_for(None, data)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
+from roc_opt.rules.printing import printable_tables
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.rules.table_score import TableScore
@@ -81,7 +82,7 @@ SHARED_PARAMETERS = """
     rules_ : list of Rule
         One for each point of the grid, to print, save and apply.
     coef_, intercept_ : arrays of shapes (rules, features) and (rules,)
-        The linear rules in the user's own units; above 0 is positive.
+        The linear rules in the user's own units, or the entries of the tables; above 0 is positive.
     feature_names_ : list of str
         The features of ``coef_``: the columns, with categories as indicators.
     problems_, solutions_ : lists
@@ -256,8 +257,10 @@ class CurveEstimator(Estimator):
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
-            tables = isinstance(score, TableScore)
-            rules.append(rule.printable_for(data.table if tables else encoded, values))
+            if isinstance(score, TableScore):
+                rules.append(printable_tables(rule, data.table, values))
+            else:
+                rules.append(rule.printable_for(encoded, values))
             calls.append(values > 0)
         self.train_curve_ = RocCurve.of_calls(
             data,

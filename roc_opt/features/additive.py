@@ -4,7 +4,7 @@ Each shape is scaled by its prior deviation, so the prior is the plain ridge ½�
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.tables import Lookup, TableTerm, look_up
 
 ADDITIVE_KERNELS = ("additive", "pairwise")
-BLOCK_ROWS = 2**15
+BLOCK_ROWS, MEASURED_ROWS = 2**15, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +25,8 @@ class TableBasis:
     """For each table of an encoding, (entries, its features)."""
     directions: tuple[int, ...]
     """For each: +1 if it may never fall, −1 if it may never rise, else 0."""
+    covariances: tuple[Floats, ...] = ()
+    """Of each table's features, over the training rows."""
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -50,6 +52,20 @@ class TableBasis:
             if sign:
                 values[:-1] = sign * np.maximum.accumulate(sign * values[:-1])
         return np.concatenate(tables)
+
+    def measured_on(self, encoding: Encoding, table: Table, weight: Floats) -> "TableBasis":
+        """With its covariances, from evenly spaced rows if there are many."""
+        rows = slice(None, None, 1 + len(weight) // MEASURED_ROWS)
+        features, share = self.features(encoding, take_rows(table, rows)), weight[rows]
+        share = share / share.sum()
+        features -= share @ features
+        blocks = [features[:, span] for span in self.spans]
+        return replace(self, covariances=tuple(each.T * share @ each for each in blocks))
+
+    def importance(self, coef: Floats) -> Floats:
+        """The standard deviation of what each table adds."""
+        pairs = zip(self.covariances, self.spans, strict=True)
+        return np.sqrt([max(coef[span] @ each @ coef[span], 0.0) for each, span in pairs])
 
     def monotone_rows(self) -> Floats:
         """A with Aβ ≥ 0: one row for each step of a monotone curve."""

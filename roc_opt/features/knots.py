@@ -44,7 +44,8 @@ class Spread:
         at = np.searchsorted(np.cumsum(shares) / shares.sum(), levels.clip(TAIL, 1 - TAIL))
         # A common value, such as 0 for "none", is a knot exactly, and may differ from its neighbour.
         common = np.flatnonzero(shares < self.shares)
-        at = np.unique(np.r_[at, common, common + 1].clip(0, len(shares) - 1))
+        apart = common[(common == 0) | (self.shares[common] > 0.25)]
+        at = np.unique(np.r_[at, common, apart + 1].clip(0, len(shares) - 1))
         knots = self.values[at]
         if len(knots) == 1:
             return self.values[[0, -1]]

@@ -12,7 +12,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.columns import BLANK, UNSEEN, Column
 from roc_opt.errors import InputError
 from roc_opt.features import sql
@@ -82,6 +82,10 @@ class Axis(TableTerm):
 
     @abstractmethod
     def locate(self, columns: Mapping[int, Column]) -> Lookup: ...
+
+    def listed(self, adds: Bools) -> Bools:
+        """Which entries are worth showing, given which add anything."""
+        return np.asarray(adds | ~np.isin(self.labels, (BLANK_LABEL, OTHER_LABEL)))
 
     def names(self, titles: Sequence[str]) -> list[str]:
         return [f"{titles[self.column]}={label}" for label in self.labels]

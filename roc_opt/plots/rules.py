@@ -1,8 +1,10 @@
-"""The figure of a rule: its cuts on one marker, or else its terms."""
+"""The figure of a rule: its tables, its cuts on one marker, or else its terms."""
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from roc_opt.plots.tables import plot_tables
+from roc_opt.rules.table_score import TableScore
 from roc_opt.errors import InputError
 from roc_opt.plots.style import COLOURS, GREY, new_axes, plain_text
 from roc_opt.rules.marker_cuts import MarkerCuts
@@ -16,8 +18,11 @@ MOST_BARS = 30
 
 def plot_rule(rule: Rule, ax: Axes | None) -> Axes:
     """A rule of two parts gets a panel for each, one above the other."""
-    ax, parts = new_axes(ax), rule.parts
-    panels = [ax]
+    parts = rule.parts
+    tables = {title: own for title, part in parts.items() if (own := TableScore.of(part.score))}
+    if len(tables) == len(parts):
+        return plot_tables(tables, ax)
+    panels = [ax := new_axes(ax)]
     if len(parts) > 1:
         panels = [ax.inset_axes((0, bottom, 1, 0.36)) for bottom in (0.6, 0.0)]
         ax.set_axis_off()

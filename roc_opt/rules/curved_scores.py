@@ -25,7 +25,7 @@ def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore
     if basis is None:
         return LinearScore(encoding, *scaling.to_user_units(coef, intercept))
     if isinstance(basis, TableBasis):
-        return TableScore(encoding, basis.entries(coef), float(intercept))
+        return TableScore(encoding, basis.entries(coef), float(intercept), basis.importance(coef))
     weights = basis.projection @ coef
     return KernelScore(encoding, scaling, basis.kernel, basis.landmarks, weights, float(intercept))
 

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from roc_opt.rules.table_text import format_tables, rounded
 from roc_opt.rules.table_score import TableScore
-from roc_opt.data.shapes import take_rows
+from roc_opt.data.shapes import Table, take_rows
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
@@ -41,6 +42,8 @@ def describe_rule(rule: ThresholdRule, undecided: str = "undecided") -> str:
         lines = [f"{names[1]} if score ≥ {upper}", f"{names[-1]} if score < {lower}"]
         lines += [f"{undecided} otherwise"] * (lower != upper)
     lines.append(f"The score ({rule.score.scale}) is {rule.score.describe()}")
+    if tables := TableScore.of(rule.score):
+        return "\n".join(lines) + f".\n{format_tables(tables, rule.digits)}"
     terms = rule.score.terms()
     if terms is None:
         return "\n".join(lines) + "."
@@ -56,12 +59,10 @@ def format_terms(terms: pd.DataFrame, digits: int) -> str:
 
 def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
     """With which the printed rule keeps its calls on these encoded rows, given their scores."""
-    if len(scores) > NEAREST_ROWS:
-        with np.errstate(over="ignore"):
-            distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
-        features = take_rows(features, np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS])
+    features = features[_nearest(rule, scores)]
     cuts, linear = MarkerCuts.of(rule), rule.score.linear
-    if isinstance(linear, TableScore): return 4
+    if isinstance(linear, TableScore):
+        return _digits_of_tables(rule, [each.on(features) for each in _roundings(linear)])
     score = cuts.score if cuts else linear
     if score is None:
         return USUAL_DIGITS
@@ -70,13 +71,44 @@ def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
         if cuts:
             return cuts.rounded(digits).decide(features[:, cuts.feature])
         assert linear is not None
-        numbers = [*linear.coef.tolist(), linear.intercept, rule.cuts[0], rule.cuts[-1]]
-        *coef, intercept, lower, upper = (float(_text(value, digits)) for value in numbers)
-        written = replace(rule, threshold=upper, zone=rule.zone and Zone(lower, upper))
-        return written.calls(features @ coef + intercept)
+        numbers = [*linear.coef.tolist(), linear.intercept]
+        *coef, intercept = (float(_text(value, digits)) for value in numbers)
+        return _with_printed_cuts(rule, digits).calls(features @ coef + intercept)
 
     calls, tried = rule.calls(score.on(features)), range(ROUND_DIGITS, ALL_DIGITS)
     return next((n for n in tried if np.array_equal(printed_calls(n), calls)), ALL_DIGITS)
+
+
+def printable_tables(rule: ThresholdRule, table: Table, scores: Floats) -> ThresholdRule:
+    """The same for a score of tables, from the rows as given: encoded, they would be huge."""
+    assert isinstance(rule.score, TableScore)
+    found = TableScore.together(_roundings(rule.score), take_rows(table, _nearest(rule, scores)))
+    return replace(rule, digits=_digits_of_tables(rule, list(found.T)))
+
+
+def _roundings(score: TableScore) -> list[TableScore]:
+    return [*(rounded(score, digits) for digits in range(ROUND_DIGITS, ALL_DIGITS)), score]
+
+
+def _digits_of_tables(rule: ThresholdRule, by_rounding: list[Floats]) -> int:
+    calls = rule.calls(by_rounding[-1])
+    for digits, scores in enumerate(by_rounding, ROUND_DIGITS):
+        if np.array_equal(_with_printed_cuts(rule, digits).calls(scores), calls):
+            break
+    return digits
+
+
+def _with_printed_cuts(rule: ThresholdRule, digits: int) -> ThresholdRule:
+    lower, upper = (float(_text(cut, digits)) for cut in (rule.cuts[0], rule.cuts[-1]))
+    return replace(rule, threshold=upper, zone=rule.zone and Zone(lower, upper))
+
+
+def _nearest(rule: ThresholdRule, scores: Floats) -> Indices:
+    if len(scores) <= NEAREST_ROWS:
+        return np.arange(len(scores))
+    with np.errstate(over="ignore"):
+        distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
+    return np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS]
 
 
 def _text(value: float, digits: int) -> str:

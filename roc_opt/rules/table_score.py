@@ -6,13 +6,14 @@ from typing import Self
 
 import numpy as np
 
+from roc_opt.features.encoding import Encoding
 from roc_opt.arrays import Floats
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
-from roc_opt.features.additive import located
+from roc_opt.features.additive import located, table_terms
 from roc_opt.features.tables import TableTerm, look_up
-from roc_opt.rules.scores import CANCELLATION, LinearScore
+from roc_opt.rules.scores import CANCELLATION, LinearScore, Score, SumScore
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +21,27 @@ class TableScore(LinearScore):
     """intercept + a value from each table. ``coef`` holds the tables' entries, one after another."""
 
     kind = "tables"
+    importance: Floats
+    """Of each table: the standard deviation of what it adds, over the training rows."""
+
+    @staticmethod
+    def of(score: Score) -> "TableScore | None":
+        """The score as tables, if it is that or a sum of such."""
+        parts = score.parts if isinstance(score, SumScore) else (score,)
+        own = [part for part in parts if isinstance(part, TableScore)]
+        if len(own) < len(parts):
+            return None
+        return TableScore(
+            Encoding(score.header, score.column_terms),
+            np.concatenate([part.coef for part in own]),
+            sum(part.intercept for part in own),
+            np.concatenate([part.importance for part in own]),
+            scale=score.scale,
+        )
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        self._check_shapes(importance=(len(self.encoding.terms) or 1,))
         if not all(isinstance(term, TableTerm) for term in self.encoding.terms):
             raise InputError("A score of tables takes only curves, levels and pairs as terms.")
 
@@ -43,6 +62,12 @@ class TableScore(LinearScore):
                 found[rows] += look_up(lookup, entries[span])
         found += [score.intercept for score in scores]
         return found
+
+    def tables(self) -> list[tuple[TableTerm, Floats]]:
+        """Each with its entries, the most important first."""
+        terms, spans = table_terms(self.encoding), self.encoding.spans
+        order = np.argsort(-self.importance, kind="stable")
+        return [(terms[k], self.coef[spans[k]]) for k in order]
 
     def describe(self) -> str:
         return "the intercept plus a value from each table"

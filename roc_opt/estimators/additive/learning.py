@@ -71,6 +71,7 @@ def learn_tables(
     tables = [_shortened(*each) for each in zip(terms, basis.shapes, strict=True)]
     encoding = replace(encoding, terms=tuple(term for term, _ in tables))
     basis = replace(basis, shapes=tuple(shapes for _, shapes in tables))
+    basis = basis.measured_on(encoding, data.table, data.weight)
     steps = basis.monotone_rows()
     region = read_region(None, LinearConstraint(steps, 0), basis.rank) if len(steps) else None
     return Learned(Features(encoding, Scaling.identity(0), basis), point, region)

@@ -5,7 +5,7 @@ the best are then judged one by one, by their Bayes factor against the fit as it
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -63,16 +63,10 @@ class Candidate:
     def values(self) -> Singles:
         return self.first.values[:, self.products[0]] * self.second.values[:, self.products[1]]
 
-    def log_factors(self, residual: Singles, noise: Floats) -> Floats:
-        """At each variance, for what the pair adds to its two columns' own curves."""
-        n, ones = len(self.products[0]), np.ones((len(noise), 1), np.float32)
-        both = np.hstack([self.values(), self.first.values, self.second.values, ones])
-        score, information = residual @ both, gram(both, noise)
-        own = information[n:, n:] + np.diag(1 + 1e-5 * information.diagonal()[n:])
-        explained = np.linalg.solve(own, information[n:, :n]).T
-        left, turns = np.linalg.eigh(information[:n, :n] - explained @ information[n:, :n])
-        score = (score[:n] - explained @ score[n:]) @ turns
-        return np.asarray(_log_factors(score, left.clip(min=0)).sum(axis=0))
+    def with_curves(self) -> Singles:
+        """Its shapes at the rows, then those of its two columns, and a constant."""
+        ones = np.ones((len(self.first.values), 1), np.float32)
+        return np.hstack([self.values(), self.first.values, self.second.values, ones])
 
     def groups(self, variance: float) -> list[Group]:
         term, values, (i, j) = self.term, self.values(), self.products
@@ -84,6 +78,43 @@ class Candidate:
         ]
 
 
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """What a pair adds to its columns' own curves, as independent shapes, and their scores."""
+
+    candidate: Candidate
+    mix: Floats
+    information: Floats
+    score: Floats
+
+    @classmethod
+    def of(cls, candidate: Candidate, residual: Singles, noise: Floats) -> "Judged":
+        both, n = candidate.with_curves(), len(candidate.products[0])
+        whole = gram(both, noise)
+        own = whole[n:, n:] + np.diag(1 + 1e-5 * whole.diagonal()[n:])
+        explained = np.linalg.solve(own, whole[n:, :n])
+        left, turns = np.linalg.eigh(whole[:n, :n] - whole[:n, n:] @ explained)
+        mix = np.vstack([turns, -explained @ turns])
+        return cls(candidate, mix, left.clip(min=0), (residual @ both) @ mix)
+
+    @cached_property
+    def log_factors(self) -> Floats:
+        return np.asarray(_log_factors(self.score, self.information).sum(axis=0))
+
+    @property
+    def evidence(self) -> float:
+        return float(np.logaddexp.reduce(self.log_factors)) - math.log(len(VARIANCES))
+
+    @property
+    def variance(self) -> float:
+        return float(VARIANCES[self.log_factors.argmax()])
+
+    @property
+    def coef(self) -> Singles:
+        """Of ``with_curves``, after one Newton step."""
+        return (self.mix @ (self.score / (self.information + 1 / self.variance))).astype(np.float32)
+
+
 def best_pairs(fit: EvidenceFit, sides: list[Side], most: int, most_shapes: int) -> list[Group]:
     """The groups of the pairs with enough evidence, among those that the fit lacks."""
     chance = expit(fit.scores)
@@ -93,16 +124,21 @@ def best_pairs(fit: EvidenceFit, sides: list[Side], most: int, most_shapes: int)
     taken = {group.term.columns for group in fit.groups if isinstance(group.term, Pair)}
     ranked = [Candidate(*pair, most_shapes) for pair in _ranked(sides, residual, noise)]
     shortlist = [each for each in ranked[: SHORTLIST + len(taken)] if each.term.columns not in taken]
-    factors = {each: each.log_factors(residual, noise) for each in shortlist}
-    evidence = {each: logsumexp(own) - math.log(len(own)) for each, own in factors.items()}
+    judged = [Judged.of(each, residual, noise) for each in shortlist]
     groups: list[Group] = []
-    best = sorted(shortlist, key=lambda each: -evidence[each])[:most]
-    for found, candidate in enumerate(best, len(taken)):
+    found, last = len(taken), len(taken) + most
+    for alone in sorted(judged, key=lambda each: -each.evidence):
         # Each pair that is found makes it likelier that there are more.
-        odds_against = (len(ranked) - found) / (found + 1)**K("FP",1)
-        if evidence[candidate] < math.log(odds_against) + (FIRST_EVIDENCE if found==0 else K("LE2",0)):
+        needed = math.log((len(ranked) - found) / (found + 1)) + FIRST_EVIDENCE * (found == 0)
+        if alone.evidence < needed or found == last:
             break
-        groups += candidate.groups(VARIANCES[factors[candidate].argmax()])
+        # A near copy of a pair that was just taken has little left to explain.
+        both = alone.candidate.with_curves()
+        now = replace(alone, score=(residual @ both) @ alone.mix)
+        if now.evidence >= max(needed, K("KE",.3) * alone.evidence):
+            groups += now.candidate.groups(now.variance)
+            residual = residual - noise.astype(np.float32) * (both @ now.coef)
+            found += 1
     return groups
 
 
