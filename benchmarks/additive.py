@@ -9,7 +9,6 @@ import argparse
 import time
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from accuracy import ALPHAS, tpr_at
 from peers import PEERS, SETS, peer_scores, splits

@@ -34,7 +34,10 @@ def splits(folder: Path, name: str) -> Iterator[list]:
 
 def logistic():
     columns = make_column_transformer(
-        (SimpleImputer(strategy="median", add_indicator=True), make_column_selector(dtype_include="number")),
+        (
+            SimpleImputer(strategy="median", add_indicator=True),
+            make_column_selector(dtype_include="number"),
+        ),
         remainder=OneHotEncoder(drop="first", handle_unknown="ignore", sparse_output=False),
     )
     return make_pipeline(columns, StandardScaler(), LogisticRegression(max_iter=1000))

@@ -16,26 +16,22 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.arguments import read_choice
 from roc_opt.data.copies import independent_cases
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.inputs import RandomState
 from roc_opt.data.sample import Sample
+from roc_opt.data.shapes import Table, take_rows
+from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
+from roc_opt.estimators.limits import Directions, linear_region
 from roc_opt.estimators.tuning.ridge import ridge
 from roc_opt.estimators.tuning.rows import smooth_program
 from roc_opt.features.additive import ADDITIVE_KERNELS
-from roc_opt.problems.weighted import weighted_goal
-from roc_opt_solvers.backend import COLD
-from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.losses import Logistic
-from roc_opt_solvers.result import Result, Settings, Status
-from roc_opt.arrays import Floats, Indices
-from roc_opt.data.arguments import read_choice
-from roc_opt.data.dataset import Dataset
-from roc_opt.data.inputs import RandomState
-from roc_opt.data.shapes import Table, take_rows
-from roc_opt.errors import InputError
-from roc_opt.estimators.limits import Directions, linear_region
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
+from roc_opt.problems.weighted import weighted_goal
 from roc_opt.rules.adapter import (
     PROBE_ROWS,
     ClassifierScore,
@@ -46,6 +42,10 @@ from roc_opt.rules.adapter import (
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
 from roc_opt.rules.scores import RATIO, FormulaScore, Score
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.losses import Logistic
+from roc_opt_solvers.result import Result, Settings, Status
 
 # Quadratic terms are tried up to this many features, if the rarer class has this many rows a term.
 MOST_QUADRATIC_FEATURES, ROWS_A_TERM = 12, 10
@@ -72,12 +72,17 @@ class RuleClass:
         else:
             learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
             features, region = learned.features, learned.region
-            sample, start = data.sample(features(data.table)), Result(Status.FEASIBLE, learned.point)
+            sample, start = (
+                data.sample(features(data.table)),
+                Result(Status.FEASIBLE, learned.point),
+            )
         goal = weighted_goal(sample, 0.5)
         program = smooth_program(sample, goal, Logistic(), ridge(sample, [goal], 1.0), region)
         point = solve_smooth(program, start, Settings()).point
         assert point is not None
-        return score_on(features, point[:-1].clip(program.region.lower, program.region.upper), point[-1])
+        return score_on(
+            features, point[:-1].clip(program.region.lower, program.region.upper), point[-1]
+        )
 
 
 def is_named(estimator: Any) -> bool:

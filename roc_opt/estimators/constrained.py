@@ -2,7 +2,6 @@
 
 from numpy.typing import ArrayLike
 
-from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.data.arguments import read_choice
 from roc_opt.data.inputs import Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -12,6 +11,7 @@ from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.shrinkage import WIDTH, tune_shrinkage
+from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
@@ -82,7 +82,7 @@ class ConstrainedROC(CurveEstimator):
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
         loss = read_loss("sigmoid" if name == "auto" else name, width)
         start = None
-        if tuned and name == "auto" and training.start is not None:
+        if tuned and name == "auto" and training.has_free_tables:
             choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
         elif tuned:
             choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=name == "auto")
@@ -92,12 +92,16 @@ class ConstrainedROC(CurveEstimator):
 
         if choice.keeps_logistic_fit:
             goal = weighted_goal(sample, 0.5)
-            problem, solution = training.solve(WeightedProblem, [goal], choice.loss, choice.penalty, start=start)
+            problem, solution = training.solve(
+                WeightedProblem, [goal], choice.loss, choice.penalty, start=start
+            )
             solved = problem * len(alphas), solution * len(alphas)
         else:
             goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
             how = choice.loss, choice.penalty, self.formulation, self.max_features
-            solved = training.solve(ConstrainedProblem, goals, *how, start=None if start is None else start * width)
+            solved = training.solve(
+                ConstrainedProblem, goals, *how, start=None if start is None else start * width
+            )
         return cut_rules(training, alphas, solved, choice)
 
     def _counts_errors(self) -> bool:

@@ -10,10 +10,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from roc_opt.rules.printing import printable_tables
-from roc_opt.estimators.additive.learning import learn_tables
-from roc_opt.features.additive import ADDITIVE_KERNELS
-from roc_opt.rules.table_score import TableScore
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_positive
@@ -24,10 +20,12 @@ from roc_opt.data.folds import folded_cases
 from roc_opt.data.inputs import RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.errors import InputError
+from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
 from roc_opt.estimators.training import Fit, Solved, Training, Wild
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
+from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.kernels import Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
 from roc_opt.features.wild import Tamed
@@ -37,8 +35,10 @@ from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
 from roc_opt.problems.formulations import read_settings
 from roc_opt.rules.adapter import AsGiven, check_classifier, gets_table, reads_tables_itself
+from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import Score
+from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")

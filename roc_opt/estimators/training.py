@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from roc_opt.estimators.additive.learning import Learned
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
@@ -14,6 +13,7 @@ from roc_opt.data.inputs import RandomState
 from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import Table
 from roc_opt.errors import SolverError
+from roc_opt.estimators.additive.learning import Learned
 from roc_opt.features.pipeline import Features
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
@@ -77,6 +77,11 @@ class Training:
 
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
+
+    @property
+    def has_free_tables(self) -> bool:
+        """Whether the rules are additive or pairwise, with no curve held monotone."""
+        return self.start is not None and self.region is None
 
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)

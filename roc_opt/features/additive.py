@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from roc_opt.data.columns import Column
 from roc_opt.arrays import Floats
+from roc_opt.data.columns import Column
 from roc_opt.data.shapes import Table, check_size, take_rows
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.tables import Lookup, TableTerm, look_up
@@ -31,11 +31,13 @@ class TableBasis:
     @cached_property
     def spans(self) -> list[slice]:
         ends = np.cumsum([each.shape[1] for each in self.shapes]).tolist()
-        return [slice(end - each.shape[1], end) for each, end in zip(self.shapes, ends, strict=True)]
+        return [
+            slice(end - each.shape[1], end) for each, end in zip(self.shapes, ends, strict=True)
+        ]
 
     @property
     def rank(self) -> int:
-        return self.spans[-1].stop
+        return int(self.spans[-1].stop)
 
     def features(self, encoding: Encoding, table: Table) -> Floats:
         check_size(len(table), self.rank, "Use fewer rows at a time.")
@@ -65,7 +67,7 @@ class TableBasis:
     def importance(self, coef: Floats) -> Floats:
         """The standard deviation of what each table adds."""
         pairs = zip(self.covariances, self.spans, strict=True)
-        return np.sqrt([max(coef[span] @ each @ coef[span], 0.0) for each, span in pairs])
+        return np.sqrt(np.abs([coef[span] @ each @ coef[span] for each, span in pairs]))
 
     def monotone_rows(self) -> Floats:
         """A with Aβ ≥ 0: one row for each step of a monotone curve."""

@@ -42,7 +42,7 @@ class Spread:
         levels = np.linspace(0, 1, count)
         levels = np.sort(np.r_[levels, levels[1] / 3, 1 - levels[1] / 3])
         at = np.searchsorted(np.cumsum(shares) / shares.sum(), levels.clip(TAIL, 1 - TAIL))
-        # A common value, such as 0 for "none", is a knot exactly, and may differ from its neighbour.
+        # A common value, such as 0 for "none", is a knot, and may differ from its neighbour.
         common = np.flatnonzero(shares < self.shares)
         apart = common[(common == 0) | (self.shares[common] > 0.25)]
         at = np.unique(np.r_[at, common, apart + 1].clip(0, len(shares) - 1))

@@ -83,7 +83,7 @@ class Axis(TableTerm):
     @abstractmethod
     def locate(self, columns: Mapping[int, Column]) -> Lookup: ...
 
-    def listed(self, adds: Bools) -> Bools:
+    def listed(self, adds: Bools | np.bool_) -> Bools:
         """Which entries are worth showing, given which add anything."""
         return np.asarray(adds | ~np.isin(self.labels, (BLANK_LABEL, OTHER_LABEL)))
 
@@ -129,7 +129,9 @@ class Curve(Axis):
         pieces = [
             f"WHEN {x} < {sql.number(high)} THEN {write(value)} + "
             f"{write((following - value) / (high - low))} * ({x} - {sql.number(low)}) "
-            for low, high, value, following in zip(knots, knots[1:], values, values[1:], strict=False)
+            for low, high, value, following in zip(
+                knots, knots[1:], values, values[1:], strict=False
+            )
         ]
         return (
             f"(CASE WHEN {sql.is_blank(title)} THEN {write(values[-1])} "

@@ -3,13 +3,13 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from roc_opt.plots.tables import plot_tables
-from roc_opt.rules.table_score import TableScore
 from roc_opt.errors import InputError
 from roc_opt.plots.style import COLOURS, GREY, new_axes, plain_text
+from roc_opt.plots.tables import plot_tables
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.rule import Rule
+from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 
 CALL_COLOURS = {-1: COLOURS[0], 0: GREY, 1: COLOURS[1]}

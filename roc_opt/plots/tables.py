@@ -85,4 +85,6 @@ def _draw_grid(ax: Axes, grid: pd.DataFrame) -> None:
 
 
 def _label_entries(ax: Axes, labels: "pd.Index[str]") -> None:
-    ax.set_xticks(range(len(labels)), map(plain_text, labels), rotation=60, ha="right", rotation_mode="anchor")
+    ax.set_xticks(
+        range(len(labels)), map(plain_text, labels), rotation=60, ha="right", rotation_mode="anchor"
+    )

@@ -7,16 +7,16 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from roc_opt.features.additive import TableBasis
-from roc_opt.rules.table_score import TableScore
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.inputs import TableLike
 from roc_opt.errors import InputError
 from roc_opt.features import sql
+from roc_opt.features.additive import TableBasis
 from roc_opt.features.kernels import Kernel, NamedKernel, gram_matrix
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling, blocks
 from roc_opt.rules.scores import CANCELLATION, FormulaScore, LinearScore
+from roc_opt.rules.table_score import TableScore
 
 
 def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore:

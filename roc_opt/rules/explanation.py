@@ -22,7 +22,9 @@ def explain(rule: Rule, X: TableLike) -> pd.DataFrame:
     if isinstance(X, pd.Series) and score.header.width > 1:  # One case, as iloc gives it.
         X = X.to_frame().T.infer_objects()
     table, titles = as_table(X), score.header.titles
-    terms = tables.tables() if tables else [t for t in score.encoding.split(score.coef) if t[1].any()]
+    terms = (
+        tables.tables() if tables else [t for t in score.encoding.split(score.coef) if t[1].any()]
+    )
     columns = score.header.columns(table, score.used)
     parts = pd.DataFrame(
         {k: term.encode(columns) @ coef for k, (term, coef) in enumerate(terms)}, range(len(table))

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from roc_opt.rules.table_text import format_tables, rounded
-from roc_opt.rules.table_score import TableScore
-from roc_opt.data.shapes import Table, take_rows
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
+from roc_opt.data.shapes import Table, take_rows
 from roc_opt.guarantees.bounds import Zone
 from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts
+from roc_opt.rules.table_score import TableScore
+from roc_opt.rules.table_text import format_tables, rounded
 
 if TYPE_CHECKING:
     from roc_opt.rules.threshold import ThresholdRule

@@ -6,19 +6,19 @@ from typing import Self
 
 import numpy as np
 
-from roc_opt.features.encoding import Encoding
 from roc_opt.arrays import Floats
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
 from roc_opt.features.additive import located, table_terms
+from roc_opt.features.encoding import Encoding
 from roc_opt.features.tables import TableTerm, look_up
 from roc_opt.rules.scores import CANCELLATION, LinearScore, Score, SumScore
 
 
 @dataclass(frozen=True, eq=False)
 class TableScore(LinearScore):
-    """intercept + a value from each table. ``coef`` holds the tables' entries, one after another."""
+    """intercept + a value from each table. ``coef`` holds the tables' entries, end to end."""
 
     kind = "tables"
     importance: Floats

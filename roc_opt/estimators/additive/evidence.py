@@ -17,20 +17,18 @@ from scipy.special import expit, logit
 from roc_opt.arrays import Bools, Floats
 from roc_opt.features.tables import TableTerm
 
-import os
-def K(n,d): return float(os.environ.get(n,d))
 Singles = NDArray[np.float32]
 
 FIRST_VARIANCE = {"trend": 0.3, "raw": 0.1, "wiggle": 0.05}
-IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": K("IP",.3), "detail": K("ID",.3)}
+IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": 0.3, "detail": 0.3}
 """The pull towards the pooled variance, as so many degrees of freedom."""
 MOST_VARIANCE = 10.0
 """In squared logits. Classes that can be separated would ask for no limit at all."""
-SPARE_SHARE = K("SP",0.02)
+SPARE_SHARE = 0.03
 """The weakest features are dropped, up to this share of the degrees of freedom."""
-LEAST_EVIDENCE = {"trend": -1.5, "raw": -1.0, "wiggle": K("TW",0.0), "pair": K("TP",-1), "detail": K("TD",0)}
+LEAST_EVIDENCE = {"trend": -1.5, "raw": -1.0, "wiggle": -0.2}
 """Below this log Bayes factor a group is dropped, unless the scores clearly lean on it."""
-LONE_WIGGLE = 1.0
+LONE_WIGGLE = 1.5
 """How much more a wiggle needs if all of them together do little."""
 LEANED_ON = 6.0
 """In deviance, with the other groups held still. Of two copies of a column, neither is needed."""
@@ -39,7 +37,7 @@ BLOCK_ROWS = 2048
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Some shapes of one table (entries, features), their values (rows, features), and their fit."""
+    """Some shapes of a table (entries, features), their values (rows, features) and their fit."""
 
     term: TableTerm
     kind: str
@@ -85,7 +83,7 @@ class EvidenceFit:
         """Refitted with more groups. A round takes one Hessian and updates the variances twice."""
         groups = [group for group in self.groups + new if group.shapes.size]
         sizes = [group.shapes.shape[1] for group in groups]
-        owner, cuts = np.repeat(np.arange(len(groups)), sizes), np.cumsum(sizes)
+        cuts = np.cumsum(sizes)
         X, scores = replace(self, groups=groups).features(), self.scores
         point = np.concatenate([*(group.coef for group in groups), [self.intercept]])
         variance = np.array([group.variance for group in groups])
@@ -93,13 +91,13 @@ class EvidenceFit:
             chance = expit(scores)
             hessian = gram(X, self.weight * chance * (1 - chance))
             for last in (False, True):
-                ridge = np.append(1 / variance[owner], 1e-6)
+                ridge = np.append(1 / np.repeat(variance, sizes), 1e-6)
                 root = inverse_root(hessian, ridge)
                 point, scores = self._step(X, point, scores, ridge, root)
                 freedom = (1 - ridge * np.einsum("ij,ij->j", root, root))[:-1].clip(min=1e-12)
                 if (turn or self.groups) and not (last and turn == rounds - 1):
-                    squares = np.bincount(owner, point[:-1] ** 2)
-                    variance = _variances(groups, squares, np.bincount(owner, freedom))
+                    squares = np.add.reduceat(point[:-1] ** 2, cuts - sizes)
+                    variance = _variances(groups, squares, np.add.reduceat(freedom, cuts - sizes))
         fitted = zip(groups, variance, np.split(point, cuts), np.split(freedom, cuts), strict=False)
         groups = [replace(g, variance=v, coef=coef, freedom=own) for g, v, coef, own in fitted]
         return replace(self, groups=groups, intercept=point[-1], scores=scores)._pruned()
@@ -123,7 +121,7 @@ class EvidenceFit:
         return point, scores
 
     def simplified(self) -> "EvidenceFit":
-        """Without the groups that the rows speak against."""
+        """Refitted without the groups that the rows speak against."""
         chance = expit(self.scores)
         bend = self.weight * chance * (1 - chance) + 1e-300
         parts = {group: group.values @ group.coef.astype(np.float32) for group in self.groups}
@@ -138,7 +136,7 @@ class EvidenceFit:
         best = max(self.groups, key=lambda group: group.evidence)
         groups = [g for g in parts if g.evidence > least[g.kind] or leaned_on([g]) or g is best]
         scores = self.scores - sum(part for g, part in parts.items() if g not in groups)
-        return replace(self, groups=groups, scores=scores)
+        return replace(self, groups=groups, scores=scores).adding([], 1)
 
     def _pruned(self) -> "EvidenceFit":
         freedom = np.sort(np.concatenate([group.freedom for group in self.groups]))
@@ -151,8 +149,8 @@ class EvidenceFit:
                 continue
             scores = scores - g.values @ (g.coef * ~kept).astype(np.float32)
             if kept.any():
-                parts = {"shapes": g.shapes[:, kept], "values": g.values[:, kept]}
-                groups.append(replace(g, coef=g.coef[kept], freedom=g.freedom[kept], **parts))
+                shapes, values = g.shapes[:, kept], g.values[:, kept]
+                groups.append(Group(g.term, g.kind, shapes, values, g.variance, g.coef[kept], g.freedom[kept]))
         return replace(self, groups=groups, scores=scores)
 
 
@@ -160,7 +158,9 @@ def _variances(groups: list[Group], squares: Floats, freedom: Floats) -> Floats:
     kinds = np.unique([group.kind for group in groups], return_inverse=True)[1]
     pooled = (np.bincount(kinds, squares) / np.bincount(kinds, freedom))[kinds]
     imagined = np.array([IMAGINED_FREEDOM[group.kind] for group in groups])
-    return np.asarray((squares + imagined * pooled) / (freedom + imagined)).clip(1e-8, MOST_VARIANCE)
+    return np.asarray((squares + imagined * pooled) / (freedom + imagined)).clip(
+        1e-8, MOST_VARIANCE
+    )
 
 
 def softplus(z: Floats | Singles) -> Floats:

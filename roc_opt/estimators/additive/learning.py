@@ -1,7 +1,7 @@
 """From the training rows to the tables of an additive or pairwise rule, and their features."""
 
 import math
-from collections.abc import Hashable
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +16,7 @@ from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
 from roc_opt.data.weights import effective_rows
 from roc_opt.errors import InputError
-from roc_opt.estimators.additive.evidence import EvidenceFit, Group, gram, inverse_root
+from roc_opt.estimators.additive.evidence import EvidenceFit, gram, inverse_root
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
 from roc_opt.estimators.limits import Directions, features_named, read_directions
@@ -30,15 +30,15 @@ from roc_opt.models.region import read_region
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
-import os
-def K(n,d): return float(os.environ.get(n,d))
 MOST_ROWS = 50_000
 """The tables and their priors are chosen on at most this many rows; all rows then fit them."""
 MOST_CELLS = 40_000_000
 """Of the model's features. Past it each table keeps its fitted shape, and fewer others."""
 WIGGLES_IN_ALL, MOST_PAIRED_COLUMNS = 400, 100
-PAIR_ROUNDS, PAIRS_A_ROUND = int(K("PRN",3)), int(K("MP",8))
-FIRST_ROUNDS, LATER_ROUNDS = int(K("R1",4)), int(K("R2",2))
+HEREDITY=1
+SHAPES_A_ROOT, MOST_SHAPES = 2, 56
+PAIR_ROUNDS, PAIRS_A_ROUND = 3, 8
+FIRST_ROUNDS, LATER_ROUNDS = 3, 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,25 +104,31 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
     if not (size := sum(len(group.coef) for group in groups)):
         raise InputError("Every column is constant or empty on these rows; add one that varies.")
     check_size(len(weight), size)
-    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified().adding([], 1)
+    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified()
     if kernel == "additive":
         return fit
     # A pair could turn a monotone curve back.
-    free = [column for column in columns if column.position not in directions]
-    freedom = np.zeros(source.header.width)
-    for group in fit.groups:
-        freedom[group.term.column] += group.freedom.sum()
-    free = sorted(free, key=lambda column: -freedom[column.position])[:MOST_PAIRED_COLUMNS]
-    free.sort(key=lambda column: column.position)
-    sides = [Side(*column.side(int(np.clip(root / K("PD",3), 4, K("PK",9))))) for column in free]
-    sides = [side for side in sides if side.shapes.size]
+    sides = _sides(fit, [each for each in columns if each.position not in directions], root)
     for _ in range(PAIR_ROUNDS if len(sides) > 1 else 0):
-        shapes = int(np.clip(2 * root, 10, K("MS",56)))
+        shapes = int(np.clip(SHAPES_A_ROOT * root, 10, MOST_SHAPES))
         if settings.expired or not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
             break
         fit = fit.adding(new, LATER_ROUNDS)
-        if K("PSIM",0): fit=fit.simplified()
     return fit
+
+
+def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list[Side]:
+    """The columns that may pair, each with odds that grow with its own degrees of freedom."""
+    freedom: Counter[int] = Counter()
+    for group in fit.groups:
+        freedom[group.term.column] += group.freedom.sum()
+    odds = 1 + HEREDITY*np.array([freedom[column.position] for column in columns])
+    n_knots = int(np.clip(root / 3, 4, 11))
+    sides = [
+        Side(*columns[k].side(n_knots), math.log(odds[k] / odds.mean()))
+        for k in np.sort(np.argsort(-odds, kind="stable")[:MOST_PAIRED_COLUMNS])
+    ]
+    return [side for side in sides if side.shapes.size]
 
 
 def _thinned(data: Dataset, random_state: RandomState) -> Indices | None:
@@ -136,7 +142,12 @@ def _thinned(data: Dataset, random_state: RandomState) -> Indices | None:
 
 
 def _refined(
-    data: Dataset, rows: Indices, fit: EvidenceFit, encoding: Encoding, basis: TableBasis, point: Floats
+    data: Dataset,
+    rows: Indices,
+    fit: EvidenceFit,
+    encoding: Encoding,
+    basis: TableBasis,
+    point: Floats,
 ) -> Floats:
     """A Newton step with the gradient of all rows, and the Hessian of those that were kept."""
     weight = data.weight * (effective_rows(data.weight) / data.weight.sum())

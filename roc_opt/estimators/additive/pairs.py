@@ -16,13 +16,13 @@ from roc_opt.estimators.additive.evidence import EvidenceFit, Group, Singles, gr
 from roc_opt.estimators.additive.shapes import Placed
 from roc_opt.features.tables import Pair
 
-import os
-def K(n,d): return float(os.environ.get(n,d))
 VARIANCES = 10.0 ** np.arange(-2, 1.5, 0.5)
 """A Bayes factor is averaged over these prior variances."""
-FIRST_EVIDENCE = K("FE",1.5)
+FIRST_EVIDENCE = 1.0
 """What the first pair needs beyond log(number of pairs), so that noise gets none."""
-RANKED_SHAPES, SHORTLIST = 4, int(K("SL",24))
+KEPT_EVIDENCE = 0.3
+"""The share of its evidence that must survive the pairs taken before it in its round."""
+RANKED_SHAPES, SHORTLIST = 4, 24
 BROAD_SHAPES = 8
 """A pair's smoothest shapes have one variance, and its details another."""
 
@@ -33,6 +33,8 @@ class Side:
 
     placed: Placed
     shapes: Floats
+    promise: float
+    """The log prior odds that it lends a pair: columns that matter alone are likelier to."""
 
     @cached_property
     def values(self) -> Singles:
@@ -103,7 +105,8 @@ class Judged:
 
     @property
     def evidence(self) -> float:
-        return float(np.logaddexp.reduce(self.log_factors)) - math.log(len(VARIANCES))
+        promise = self.candidate.first.promise + self.candidate.second.promise
+        return float(np.logaddexp.reduce(self.log_factors)) - math.log(len(VARIANCES)) + promise
 
     @property
     def variance(self) -> float:
@@ -123,7 +126,9 @@ def best_pairs(fit: EvidenceFit, sides: list[Side], most: int, most_shapes: int)
     noise = (fit.weight * chance * (1 - chance) + residual**2) / 2
     taken = {group.term.columns for group in fit.groups if isinstance(group.term, Pair)}
     ranked = [Candidate(*pair, most_shapes) for pair in _ranked(sides, residual, noise)]
-    shortlist = [each for each in ranked[: SHORTLIST + len(taken)] if each.term.columns not in taken]
+    shortlist = [
+        each for each in ranked[: SHORTLIST + len(taken)] if each.term.columns not in taken
+    ]
     judged = [Judged.of(each, residual, noise) for each in shortlist]
     groups: list[Group] = []
     found, last = len(taken), len(taken) + most
@@ -135,7 +140,7 @@ def best_pairs(fit: EvidenceFit, sides: list[Side], most: int, most_shapes: int)
         # A near copy of a pair that was just taken has little left to explain.
         both = alone.candidate.with_curves()
         now = replace(alone, score=(residual @ both) @ alone.mix)
-        if now.evidence >= max(needed, K("KE",.3) * alone.evidence):
+        if now.evidence >= max(needed, KEPT_EVIDENCE * alone.evidence):
             groups += now.candidate.groups(now.variance)
             residual = residual - noise.astype(np.float32) * (both @ now.coef)
             found += 1

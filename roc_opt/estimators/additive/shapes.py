@@ -15,7 +15,7 @@ from roc_opt.estimators.additive.evidence import Group, Singles
 from roc_opt.features.knots import Spread, unit_range
 from roc_opt.features.tables import Axis, Curve, Levels, Lookup, look_up, totals
 
-WIGGLE_RATE, PAIR_RATE = 4.0, 5.0
+WIGGLE_RATE, PAIR_RATE = 4.0, 10.0
 """The larger, the rougher the shapes that the prior expects."""
 MOST_LEVELS, MOST_PAIRED_LEVELS = 200, 12
 NEGLIGIBLE = 1e-9

@@ -6,6 +6,7 @@ together, by matrix products in which those Hessians set the scale.
 """
 
 from collections.abc import Callable
+from typing import Any
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -20,20 +21,16 @@ from roc_opt.estimators.additive.evidence import Singles, gram, inverse_root, so
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
-from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Sigmoid
-from roc_opt_solvers.result import Result, Status
-import os
-def K(n,d): return float(os.environ.get(n,d))
 
-STRENGTHS = K("S0",.5)*K("SF",.2)**np.arange(4)
-STANDARD_ERRORS, LEAST_GAIN = K("SE",1.5), K("LGN",0.002)
+STRENGTHS = (0.5, 0.1, 0.02, 0.004)
+STANDARD_ERRORS, LEAST_GAIN = 1.5, 0.002
 """The held-out gain in TPR that it takes to leave the logistic fit."""
 FEWEST_EVENTS = 50
-MOST_ANCHORS, MOST_ITERATIONS = 5, int(K("MI",15))
+MOST_ANCHORS, MOST_ITERATIONS = 5, 15
 MOST_ROWS_OF_A_CLASS = 25_000
 
 
@@ -67,7 +64,9 @@ class FoldFits:
             left_out = gram(X[own == 0], bend[own == 0])
             roots.append(inverse_root(whole - left_out, unit + 1e-5 * whole.diagonal()))
         points = np.tile(point, (len(weight), 1))
-        return cls(rows, X, weight, points, np.array(roots), (whole + np.diag(unit)) * prior)._fitted()
+        return cls(
+            rows, X, weight, points, np.array(roots), (whole + np.diag(unit)) * prior
+        )._fitted()
 
     def _fitted(self) -> "FoldFits":
         sign = np.where(self.rows.sample.positive, -1, 1).astype(np.float32)
@@ -94,9 +93,13 @@ class FoldFits:
         return gradients @ self.roots.transpose(0, 2, 1)
 
 
-def tune_tables(training: Training, alphas: Floats, loss: Sigmoid) -> Choice:
-    """The pull of the sigmoid rules towards the logistic fit, or that fit unless they beat it."""
+def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None) -> Choice:
+    """The pull of the sigmoid rules towards the logistic fit, or that fit unless they beat it.
+
+    Without a loss it is always that fit, and the folds only measure its overfitting.
+    """
     assert training.start is not None
+    assert training.region is None
     sample, rows = training.sample, TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], 1.0), keeps_logistic_fit=True
@@ -107,6 +110,8 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid) -> Choice:
     anchors = _anchors(alphas)
     moves = np.zeros((len(rows.folds), len(anchors), len(training.start)))
     points, table = [fits.moved(moves)], [(np.inf, 0.0, 0.0)]
+    if loss is None:
+        return replace(keep_logistic, fold_rules=FoldRules(rows, points[0][..., :-1], anchors))
     baseline, weight = _found(fits, points[0], anchors)
     for strength in STRENGTHS if len(weight) and min(training.data.sizes) >= FEWEST_EVENTS else ():
         if rows.settings.expired:
@@ -118,7 +123,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid) -> Choice:
         error = np.sqrt(np.average((gains - gain) ** 2, weights=weight) / effective_rows(weight))
         table.append((strength, gain, error))
         # A looser pull is worth its time only while the gain grows.
-        if gain < max(table[-2][1], K("ST",1)*error):
+        if gain < max(table[-2][1], error):
             break
     strengths, gain, error = np.transpose(table)
     best = int(np.where(gain > np.maximum(STANDARD_ERRORS * error, LEAST_GAIN), gain, 0).argmax())
@@ -192,7 +197,7 @@ def _descend(
         value, gradient = objective(values.reshape(start.shape))
         return value, gradient.ravel()
 
-    options = {"maxfun": MOST_ITERATIONS, "ftol": tolerance}
+    options: Any = {"maxfun": MOST_ITERATIONS, "ftol": tolerance}
     found = minimize(flat, start.ravel(), jac=True, method="L-BFGS-B", options=options)
     return np.reshape(found.x, start.shape)
 
@@ -207,7 +212,9 @@ def _found(fits: FoldFits, points: Floats, anchors: Floats) -> tuple[Floats, Flo
         calls = []
         for scores, alpha in zip(own @ fits.X[test].T, anchors, strict=True):
             nearby = alpha + min(0.3 * alpha, 0.1 * (1 - alpha)) * np.linspace(-1, 1, 9)
-            calls.append(scores[positive] > threshold_at_fpr(scores, positive, weight, nearby)[:, None])
+            calls.append(
+                scores[positive] > threshold_at_fpr(scores, positive, weight, nearby)[:, None]
+            )
         found.append(np.mean(calls, axis=(0, 1)))
         weights.append(weight[positive])
     return np.concatenate(found), np.concatenate(weights)
