@@ -1,8 +1,8 @@
 """The constrained method's lead shrinks as the class of rules grows.
 
 The three methods agree when the model is right. Here linear rules are far from right, a curve for
-each column is nearer, and curves with pairs are nearly right. So there are two ways to gain on
-logistic regression: a better method, or a richer class.
+each column is nearer, and curves with a pair are right. So there are two ways to gain on logistic
+regression: a better method, or a richer class.
 """
 
 import matplotlib.pyplot as plt
@@ -12,15 +12,18 @@ import pandas as pd
 import roc_opt as ro
 
 
-def sample(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
-    """Two markers, whose spread and correlation both differ between the classes."""
-    X, y = ro.population.paper_2d().sample(rows, random_state=seed)
-    return pd.DataFrame(X, columns=["first", "second"]), y
+def sample(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two markers, whose spreads and correlation differ between the classes."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows) < 0.5
+    negatives = rng.multivariate_normal([0, 0], [[0.5, -0.9], [-0.9, 2]], rows)
+    positives = rng.multivariate_normal([0.3, 1.5], [[1.5, -0.1], [-0.1, 0.3]], rows)
+    return np.where(y[:, None], positives, negatives), y
 
 
 X, y = sample(4000, 0)
 X_test, y_test = sample(100_000, 1)
-alphas = np.array([0.05, 0.1, 0.2, 0.4, 0.6, 0.7])
+alphas = np.array([0.01, 0.02, 0.05, 0.1, 0.15, 0.2])
 
 figure, panels = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True, layout="constrained")
 tpr = pd.DataFrame(dtype=float)
@@ -35,7 +38,7 @@ for panel, kernel in zip(panels, ("linear", "additive", "pairwise"), strict=True
         tpr.loc[kernel, method.method] = 100 * curve.tpr_at(alphas).mean()
         curve.plot(panel, color=colour, band=False, intervals=False, label=method.method)
     lead = tpr.loc[kernel, "constrained"] - tpr.loc[kernel, "cutoff"]
-    panel.set(xlim=(0, 0.8), ylim=(0.5, 1.01), title=f"{kernel}: a lead of {lead:.1f} points")
+    panel.set(xlim=(0, 0.22), ylim=(0.4, 1), title=f"{kernel} rules: a lead of {lead:.1f} points")
 
 tpr["lead"] = tpr["constrained"] - tpr["cutoff"]
 print(f"Mean TPR (%) over the α on {len(y_test):,} new rows, and the lead over the cutoff method:")

@@ -150,7 +150,9 @@ class EvidenceFit:
             scores = scores - g.values @ (g.coef * ~kept).astype(np.float32)
             if kept.any():
                 shapes, values = g.shapes[:, kept], g.values[:, kept]
-                groups.append(Group(g.term, g.kind, shapes, values, g.variance, g.coef[kept], g.freedom[kept]))
+                groups.append(
+                    Group(g.term, g.kind, shapes, values, g.variance, g.coef[kept], g.freedom[kept])
+                )
         return replace(self, groups=groups, scores=scores)
 
 

@@ -13,7 +13,7 @@ from scipy.special import expit, logsumexp
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.estimators.additive.evidence import EvidenceFit, Group, Singles, gram
-from roc_opt.estimators.additive.shapes import Placed
+from roc_opt.estimators.additive.shapes import Placed, TrainingColumn
 from roc_opt.features.tables import Pair
 
 VARIANCES = 10.0 ** np.arange(-2, 1.5, 0.5)
@@ -35,6 +35,11 @@ class Side:
     shapes: Floats
     promise: float
     """The log prior odds that it lends a pair: columns that matter alone are likelier to."""
+
+    @classmethod
+    def of(cls, column: TrainingColumn, n_knots: int, promise: float) -> "Side":
+        placed, shapes = column.side(n_knots)
+        return cls(placed, shapes, promise)
 
     @cached_property
     def values(self) -> Singles:

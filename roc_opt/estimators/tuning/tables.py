@@ -6,8 +6,8 @@ together, by matrix products in which those Hessians set the scale.
 """
 
 from collections.abc import Callable
-from typing import Any
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
