@@ -1,5 +1,7 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -26,7 +28,7 @@ from roc_opt_solvers.losses import Loss, Sigmoid
 
 Found = tuple[Problem, Solution, float]
 
-FEWEST_FALSE = 3
+FEWEST_FALSE, USUAL_CALLS = 3, 5
 LAST_RESORT_L2 = 1e-4
 """The ridge under which a floor is sought that no tuned direction meets."""
 
@@ -48,8 +50,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
     loss : "auto", "psi" or "zero_one"
         ``"auto"`` is the sigmoid with a tuned penalty, and else ψ. With a given penalty, or the
         0/1 loss, the floor is a constraint of the problem itself.
-    min_calls : float
-        The fewest training rows that a rule must call positive.
+    min_calls : float, optional
+        The fewest training rows that a rule must call positive. By default it is 5, or fewer if
+        only so can a tuned direction meet its floor.
     formulation : str
         As in ``ConstrainedProblem.solve``.
     {shared}
@@ -63,7 +66,7 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         prevalence: float | str | None = None,
         loss: str = "auto",
         *,
-        min_calls: float = 5,
+        min_calls: float | None = None,
         formulation: str = "auto",
         penalty: Penalty | str | None = "auto",
         kernel: str | Kernel = "linear",
@@ -101,9 +104,8 @@ class ConstrainedPrecisionRecall(CurveEstimator):
             self._fixed_penalty(),
         )
         loss = read_loss("psi" if name == "auto" else name)
-        goals = [
-            ppv_goal(training.sample, loss, q, self.prevalence, self.min_calls) for q in floors
-        ]
+        least = USUAL_CALLS if self.min_calls is None else self.min_calls
+        goals = [ppv_goal(training.sample, loss, q, self.prevalence, least) for q in floors]
         self.prevalence_ = goals[0].prevalence
         found: list[Found | None] = [None] * len(goals)
         if penalty is None and name != "zero_one" and self.formulation in ("auto", "dc"):
@@ -148,6 +150,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
                 usual, needed = (_lowest_cut(each, *rest)[0] for each in (own, unseen))
                 allowance = 0.0 if usual is None or needed is None else max(needed - usual, 0.0)
             cut = _training_cut(training, solution.coef, goal, allowance)
+            if cut is None and self.min_calls is None:
+                # Bending the direction to fit a few more rows would cost recall on new ones.
+                cut = _training_cut(training, solution.coef, replace(goal, min_calls=1e-9))
             found.append(None if cut is None else (problem, solution, cut))
         return found
 

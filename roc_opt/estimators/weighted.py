@@ -45,7 +45,8 @@ class WeightedROC(CurveEstimator):
         The weights w of the negatives. By default 25 are placed around the prevalence and in the
         gaps of the training curve; they are left in ``weights_``, by rising FPR.
     loss : str
-        As in ``WeightedProblem``.
+        As in ``WeightedProblem``. ``"auto"`` is the logistic loss with a tuned penalty, and the
+        hinge, which makes an SVM, with a given penalty or a named CVXPY or Pyomo solver.
     estimator : scikit-learn classifier, optional
         Is fitted once for each weight in place of our own model, and left in ``estimators_``. If
         it takes no sample weights, its rows are repeated in proportion to them.
@@ -57,7 +58,7 @@ class WeightedROC(CurveEstimator):
     def __init__(
         self,
         weights: ArrayLike | None = None,
-        loss: str = "hinge",
+        loss: str = "auto",
         *,
         estimator: Classifier | None = None,
         penalty: Penalty | str | None = "auto",
@@ -85,7 +86,7 @@ class WeightedROC(CurveEstimator):
         if self.estimator is not None:
             return self._fit_classifiers(training, weights)
 
-        sample, loss, penalty = training.sample, read_loss(self.loss), self._fixed_penalty()
+        sample, loss, penalty = training.sample, read_loss(self._loss()), self._fixed_penalty()
         if loss.name == "zero_one":  # One limit for all the rounds that fill the grid.
             training = replace(training, settings=with_default_time_limit(training.settings))
         central = [weighted_goal(sample, w) for w in weights_around(prevalence, TUNING_LOG_ODDS)]
@@ -103,6 +104,12 @@ class WeightedROC(CurveEstimator):
         pairs = self._fit_grid(training, weights, fit, scores)
         solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
         return training.fit_of({"weight": self.weights_}, solved)
+
+    def _loss(self) -> str:
+        if self.loss != "auto":
+            return str(self.loss)
+        tuned = self._fixed_penalty() is None and self.solver in ("auto", "direct")
+        return "logistic" if tuned else "hinge"
 
     def _fit_classifiers(self, training: Training, weights: Floats) -> Fit:
         check_wrapping(self._fixed_penalty(), weights)

@@ -41,11 +41,14 @@ def misfit(sample: Sample, point: Floats, prior: float, alphas: Floats) -> float
     given[: size + 1, : size + 1] = np.eye(size + 1)
     given[-1, -2], given[size + 1 :, -1] = 1.0, point
     own, across = given.T @ whole @ given, given.T @ whole[:, size + 1 : -1]
-    own += np.diag(1e-9 * own.diagonal() + 1e-12)
+    own += np.diag(
+        1e-9 * own.diagonal() + 1e-12
+    )  # Collinear columns would lose the ridge to rounding.
     explained = np.linalg.solve(own, across)
     left = score[size + 1 : -1] - explained.T @ (given.T @ score)
     spread = turned[:-1, :-1] - across.T @ explained
     metric = spread + DAMPING / 4 * plain[:-1, :-1]
+    metric += np.diag(1e-6 * plain.diagonal()[:-1])
     solved = np.linalg.solve(metric, np.column_stack([left, spread]))
     shares = solved[:, 1:]
     excess = left @ solved[:, 0] - np.trace(shares)

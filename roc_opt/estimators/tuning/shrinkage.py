@@ -2,8 +2,8 @@
 
 In each fold the rules start at the logistic fit, and the pull towards it is loosened in steps. A
 loose pull is chosen only if it gains on the held-out rows beyond their noise. Otherwise the pull
-stays firm, and the rules still gain a little: the centre moves towards the mean of the folds'
-loose rules, which varies far less than any one of them.
+stays firm, and the centre moves towards the mean of the folds' loose rules, which varies far less
+than any one of them. How far it moves depends on the evidence that the logistic model is wrong.
 """
 
 from dataclasses import dataclass, replace
@@ -37,14 +37,12 @@ STRENGTHS = np.array([np.inf, 3.0, 0.3, 0.03, 0.003, 0.0003])
 LOGISTIC, FIRM, LOOSE = 0, 1, slice(3, None)
 WIDTH = 4.0
 """A sigmoid judges the two classes at cuts 1 apart. At this width, that gap hardly biases it."""
-STANDARD_ERRORS = 1.2
+STANDARD_ERRORS, ERRORS_WITHOUT_MISFIT = 1.2, 3.0
 """The held-out gain that it takes to leave the firm pull; more where events are few."""
 HALF_TRUST = 8.0
 """The events for each degree of freedom at which the centre moves halfway to the folds' rules."""
 SOME_MISFIT, CLEAR_MISFIT, LEAST_MOVE = 1.0, 2.5, 0.3
 """With no misfit the centre makes only that share of its move, and with a clear one all of it."""
-SURE_FOLDS = 0.9
-"""With less trust than this, it also takes some misfit to leave the firm pull."""
 FEWEST_EVENTS = 10
 PRIOR_STEPS = 3
 MOST_ANCHORS = 5
@@ -72,10 +70,9 @@ def tune_shrinkage(
     ]
     coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, loss)
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
-    best = held_out.choose(STANDARD_ERRORS / trust, may_keep_logistic)
     doubt = misfit(rows.sample, pilot.point, prior, anchors)
-    if best != LOGISTIC and doubt < SOME_MISFIT and trust < SURE_FOLDS:
-        best = FIRM
+    errors = STANDARD_ERRORS if doubt > SOME_MISFIT else ERRORS_WITHOUT_MISFIT
+    best = held_out.choose(errors / trust, may_keep_logistic)
     trust *= float(np.interp(doubt, [0, CLEAR_MISFIT], [LEAST_MOVE, 1]))
     if may_keep_logistic and events(sample) < FEWEST_EVENTS:
         best = LOGISTIC
