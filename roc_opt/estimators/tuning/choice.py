@@ -10,6 +10,9 @@ from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.models.penalty import Penalty
 from roc_opt_solvers.losses import Loss
 
+BULK = (0.2, 0.995)
+"""Scores beyond these quantiles, which a long tail throws about, do not set their spread."""
+
 
 @dataclass(frozen=True, eq=False)
 class FoldRules:
@@ -29,9 +32,11 @@ class FoldRules:
         sample, folds = self.rows.sample, self.rows.folds
         anchor = np.abs(np.sqrt(self.anchors) - np.sqrt(alpha)).argmin()
         scores = np.vstack([coef, self.coef[:, anchor]]) @ sample.X.T
-        share = sample.weight * ~sample.positive / (sample.weight @ ~sample.positive)
-        scores -= (scores @ share)[:, None]
-        spread = np.sqrt(scores**2 @ share)
+        share = sample.weight[~sample.positive] / (sample.weight @ ~sample.positive)
+        bulk = scores[:, ~sample.positive]
+        bulk = bulk.clip(*np.quantile(bulk, BULK, axis=1)[:, :, None])
+        scores -= (bulk @ share)[:, None]
+        spread = np.sqrt((bulk - (bulk @ share)[:, None]) ** 2 @ share)
         scores *= np.divide(spread[0], spread, out=np.ones(len(spread)), where=spread > 0)[:, None]
         tested = np.concatenate([test for _, test in folds])
         unseen = [own[test] for own, (_, test) in zip(scores[1:], folds, strict=True)]
