@@ -15,6 +15,8 @@ def progress(
     items: Iterable[T], label: str, verbose: bool | None, total: int | None = None
 ) -> Iterable[T]:
     """Show a bar always (True), never (False), or on long work that a person watches (None)."""
+    if sys.stderr is None:  # A windowed program on Windows has no streams.
+        return items
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     if not (watched if verbose is None else verbose):
         return items

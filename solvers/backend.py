@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
-from .program import Kind, MarginProgram
+from .program import Kind, Program
 from .result import Result, Settings, Status
 
 COLD = Result(Status.FAILED)
@@ -13,23 +13,40 @@ AGREEMENT = 1e-6
 
 
 class Backend(ABC):
+    """A solver. Subclass it, and pass an instance wherever a solver's name is taken.
+
+    Write ``_solve(program, start, settings)``, which returns a ``Result``.
+
+    Attributes
+    ----------
+    name : str
+    kinds : frozenset of Kind
+        The classes of model that it can solve.
+    """
+
     name: str
     kinds: frozenset[Kind]
-    """The classes of model that it can solve."""
+    library: str | None = None
+    """The modelling library through which it solves, if any."""
+
+    def accepts(self, program: Program) -> bool:
+        """Whether it can state the program's loss, and the rows that a user has added."""
+        knows_loss = self.library is None or program.loss.in_a_step.has_model(self.library)
+        return knows_loss and program.library in (None, self.library)
 
     def is_installed(self) -> bool:
         return True
 
-    def solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+    def solve(self, program: Program, start: Result, settings: Settings) -> Result:
         """Solve the program, from ``start`` if the backend can use one."""
         result = self._solve(program, start, settings)
         return replace(result, solver=result.solver or self.name)
 
     @abstractmethod
-    def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result: ...
+    def _solve(self, program: Program, start: Result, settings: Settings) -> Result: ...
 
 
-def recounted(result: Result, program: MarginProgram) -> Result:
+def recounted(result: Result, program: Program) -> Result:
     """The result with its objective taken from its point, and its claim dropped if they differ."""
     if result.point is None:
         return result

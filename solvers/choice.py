@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
-from .backend import AGREEMENT, Backend
+from .backend import AGREEMENT, Backend, recounted
 from .direct import DirectBackend
 from .errors import InputError, SolverError
-from .program import Kind, MarginProgram
+from .program import Kind, Program
 from .result import Result, Settings, Status
+
+Solver = str | Backend
 
 EXACTLY = 1e-10
 PREFERENCE = ("direct", "cvxpy:clarabel", "pyomo:highs", "pyomo:scip")
@@ -27,7 +29,7 @@ INSTALL_COMMANDS = {
 class AutomaticBackend(DirectBackend):
     """The direct backend; a convex program that it cannot certify goes on to Clarabel."""
 
-    def solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+    def solve(self, program: Program, start: Result, settings: Settings) -> Result:
         result = super().solve(program, start, settings)
         if result.status in (Status.OPTIMAL, Status.TIME_LIMIT) or not program.loss.convex:
             return result
@@ -39,9 +41,32 @@ class AutomaticBackend(DirectBackend):
         feasible = result.point is not None and program.violation(result.point) <= EXACTLY
         gain = (second.objective - result.objective) / (1 + abs(result.objective))
         refuted = feasible and gain > AGREEMENT
+        if second.status == Status.INFEASIBLE and not feasible:
+            return second
         if second.status == Status.OPTIMAL and not refuted:
             return second
         return replace(result, bound=None)
+
+
+class CheckedBackend(Backend):
+    """A user's backend, whose claims are recounted like those of any other."""
+
+    def __init__(self, backend: Backend) -> None:
+        self.backend, self.library = backend, backend.library
+        self.name = getattr(backend, "name", type(backend).__name__)
+        self.kinds = getattr(backend, "kinds", DirectBackend.kinds)
+
+    def is_installed(self) -> bool:
+        return self.backend.is_installed()
+
+    def accepts(self, program: Program) -> bool:
+        return self.backend.accepts(program)
+
+    def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
+        result = self.backend._solve(program, start, settings)
+        if not isinstance(result, Result):
+            raise SolverError(f"{self.name} must return a Result, not {type(result).__name__}.")
+        return recounted(result, program)
 
 
 def known_backends() -> list[Backend]:
@@ -61,8 +86,11 @@ def install_command(name: str) -> str | None:
     return INSTALL_COMMANDS.get(name.partition(":")[2])
 
 
-def find_backend(name: str) -> Backend:
+def find_backend(name: Solver) -> Backend:
     """The backend of that name, installed or not. Only its own modelling library is imported."""
+    if isinstance(name, Backend):
+        is_ours = name.library or isinstance(name, DirectBackend | CheckedBackend)
+        return name if is_ours else CheckedBackend(name)
     library, _, solver = str(name).lower().partition(":")
     if (library, solver) == ("direct", ""):
         return DirectBackend()
@@ -74,10 +102,12 @@ def find_backend(name: str) -> Backend:
         from .pyomo_backend import PyomoBackend
 
         return PyomoBackend(solver)
-    raise InputError(f"Unknown solver {name!r}. Use 'auto' or one of {available_solvers()}.")
+    raise InputError(
+        f"Unknown solver {name!r}. Use 'auto', a Backend, or one of {available_solvers()}."
+    )
 
 
-def choose_backend(name: str, kind: Kind) -> Backend:
+def choose_backend(name: Solver, kind: Kind) -> Backend:
     """The named backend, or the preferred one under "auto": installed, and fit for the kind."""
     if name == "auto":
         return AutomaticBackend() if kind in DirectBackend.kinds else _preferred(kind)
@@ -85,10 +115,35 @@ def choose_backend(name: str, kind: Kind) -> Backend:
     if not backend.is_installed():
         command = install_command(backend.name)
         how = f"is not installed ({command})" if command else "is unknown or not installed"
-        raise SolverError(f"Solver {name!r} {how}. {_advice(kind)}")
+        raise SolverError(f"Solver {backend.name!r} {how}. {_advice(kind)}")
     if kind not in backend.kinds:
-        raise SolverError(f"Solver {name!r} cannot solve this {kind} model. {_advice(kind)}")
+        raise SolverError(
+            f"Solver {backend.name!r} cannot solve this {kind} model. {_advice(kind)}"
+        )
     return backend
+
+
+def backend_for(name: Solver, program: Program, kind: Kind | None = None) -> Backend:
+    """As ``choose_backend``, for a program that may hold a user's loss or rows."""
+    kind = kind or program.kind
+    if name == "auto" and not DirectBackend().accepts(program):
+        able = [each for each in _fit_for(kind) if each.accepts(program) and each.is_installed()]
+        if not able:
+            raise SolverError(f"No default solver can take this {kind} model{_needs(program)}.")
+        return able[0]
+    backend = choose_backend(name, kind)
+    if not backend.accepts(program):
+        raise SolverError(f"Solver {backend.name!r} cannot take this model{_needs(program)}.")
+    return backend
+
+
+def _needs(program: Program) -> str:
+    if program.library:
+        return f": its added rows need a '{program.library}:' solver, and a loss that it can state"
+    return (
+        f": the {program.loss.name} loss needs a method cvxpy(z) or pyomo(z) for that library's "
+        "solvers, and must be smooth for 'direct'"
+    )
 
 
 def _fit_for(kind: Kind) -> list[Backend]:

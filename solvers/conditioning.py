@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
-from .program import MarginProgram, Region, Regulariser
+from .program import Program, Region, Regulariser, SameProgram
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -23,8 +23,10 @@ class Frame:
     scale: Floats
 
     @classmethod
-    def for_program(cls, program: MarginProgram) -> "Frame":
+    def for_program(cls, program: Program) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
+        if program.library:  # A user's rows speak of the coefficients in their own units.
+            return cls(np.zeros(program.X.shape[1]), np.ones(program.X.shape[1]))
         weighty = program.weight > 0
         X = program.X if weighty.all() else program.X[weighty]
         mean, spread = _moments(X)
@@ -42,7 +44,7 @@ class Frame:
             np.where(stretched, middle, mean), np.where(stretched, np.maximum(usual, least), scale)
         )
 
-    def apply(self, program: MarginProgram) -> MarginProgram:
+    def apply(self, program: SameProgram) -> SameProgram:
         if not self.shift.any() and (self.scale == 1).all():
             return replace(program, region=self._region(program.region))
         scale, penalty = self.scale, program.regulariser

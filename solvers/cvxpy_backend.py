@@ -2,27 +2,20 @@
 
 import math
 import warnings
-from collections.abc import Callable
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC, SOLVER_MAP_QP
 
+from .arrays import Floats
 from .backend import Backend, recounted
 from .clock import add_build_time, building
 from .errors import SolverError
-from .program import Kind, MarginProgram
+from .program import Kind, Program
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 SOLVERS = SOLVER_MAP_CONIC | SOLVER_MAP_QP
-
-LOSS_ATOMS: dict[str, Callable[[cp.Expression], cp.Expression]] = {
-    "hinge": lambda z: cp.pos(1 - z),
-    "squared_hinge": lambda z: cp.square(cp.pos(1 - z)),
-    "logistic": lambda z: cp.logistic(-z),
-    "exponential": lambda z: cp.exp(-z),
-}
 
 STATUSES = {
     cp.OPTIMAL: Status.OPTIMAL,
@@ -56,6 +49,8 @@ def cvxpy_backends() -> list[Backend]:
 
 
 class CvxpyBackend(Backend):
+    library = "cvxpy"
+
     def __init__(self, solver: str) -> None:
         self.solver = solver
         self.name = f"cvxpy:{solver.lower()}"
@@ -72,12 +67,13 @@ class CvxpyBackend(Backend):
     def is_installed(self) -> bool:
         return self.solver in SOLVERS and bool(SOLVERS[self.solver].is_installed())
 
-    def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+    def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))
-        point = cp.Variable(program.X.shape[1] + 1)
+        rows = program.by_row()
+        assert rows.builders is not None
         with building():
-            problem = _translate(program, point, unit)
+            problem = rows.builders.cvxpy(rows, unit)
         options = dict(OPTIONS.get(self.solver, {}))
         if math.isfinite(settings.deadline) and self.solver in TIME_LIMIT_OPTIONS:
             options[TIME_LIMIT_OPTIONS[self.solver]] = max(settings.seconds_left, 1e-3)
@@ -95,36 +91,17 @@ class CvxpyBackend(Backend):
             status = Status.TIME_LIMIT
         # HiGHS, stopped with no incumbent, hands back zeros as if they were one.
         no_incumbent = getattr(problem.solver_stats.extra_stats, "primal_solution_status", 2) != 2
-        if point.value is None or no_incumbent:
+        point = read_rule(problem)
+        if point is None or no_incumbent:
             return Result(status)
-        price = problem.constraints[0].dual_value if program.has_budget else None
-        claimed = problem.solution.opt_val / unit
-        multiplier = None if price is None else float(np.ravel(price)[0])
-        return recounted(Result(status, point.value, claimed, None, multiplier), program)
+        result = Result(status, point, problem.solution.opt_val / unit)
+        prices = [row.dual_value for row in problem.constraints[: len(rows.budgets)]]
+        if all(price is not None for price in prices):
+            result = result.priced(np.array([np.ravel(price)[0] for price in prices]))
+        return recounted(result, program)
 
 
-def _translate(program: MarginProgram, point: cp.Variable, unit: float) -> cp.Problem:
-    coef, penalty = point[:-1], program.regulariser
-    # The signs go into the data: CVXPY's bound propagation misreads multiply(sign, X @ coef).
-    rows = np.column_stack([program.X, np.ones(len(program.X))]) * program.sign[:, None]
-
-    def total(price: np.ndarray, loss: str) -> Any:
-        used = price > 0
-        if not used.any():
-            return cp.Constant(0.0)
-        return unit * price[used] @ LOSS_ATOMS[loss](rows[used] @ point)
-
-    objective = total(program.row_cost, program.loss.name)
-    if penalty.quadratic.any():
-        objective += cp.quad_form(coef - penalty.center, cp.psd_wrap(unit / 2 * penalty.quadratic))
-    if penalty.l1.any():
-        objective += unit * penalty.l1 @ cp.abs(coef)
-    constraints = []
-    if program.has_budget:
-        # A sum of squares held at zero has no multiplier; the hinge states the same and has one.
-        loss = "hinge" if program.budget == 0 else program.loss.name
-        constraints.append(total(program.row_load, loss) <= unit * program.budget)
-    if not program.region.is_everywhere:
-        limits, floor = program.region.inequalities
-        constraints.append(limits @ coef >= floor)
-    return cp.Problem(cp.Minimize(objective), constraints)
+def read_rule(problem: cp.Problem) -> Floats | None:
+    """The point (β, b) of a solved model."""
+    coef, intercept = (problem.var_dict[name].value for name in ("coef", "intercept"))
+    return None if coef is None else np.append(coef, intercept)

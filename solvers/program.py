@@ -1,32 +1,20 @@
-"""The one shape that every continuous problem takes on its way to a backend.
+"""The shape that every continuous problem takes on its way to a backend.
 
-    minimise    cost₊ L₊ + cost₋ L₋ + ½ (β − β₀)ᵀ Q (β − β₀) + Σ l1ⱼ |βⱼ|
-    subject to  load₊ L₊ + load₋ L₋ ≤ budget,    bounds and linear rows on β
+    minimise    Σ costᵢ V(zᵢ) + ½ (β − β₀)ᵀ Q (β − β₀) + Σ l1ⱼ |βⱼ|
+    subject to  Σ loadₖᵢ V(zᵢ) ≤ budgetₖ for each k,    bounds and linear rows on β
 
-L₊ and L₋ sum weightᵢ V(zᵢ) over the rows of each sign, with margins zᵢ = signᵢ (xᵢᵀβ + b).
-A point is the vector (β, b).
+The margins are zᵢ = signᵢ (xᵢᵀβ + b). A point is the vector (β, b).
 """
 
 from dataclasses import dataclass, replace
-from enum import StrEnum
 from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from .arrays import Floats
-from .losses import Hinge, Loss, SquaredHinge
-
-
-class Kind(StrEnum):
-    """The classes of model by which a backend's abilities are known."""
-
-    LP = "LP"
-    QP = "QP"
-    QCP = "QCP"
-    EXPONENTIAL = "exponential cone"
-    NLP = "NLP"
-    MILP = "MILP"
-    MIQP = "MIQP"
+from .arrays import Bools, Floats
+from .kinds import Kind as Kind
+from .losses import Loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +44,25 @@ class Region:
     def is_everywhere(self) -> bool:
         return len(self.inequalities[1]) == 0
 
+    @property
+    def held_at_zero(self) -> Bools:
+        """The coefficients that bounds, or linear rows of one entry, leave no value but 0."""
+        rows, floor = self.inequalities
+        signs = rows[(np.count_nonzero(rows, axis=1) == 1) & (floor == 0)]
+        return np.asarray(
+            (signs > 0).any(axis=0)
+            & (signs < 0).any(axis=0)
+            & (self.lower <= 0)
+            & (self.upper >= 0)
+        )
+
+    def on(self, columns: Bools) -> "Region":
+        """The region of these coefficients, with the others at 0."""
+        rows = self.rows[:, columns]
+        matters = rows.any(axis=1) | (self.row_lower > 0) | (self.row_upper < 0)
+        sides = self.row_lower[matters], self.row_upper[matters]
+        return Region(self.lower[columns], self.upper[columns], rows[matters], *sides)
+
     def violation(self, coef: Floats) -> float:
         rows, floor = self.inequalities
         return float((floor - rows @ coef).max(initial=0.0))
@@ -78,44 +85,48 @@ class Regulariser:
         return float(0.5 * shift @ self.quadratic @ shift + self.l1 @ np.abs(coef))
 
 
-@dataclass(frozen=True, eq=False)
-class MarginProgram:
+class Builders(Protocol):
+    """What writes a program in each modelling library, its rows and objective times ``unit``."""
+
+    @property
+    def library(self) -> str | None:
+        """The library in which the model has rows that the program's arrays do not hold."""
+
+    def cvxpy(self, program: "RowProgram", unit: float = 1.0) -> Any: ...
+
+    def pyomo(self, program: "RowProgram", unit: float = 1.0) -> Any: ...
+
+
+class _Margins:
+    """What follows from a program's prices, however it holds them."""
+
     X: Floats
     sign: Floats
-    weight: Floats
     loss: Loss
     regulariser: Regulariser
     region: Region
-    cost: tuple[float, float]
-    load: tuple[float, float] = (0.0, 0.0)
-    budget: float = 0.0
-
-    @property
-    def has_budget(self) -> bool:
-        return any(self.load)
-
-    @property
-    def kind(self) -> Kind:
-        if not self.loss.convex:
-            return Kind.NLP
-        if isinstance(self.loss, Hinge):
-            return Kind.QP if self.regulariser.quadratic.any() else Kind.LP
-        if isinstance(self.loss, SquaredHinge):
-            return Kind.QCP if self.has_budget else Kind.QP
-        return Kind.EXPONENTIAL
+    builders: Builders | None
 
     @property
     def row_cost(self) -> Floats:
-        return self._by_row(self.cost)
+        raise NotImplementedError
 
     @property
-    def row_load(self) -> Floats:
-        return self._by_row(self.load)
+    def has_budget(self) -> bool:
+        raise NotImplementedError
 
-    def _by_row(self, by_sign: tuple[float, float]) -> Floats:
-        on_positive, on_negative = by_sign
-        positive = self.weight * (self.sign > 0)
-        return positive * on_positive + (self.weight - positive) * on_negative
+    def by_row(self) -> "RowProgram":
+        raise NotImplementedError
+
+    @property
+    def library(self) -> str | None:
+        """The one library that can state the program, if a user has added to its model."""
+        return None if self.builders is None else self.builders.library
+
+    @property
+    def kind(self) -> Kind:
+        """The class of model that a backend meets: for ψ, that of a DC step."""
+        return self.loss.in_a_step.kind(bool(self.regulariser.quadratic.any()), self.has_budget)
 
     def margins(self, point: Floats) -> Floats:
         margins: Floats = self.sign * (self.X @ point[:-1] + point[-1])
@@ -125,7 +136,105 @@ class MarginProgram:
         losses = self.loss.value(self.margins(point))
         return float(self.row_cost @ losses) + self.regulariser.value(point[:-1])
 
+    def excess(self, point: Floats) -> Floats:
+        """By how much the point overspends each budget."""
+        rows = self.by_row()
+        return rows.loads @ self.loss.value(self.margins(point)) - rows.budgets
+
     def violation(self, point: Floats) -> float:
-        """The most by which the point breaks the budget, a bound or a linear row."""
-        spent = float(self.row_load @ self.loss.value(self.margins(point)))
-        return max(spent - self.budget, self.region.violation(point[:-1]))
+        """The most by which the point breaks a budget, a bound or a linear row."""
+        return float(self.excess(point).max(initial=self.region.violation(point[:-1])))
+
+
+@dataclass(frozen=True, eq=False)
+class RowProgram(_Margins):
+    """Any number of budgets. ``prices`` holds each row's cost, and below it each of its loads."""
+
+    X: Floats
+    sign: Floats
+    prices: Floats
+    budgets: Floats
+    loss: Loss
+    regulariser: Regulariser
+    region: Region
+    builders: Builders | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        return len(self.budgets) > 0
+
+    @property
+    def row_cost(self) -> Floats:
+        return np.asarray(self.prices[0])
+
+    @property
+    def loads(self) -> Floats:
+        return self.prices[1:]
+
+    @property
+    def row_load(self) -> Floats:
+        return np.asarray(self.loads.sum(axis=0))
+
+    @cached_property
+    def weight(self) -> Floats:
+        return np.asarray(self.prices.sum(axis=0))
+
+    def by_row(self) -> "RowProgram":
+        return self
+
+    def without(self, rows: Bools) -> "RowProgram":
+        """With these rows charged a loss of 1 against the budgets, and then left out."""
+        left = np.maximum(self.budgets - self.loads @ rows, 0.0)
+        return replace(self, prices=self.prices * ~rows, budgets=left)
+
+    def priced(self, multipliers: Floats) -> "RowProgram":
+        """With the budgets gone, and their loads added to the cost at these prices."""
+        cost = self.row_cost + multipliers @ self.loads
+        return replace(self, prices=cost[None], budgets=np.empty(0))
+
+
+@dataclass(frozen=True, eq=False)
+class MarginProgram(_Margins):
+    """At most one budget. A row's cost and load are its weight times a price for its sign."""
+
+    X: Floats
+    sign: Floats
+    weight: Floats
+    loss: Loss
+    regulariser: Regulariser
+    region: Region
+    cost: tuple[float, float]
+    load: tuple[float, float] = (0.0, 0.0)
+    budget: float = 0.0
+    builders: Builders | None = None
+
+    @property
+    def has_budget(self) -> bool:
+        return any(self.load)
+
+    @property
+    def row_cost(self) -> Floats:
+        return self._by_sign(self.cost)
+
+    @property
+    def row_load(self) -> Floats:
+        return self._by_sign(self.load)
+
+    def _by_sign(self, prices: tuple[float, float]) -> Floats:
+        on_positive, on_negative = prices
+        positive = self.weight * (self.sign > 0)
+        return positive * on_positive + (self.weight - positive) * on_negative
+
+    def by_row(self) -> RowProgram:
+        prices = np.array([self.row_cost, self.row_load] if self.has_budget else [self.row_cost])
+        rest = self.loss, self.regulariser, self.region, self.builders
+        return RowProgram(self.X, self.sign, prices, np.full(len(prices) - 1, self.budget), *rest)
+
+    def without(self, rows: Bools) -> "MarginProgram":
+        """With these rows charged a loss of 1 against the budget, and then left out."""
+        left = max(self.budget - float(self.row_load @ rows), 0.0)
+        return replace(self, weight=self.weight * ~rows, budget=left)
+
+
+Program = MarginProgram | RowProgram
+SameProgram = TypeVar("SameProgram", MarginProgram, RowProgram)

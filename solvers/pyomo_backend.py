@@ -18,8 +18,8 @@ from pyomo.contrib.solver.common.results import TerminationCondition as Stop
 
 from .backend import Backend, recounted
 from .clock import add_build_time, building
-from .program import Kind, MarginProgram
-from .pyomo_parts import add_losses, add_penalty, add_rule, dot, read_rule, set_rule
+from .program import Kind, Program
+from .pyomo_parts import read_rule, set_rule
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 LINEAR = frozenset({Kind.LP, Kind.MILP})
@@ -101,6 +101,8 @@ def pyomo_backends() -> list[Backend]:
 
 
 class PyomoBackend(Backend):
+    library = "pyomo"
+
     def __init__(self, solver: str) -> None:
         self.solver = solver
         self.name = f"pyomo:{solver}"
@@ -113,11 +115,12 @@ class PyomoBackend(Backend):
             known = self.interface in pyo.SolverFactory
             return known and bool(pyo.SolverFactory(self.interface).available(False))
 
-    def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+    def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))
+        assert program.builders is not None
         with building():
-            model = _translate(program, unit)
+            model = program.builders.pyomo(program.by_row(), unit)
         if start.point is not None:
             set_rule(model, start.point)
         result = self.solve_model(model, settings, convex=program.loss.convex)
@@ -204,24 +207,3 @@ class PyomoBackend(Backend):
         model.solutions.load_from(results)
         objective = pyo.value(model.objective)
         return status, objective, objective if status == Status.OPTIMAL else None
-
-
-def _translate(program: MarginProgram, unit: float) -> pyo.ConcreteModel:
-    model = pyo.ConcreteModel()
-    add_rule(model, program.region)
-    add_penalty(model, program.regulariser)
-    model.rows = pyo.Set(initialize=range(len(program.X)))
-    model.margin = pyo.Expression(
-        model.rows,
-        rule=lambda model, i: (
-            dot(program.sign[i] * program.X[i], model.coef.values())
-            + float(program.sign[i]) * model.intercept
-        ),
-    )
-    add_losses(model, program.loss)
-    risk = dot(unit * program.row_cost, model.loss.values())
-    model.objective = pyo.Objective(expr=risk + unit * model.penalty)
-    if program.row_load.any():
-        spent = dot(unit * program.row_load, model.loss.values())
-        model.budget = pyo.Constraint(expr=spent <= unit * program.budget)
-    return model

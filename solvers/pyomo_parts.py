@@ -1,4 +1,4 @@
-"""The pieces of Pyomo models that the explicit models and the backend have in common."""
+"""The pieces of Pyomo models that serve any problem with a linear rule."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -7,7 +7,6 @@ import numpy as np
 import pyomo.environ as pyo
 
 from .arrays import Floats
-from .losses import Exponential, Hinge, Loss, Sigmoid, SquaredHinge
 from .program import Region, Regulariser
 
 
@@ -54,34 +53,6 @@ def add_penalty(model: pyo.ConcreteModel, penalty: Regulariser) -> None:
     )
     lasso = dot(penalty.l1[shrunk], model.magnitude.values())
     model.penalty = pyo.Expression(expr=ridge + lasso, doc="R(β)")
-
-
-def add_shortfalls(model: pyo.ConcreteModel, rows: Any) -> None:
-    """``shortfall[i]``, which minimising makes max(0, 1 − margin[i]), for the given rows."""
-    model.shortfall = pyo.Var(rows, within=pyo.NonNegativeReals, doc="ξᵢ = max(0, 1 − zᵢ)")
-    model.shortfall_covers = pyo.Constraint(
-        rows, rule=lambda model, i: model.shortfall[i] + model.margin[i] >= 1, doc="ξᵢ ≥ 1 − zᵢ"
-    )
-
-
-def add_losses(model: pyo.ConcreteModel, loss: Loss) -> None:
-    """``loss[i]``, which is V(margin[i]), for a convex loss or the sigmoid."""
-    if isinstance(loss, Hinge | SquaredHinge):
-        add_shortfalls(model, model.rows)
-
-    def value(model: pyo.ConcreteModel, i: int) -> Any:
-        match loss:
-            case Hinge():
-                return model.shortfall[i]
-            case SquaredHinge():
-                return model.shortfall[i] ** 2
-            case Exponential():
-                return pyo.exp(-model.margin[i])
-            case Sigmoid(width):
-                return 1 / (1 + pyo.exp((model.margin[i] - 0.5) / width))
-        return pyo.log(1 + pyo.exp(-model.margin[i]))
-
-    model.loss = pyo.Expression(model.rows, rule=value, doc=f"V(zᵢ), the {loss.name} loss")
 
 
 def set_rule(model: pyo.ConcreteModel, point: Floats) -> None:

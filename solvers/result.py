@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from .arrays import Floats
@@ -69,6 +69,27 @@ class Result:
     """The points that an outer loop passed through."""
     history: tuple[float, ...] = ()
     """The objective at each of them."""
+    multipliers: tuple[float, ...] = ()
+    """The price of each budget row."""
+
+    def priced(self, multipliers: Floats) -> "Result":
+        prices = tuple(multipliers.tolist())
+        return replace(self, multipliers=prices, multiplier=prices[0] if len(prices) == 1 else None)
+
+    def times(self, unit: float) -> "Result":
+        """The result of the same program with its objective that many times as large."""
+        return replace(
+            self,
+            objective=unit * self.objective,
+            bound=None if self.bound is None else unit * self.bound,
+            multiplier=None if self.multiplier is None else unit * self.multiplier,
+            multipliers=tuple(unit * each for each in self.multipliers),
+            history=tuple(unit * each for each in self.history),
+        )
+
+    @property
+    def has_point(self) -> bool:
+        return self.point is not None
 
     @property
     def coef(self) -> Floats:

@@ -1,9 +1,10 @@
-"""The problem with a convex loss V, in CVXPY.
+"""A problem with a convex loss V, in CVXPY. This model is both exported and solved.
 
-f(x) = xᵀβ + b,    miss = (1/n₊) Σ₊ V(f(xᵢ)),    false_alarm = (1/n₋) Σ₋ V(−f(xⱼ))
+minimise    Σ costᵢ V(zᵢ) + R(β)
+subject to  Σ loadₖᵢ V(zᵢ) ≤ budgetₖ for each k,    β in the region
 
-weighted:     minimise (1 − w) (n₊/n) miss + w (n₋/n) false_alarm + R(β)
-constrained:  minimise miss + R(β)  subject to  false_alarm ≤ α
+The margins are zᵢ = yᵢ (xᵢᵀβ + b). Under a bound on FPR each positive costs 1/n₊, and each negative
+loads the budget α by 1/n₋.
 """
 
 from typing import Any
@@ -11,34 +12,40 @@ from typing import Any
 import cvxpy as cp
 import numpy as np
 
-from roc_opt.models.penalty import Penalty
-from roc_opt.models.statement import Statement
-from roc_opt_solvers.cvxpy_backend import LOSS_ATOMS
+from roc_opt.arrays import Floats
+from roc_opt_solvers.losses import Hinge, Loss, SquaredHinge
+from roc_opt_solvers.program import Regulariser, RowProgram
 
 
-def convex_model(statement: Statement) -> cp.Problem:
-    X, positive, share = statement.sample.X, statement.sample.positive, statement.share
-    goal, V = statement.goal, LOSS_ATOMS[statement.loss.name]
-    coef = cp.Variable(statement.n_features, name="coef")
+def convex_model(program: RowProgram, unit: float = 1.0) -> cp.Problem:
+    """``unit`` multiplies the objective and the budget rows, to suit a solver's tolerances."""
+    coef = cp.Variable(program.X.shape[1], name="coef")
     intercept = cp.Variable(name="intercept")
+    # The signs go into the data: CVXPY's bound propagation misreads multiply(y, X @ coef).
+    y, signed_X = program.sign, program.X * program.sign[:, None]
 
-    miss = share[positive] @ V(X[positive] @ coef + intercept)
-    false_alarm = share[~positive] @ V(-X[~positive] @ coef - intercept)
+    def total(price: Floats, V: Loss) -> Any:
+        rows = price > 0
+        if not rows.any():
+            return 0 * (cp.sum(coef) + intercept)
+        return unit * price[rows] @ V.cvxpy(signed_X[rows] @ coef + y[rows] * intercept)
 
-    objective = goal.risk(miss, false_alarm) + penalty_expression(statement.penalty, coef)
-    constraints = []
-    if goal.budget is not None:
-        constraints.append(goal.load(miss, false_alarm) <= goal.budget)
-    if not statement.region.is_everywhere:
-        rows, floor = statement.region.inequalities
+    objective = total(program.row_cost, program.loss) + penalty(program.regulariser, coef, unit)
+    # A sum of squares held at zero has no multiplier; the hinge states the same and has one.
+    at_zero = Hinge() if isinstance(program.loss, SquaredHinge) else program.loss
+    constraints = [
+        total(load, program.loss if budget else at_zero) <= unit * budget
+        for load, budget in zip(program.loads, program.budgets, strict=True)
+    ]
+    if not program.region.is_everywhere:
+        rows, floor = program.region.inequalities
         constraints.append(rows @ coef >= floor)
     return cp.Problem(cp.Minimize(objective), constraints)
 
 
-def penalty_expression(penalty: Penalty, coef: cp.Variable) -> Any:
-    """R(β) = (l2/2) (β − β₀)ᵀ M (β − β₀) + l1 ‖β‖₁, without the terms that are zero."""
-    shift = coef if penalty.center is None else coef - penalty.center
-    metric = np.eye(coef.size) if penalty.metric is None else penalty.metric
-    ridge = penalty.l2 / 2 * cp.quad_form(shift, cp.psd_wrap(metric)) if penalty.l2 else 0
-    lasso = penalty.l1 * cp.norm1(coef) if penalty.l1 else 0
+def penalty(R: Regulariser, coef: cp.Variable, unit: float) -> Any:
+    """R(β) = ½ (β − β₀)ᵀ Q (β − β₀) + Σ l1ⱼ |βⱼ|, without the terms that are zero."""
+    half = unit / 2 * R.quadratic
+    ridge = cp.quad_form(coef - R.center, cp.psd_wrap(half)) if half.any() else 0
+    lasso = unit * R.l1 @ cp.abs(coef) if np.any(R.l1) else 0
     return ridge + lasso

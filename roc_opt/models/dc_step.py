@@ -1,4 +1,4 @@
-"""One step of the DC program for the ψ loss, in Pyomo.
+"""One step of the DC program for the ψ loss. This step is both exported and solved.
 
 ψ(z) = min(1, hinge(z)) is a difference of convex functions, hinge(z) − max(0, −z). A step fixes
 which side of the minimum each row takes at the current rule:
@@ -10,26 +10,19 @@ Either is at least ψ(zᵢ), and equals it at the current rule. So the step is a
 solution is feasible for the ψ problem, with an objective that is no higher.
 """
 
-import numpy as np
-import pyomo.environ as pyo
+from dataclasses import replace
 
-from roc_opt.arrays import Floats
-from roc_opt.models.pyomo_frame import begin_model, finish_model
-from roc_opt.models.statement import TIE, Statement
-from roc_opt_solvers.pyomo_parts import add_shortfalls, set_rule
+from roc_opt.arrays import Bools, Floats
+from roc_opt_solvers.program import SameProgram
+
+TIE = 1e-8
+"""A margin this close to 0 is read as 0, so that rounding cannot choose its side."""
 
 
-def dc_step_model(statement: Statement, at: Floats) -> pyo.ConcreteModel:
-    model = begin_model(statement, "dc_step")
-    margins_now = statement.sign * statement.scores(at)
-    model.kept = pyo.Set(
-        initialize=np.flatnonzero(margins_now >= -TIE).tolist(), doc="rows with zᵢ ≥ 0 now"
-    )
-    add_shortfalls(model, model.kept)
-    model.loss = pyo.Expression(
-        model.rows,
-        rule=lambda model, i: model.shortfall[i] if i in model.kept else 1,
-        doc="an upper bound on ψ(zᵢ)",
-    )
-    set_rule(model, at)
-    return finish_model(model, statement)
+def given_up(margins: Floats) -> Bools:
+    return margins < -TIE
+
+
+def dc_step(program: SameProgram, margins: Floats) -> SameProgram:
+    """The step at the rule with these margins. Its objective leaves out the rows given up."""
+    return replace(program.without(given_up(margins)), loss=program.loss.in_a_step)

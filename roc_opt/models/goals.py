@@ -3,12 +3,14 @@
     miss         = (1/n₊) Σ₊ V(f(xᵢ)),     which stands for 1 − TPR
     false_alarm  = (1/n₋) Σ₋ V(−f(xⱼ)),    which stands for FPR
 
-A goal minimises ``risk`` subject to ``load ≤ budget``. Both are linear, and are written with plain
-operators, so the same lines serve numbers, CVXPY and Pyomo.
+A goal minimises ``risk`` subject to ``load ≤ budget``. Both are linear. These three goals have fast
+paths of their own; each is a case of ``RowPrices``, which states any problem on rates.
 """
 
 from dataclasses import dataclass
 from typing import Any
+
+from roc_opt.arrays import Floats
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,17 @@ class PpvFloor:
 
     def load(self, miss: Any, false_alarm: Any) -> Any:
         return miss + self.ratio * false_alarm
+
+
+@dataclass(frozen=True, eq=False)
+class RowPrices:
+    """minimise Σ costᵢ V(zᵢ) subject to Σ loadₖᵢ V(zᵢ) ≤ budgetₖ for each k.
+
+    ``prices`` holds each row's cost, and below it each of its loads.
+    """
+
+    prices: Floats
+    budgets: Floats
 
 
 Goal = WeightedRisk | FprBudget | PpvFloor

@@ -15,6 +15,7 @@ import pyomo.environ as pyo
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.models.goals import PpvFloor
+from roc_opt.models.panel import Panels
 from roc_opt.models.pyomo_frame import begin_model, finish_model
 from roc_opt.models.statement import Statement
 from roc_opt_solvers.pyomo_parts import dot, set_rule
@@ -46,8 +47,8 @@ class Limits:
 
 
 def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
-    model = begin_model(statement, "milp")
-    is_psi = statement.loss.name == "psi"
+    program, is_psi = statement.row_program(), not statement.loss.counts_rows
+    model = begin_model(program, "milp")
     needed = np.ones_like(limits.clear) if is_psi else limits.clear
     big_m = np.maximum(needed - limits.lowest, 0.0)
     always_wrong = np.asarray(limits.wrong.all(axis=0))
@@ -71,11 +72,23 @@ def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
         model.rows, rule=lambda model, i: model.given_up[i] + shortfall[i], doc="V(zᵢ)"
     )
     _add_boxes(model, limits)
-    if statement.max_features is not None:
-        _add_panel(model, limits, statement.max_features)
+    if statement.chooses_columns:
+        _add_panel(model, limits, statement.panels)
     if isinstance(statement.goal, PpvFloor) and limits.counts_calls:
         _add_calls(model, limits, statement, statement.goal.min_calls)
-    return finish_model(model, statement)
+    return finish_model(model, program)
+
+
+def add_converse(model: pyo.ConcreteModel, limits: Limits) -> None:
+    """Under the 0/1 loss, make uᵢ exact. Only a user's row could want it otherwise."""
+    clear, big_m = limits.clear, limits.clear + limits.reach
+    model.given_up_is_wrong = pyo.Constraint(
+        model.rows,
+        rule=lambda model, i: (
+            model.margin[i] <= -float(clear[i]) + float(big_m[i]) * (1 - model.given_up[i])
+        ),
+        doc="a row that is given up is called wrongly",
+    )
 
 
 def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
@@ -99,7 +112,7 @@ def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
     )
 
 
-def _add_panel(model: pyo.ConcreteModel, limits: Limits, max_features: int) -> None:
+def _add_panel(model: pyo.ConcreteModel, limits: Limits, panels: Panels) -> None:
     largest = np.maximum(-limits.lower, limits.upper).max(axis=0)
     model.used = pyo.Var(model.features, within=pyo.Binary, doc="whether βⱼ may be non-zero")
     model.unused_is_zero = pyo.Constraint(
@@ -108,7 +121,16 @@ def _add_panel(model: pyo.ConcreteModel, limits: Limits, max_features: int) -> N
         rule=lambda model, j, sign: sign * model.coef[j] <= float(largest[j]) * model.used[j],
         doc="±βⱼ ≤ Bⱼ usedⱼ",
     )
-    model.panel = pyo.Constraint(expr=sum(model.used.values()) <= max_features, doc="max_features")
+    used, given = list(model.used.values()), panels.limits
+    model.required = pyo.Constraint(
+        np.flatnonzero(given.required).tolist(), rule=lambda _, j: used[j] == 1, doc="required"
+    )
+    if panels.max_features is not None:
+        model.panel = pyo.Constraint(expr=sum(used) <= panels.max_features, doc="max_features")
+    if given.costs.any():
+        model.cost = pyo.Constraint(
+            expr=dot(given.costs / given.max_cost, used) <= 1, doc="max_cost"
+        )
 
 
 def _add_calls(
@@ -135,7 +157,7 @@ def set_start(model: pyo.ConcreteModel, statement: Statement, point: Floats) -> 
     values = {
         "given_up": statement.sign * scores < 0,
         "box": np.arange(len(model.box)) == 0,
-        "used": point[:-1] != 0,
+        "used": (point[:-1] != 0) | statement.panels.limits.required,
         "called": scores > 0,
     }
     for name, flags in values.items():

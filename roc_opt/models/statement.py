@@ -4,27 +4,30 @@ minimise    goal.risk(miss, false_alarm) + R(β)
 subject to  goal.load(miss, false_alarm) ≤ goal.budget,    β in the region
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
-from roc_opt.models.goals import Goal, PpvFloor
+from roc_opt.models.builders import Builders
+from roc_opt.models.goals import Goal, PpvFloor, RowPrices
+from roc_opt.models.panel import PanelLimits, Panels
 from roc_opt.models.penalty import Penalty
-from roc_opt_solvers.losses import Derivatives, Loss
-from roc_opt_solvers.program import MarginProgram, Region
-
-TIE = 1e-8
-"""A DC step reads a margin this close to 0 as 0, so that rounding cannot choose its side."""
+from roc_opt_solvers.losses import Derivatives, Loss, Psi, Sigmoid
+from roc_opt_solvers.program import MarginProgram, Region, RowProgram
 
 
 @dataclass(frozen=True)
 class ZeroOne(Loss):
-    """1 for a wrong call. A score of exactly 0 is a negative call: see ``mean_losses``."""
+    """1 for a wrong call. A score of exactly 0 is a negative call: see ``Statement.losses``."""
 
     name = "zero_one"
+    formulations = ("search", "milp", "dc")
     convex = False
+    smooth = False
+    reaches_zero = True
+    counts_rows = True
 
     def derivatives(self, z: Floats) -> Derivatives:
         return (z <= 0).astype(float), np.zeros_like(z), np.zeros_like(z)
@@ -33,11 +36,45 @@ class ZeroOne(Loss):
 @dataclass(frozen=True, eq=False)
 class Statement:
     sample: Sample
-    goal: Goal
+    goal: Goal | RowPrices
     loss: Loss
     penalty: Penalty
     region: Region
     max_features: int | None = None
+    panel: PanelLimits | None = None
+    builders: Builders = Builders()  # noqa: RUF009 (frozen; old pickles need a class default)
+
+    @property
+    def chooses_columns(self) -> bool:
+        return self.max_features is not None or self.panel is not None
+
+    @property
+    def is_discrete(self) -> bool:
+        """Whether the problem counts rows or features."""
+        return self.loss.counts_rows or self.chooses_columns
+
+    @property
+    def panels(self) -> Panels:
+        return Panels(self.n_features, self.max_features, self.panel)
+
+    @property
+    def class_goal(self) -> Goal:
+        assert not isinstance(self.goal, RowPrices)
+        return self.goal
+
+    @property
+    def has_fast_path(self) -> bool:
+        """Whether the methods for one budget apply, which move the intercept as they please."""
+        knows_loss = self.loss.convex or isinstance(self.loss, Psi | Sigmoid | ZeroOne)
+        is_plain = self.builders.library is None and not isinstance(self.goal, RowPrices)
+        return knows_loss and is_plain
+
+    def weighted_rows(self) -> "Statement":
+        """The same problem without the rows of weight 0."""
+        rows, goal = np.flatnonzero(self.sample.weight), self.goal
+        if isinstance(goal, RowPrices):
+            goal = replace(goal, prices=goal.prices[:, rows])
+        return replace(self, sample=self.sample.take(rows), goal=goal)
 
     @property
     def n_features(self) -> int:
@@ -59,33 +96,49 @@ class Statement:
         scores: Floats = self.sample.X @ point[:-1] + point[-1]
         return scores
 
+    def losses(self, scores: Floats) -> Floats:
+        if self.loss.counts_rows:
+            return np.asarray((scores > 0) != self.sample.positive, dtype=float)
+        return self.loss.value(self.sign * scores)
+
     def mean_losses(self, scores: Floats) -> tuple[float, float]:
         """``miss`` and ``false_alarm``."""
         positive, weight = self.sample.positive, self.sample.weight
-        if isinstance(self.loss, ZeroOne):
-            losses = weight * ((scores > 0) != positive)
-        else:
-            losses = weight * self.loss.value(self.sign * scores)
+        losses = weight * self.losses(scores)
         on_positives, on_negatives = positive.astype(float), (~positive).astype(float)
         miss = (losses @ on_positives) / (weight @ on_positives)
         return float(miss), float((losses @ on_negatives) / (weight @ on_negatives))
 
+    def totals(self, scores: Floats) -> tuple[float, Floats, Floats]:
+        """The risk, and each budget's load and size."""
+        goal = self.goal
+        if isinstance(goal, RowPrices):
+            totals = goal.prices @ self.losses(scores)
+            return float(totals[0]), totals[1:], goal.budgets
+        losses = self.mean_losses(scores)
+        return goal.risk(*losses), np.array([goal.load(*losses)]), np.array([goal.budget or 0.0])
+
     def recount(self, point: Floats) -> tuple[float, float]:
         """The objective at the point, and the most by which it breaks a constraint."""
         goal, coef, scores = self.goal, point[:-1], self.scores(point)
-        losses = self.mean_losses(scores)
-        excess = [self.region.violation(coef), goal.load(*losses) - (goal.budget or 0.0)]
+        risk, loads, budgets = self.totals(scores)
+        excess = [self.region.violation(coef), *(loads - budgets), self.panels.excess(coef != 0)]
         if isinstance(goal, PpvFloor):
             excess.append(goal.min_calls - self.sample.weight @ (scores > 0))
-        if self.max_features is not None:
-            excess.append(np.count_nonzero(coef) - self.max_features)
-        return goal.risk(*losses) + self.penalty(coef), float(max(excess))
+        return risk + self.penalty(coef), float(max(excess))
 
     def program(self) -> MarginProgram:
-        """The same problem in the shape that backends take."""
+        """The same problem in the shape that backends take, if its goal is on the two classes."""
         regulariser = self.penalty.regulariser(self.n_features)
         shape = self.sample.X, self.sign, self.share, self.loss, regulariser, self.region
-        return MarginProgram(*shape, *prices(self.goal))
+        return MarginProgram(*shape, *prices(self.class_goal), self.builders)
+
+    def row_program(self) -> RowProgram:
+        """The same for any goal."""
+        if not isinstance(self.goal, RowPrices):
+            return self.program().by_row()
+        rest = self.loss, self.penalty.regulariser(self.n_features), self.region, self.builders
+        return RowProgram(self.sample.X, self.sign, self.goal.prices, self.goal.budgets, *rest)
 
 
 def prices(goal: Goal) -> tuple[tuple[float, float], tuple[float, float], float]:

@@ -1,7 +1,9 @@
 """One point of a curve as an optimisation problem."""
 
+from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.choice import available_solvers
+from roc_opt_solvers.losses import Loss
 from roc_opt_solvers.program import Regulariser
 from roc_opt_solvers.result import Status
 
-__all__ = ["Regulariser", "Status", "available_solvers"]
+__all__ = ["Backend", "Loss", "Regulariser", "Status", "available_solvers"]

@@ -3,22 +3,24 @@
 import math
 import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from roc_opt.data.arguments import read_choice, read_positive
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, RocOptError
 from roc_opt.models.statement import Statement
 from roc_opt.parallel import run_tasks
+from roc_opt.problems.cases import Case
 from roc_opt.problems.formulations import FORMULATIONS, formulations_for
+from roc_opt.problems.losses import BUILT_IN
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.weighted import WeightedProblem
-from roc_opt_solvers.choice import available_solvers, find_backend
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.choice import Solver, available_solvers, find_backend
 from roc_opt_solvers.clock import BUILD_SECONDS
-from roc_opt_solvers.losses import Hinge
 from roc_opt_solvers.program import Kind
 from roc_opt_solvers.result import DEFAULT_TIME_LIMIT
 
@@ -31,7 +33,7 @@ WARM_UP_SECONDS = 1.0
 
 def compare_solvers(
     problems: Problem | Iterable[Problem] | Mapping[Hashable, Problem],
-    solvers: str | Sequence[str] | None = None,
+    solvers: str | Backend | Sequence[str | Backend] | None = None,
     formulations: str | Sequence[str] | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
     *,
@@ -43,9 +45,10 @@ def compare_solvers(
     Parameters
     ----------
     problems : a problem, a list of them, or a dict from names to problems
-    solvers : list of str, optional
-        Names from ``available_solvers()``, and ``"search"``. By default, each installed backend
-        that can solve the model. A named one that is missing or unfit gets a row that says so.
+    solvers : list of str or Backend, optional
+        Names from ``available_solvers()``, ``"search"``, and your own backends. By default, each
+        installed backend that can solve the model. A named one that is missing or unfit gets a row
+        that says so.
     formulations : list of str, optional
         By default, all that fit each problem.
     time_limit : float
@@ -69,7 +72,7 @@ def compare_solvers(
     runs = [
         (name, problem, formulation, solver, limit)
         for name, problem in named.items()
-        for formulation in formulations_for(problem.statement)
+        for formulation in formulations_for(Case.of(problem.statement).statement)
         if formulation in wanted
         for solver in names
         if (solver == "search") == (formulation == "search")
@@ -101,8 +104,8 @@ def plot_performance_profile(
     return plot_profile(table, ax, read_positive("tolerance", tolerance))
 
 
-def _listed(names: str | Sequence[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
+def _listed(names: Any) -> list[Any]:
+    return [names] if isinstance(names, str | Backend) else list(names)
 
 
 def _read_problems(problems: Any) -> dict[Any, Problem]:
@@ -110,7 +113,8 @@ def _read_problems(problems: Any) -> dict[Any, Problem]:
         problems = dict(enumerate(problems if isinstance(problems, Iterable) else [problems]))
     if not problems or not all(isinstance(each, Problem) for each in problems.values()):
         raise InputError(
-            "problems must be a ConstrainedProblem or WeightedProblem, or a list or dict of them."
+            "problems must be a ConstrainedProblem, WeightedProblem or RateProblem, "
+            "or a list or dict of them."
         )
     return dict(problems)
 
@@ -118,24 +122,25 @@ def _read_problems(problems: Any) -> dict[Any, Problem]:
 def _can_solve(solver: str, statement: Statement, formulation: str) -> bool:
     if formulation == "search":
         return True
+    backend = find_backend(solver)
     if formulation == "milp":
         kind = Kind.MIQP if statement.penalty.l2 else Kind.MILP
-    elif statement.loss.name == "zero_one":
-        kind = Kind.QP
-    else:
-        kind = (
-            (replace(statement, loss=Hinge()) if formulation == "dc" else statement).program().kind
-        )
-    return kind in find_backend(solver).kinds
+        return kind in backend.kinds and statement.builders.library != "cvxpy"
+    if statement.loss.counts_rows:
+        return Kind.QP in backend.kinds
+    program = statement.row_program()
+    return program.kind in backend.kinds and backend.accepts(program)
 
 
 def _run(
-    name: Any, problem: Problem, formulation: str, solver: str, time_limit: float
+    name: Any, problem: Problem, formulation: str, solver: Solver, time_limit: float
 ) -> dict[str, Any]:
-    row = {"problem": name, "formulation": formulation, "solver": solver, "status": "error"}
+    label = find_backend(solver).name if isinstance(solver, Backend) else solver
+    row = {"problem": name, "formulation": formulation, "solver": label, "status": "error"}
     row |= dict.fromkeys(FIGURES, math.nan) | {"error": ""}
     try:
-        _warm_up(problem.loss, formulation, solver)
+        if isinstance(solver, str):
+            _warm_up(problem.loss if problem.loss in BUILT_IN else "hinge", formulation, solver)
         began, built = time.perf_counter(), BUILD_SECONDS.get()
         solution = problem.solve(formulation, solver, time_limit)
     except Exception as error:  # Each library fails in its own way, and none may end the table.
@@ -151,4 +156,5 @@ def _run(
 def _warm_up(loss: str, formulation: str, solver: str) -> None:
     """Import and compile on a toy problem, so that a worker's first run is timed like any other."""
     toy = WeightedProblem([[0], [1], [2], [3]], [0, 1, 0, 1], 0.5, loss, bounds=(-1, 1))
-    toy.solve(formulation, solver, WARM_UP_SECONDS)
+    with suppress(RocOptError):  # The run itself will say what is wrong.
+        toy.solve(formulation if loss != "hinge" else "auto", solver, WARM_UP_SECONDS)

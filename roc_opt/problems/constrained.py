@@ -11,9 +11,11 @@ from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
 from roc_opt.models.goals import FprBudget, Goal, PpvFloor
+from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import Limits, Rows
-from roc_opt.problems.problem import Problem, read_stated_loss, read_statement
+from roc_opt.problems.losses import read_stated_loss
+from roc_opt.problems.problem import Problem, read_statement
 from roc_opt_solvers.losses import Loss
 
 
@@ -25,7 +27,7 @@ def reachable_budget(sample: Sample, loss: Loss, alpha: float) -> FprBudget:
 
 
 def ppv_goal(sample: Sample, loss: Loss, ppv: Any, prevalence: Any, min_calls: Any) -> PpvFloor:
-    if loss.name not in ("psi", "zero_one"):
+    if "dc" not in loss.formulations:
         raise InputError(f"A floor on PPV needs the psi or zero_one loss, not {loss.name}.")
     return PpvFloor(
         read_rate("min_ppv", ppv, closed=False),
@@ -47,7 +49,7 @@ class ConstrainedProblem(Problem):
         Two labels.
     alpha : float
         α in [0, 1]. It bounds the training FPR for the 0/1 loss, ψ and the hinges.
-    loss : str
+    loss : str or Loss
         V: ``"psi"``, ``"sigmoid"``, ``"zero_one"``, ``"hinge"``, ``"squared_hinge"``,
         ``"logistic"`` or ``"exponential"``.
     penalty : Penalty, optional
@@ -62,6 +64,12 @@ class ConstrainedProblem(Problem):
         Linear rows lb ≤ A β ≤ ub.
     max_features : int, optional
         The most non-zero coefficients, for the 0/1 loss and ψ.
+    required : list, optional
+        Columns, by name or position, that take a place in the panel and are paid for in any case.
+    costs : array of shape (features,) or dict, optional
+        What each column costs to use. A dict may leave out the free ones.
+    max_cost : float, optional
+        The most that the columns used may cost together, for the 0/1 loss and ψ.
     width : float
         τ of the sigmoid loss 1 / (1 + exp((z − ½) / τ)).
     budget : float
@@ -81,7 +89,7 @@ class ConstrainedProblem(Problem):
         X: TableLike,
         y: ArrayLike,
         alpha: float | None = None,
-        loss: str = "psi",
+        loss: str | Loss = "psi",
         penalty: Penalty | None = None,
         *,
         sample_weight: ArrayLike | None = None,
@@ -89,6 +97,9 @@ class ConstrainedProblem(Problem):
         bounds: Limits = None,
         constraints: Rows = None,
         max_features: int | None = None,
+        required: Columns = None,
+        costs: Costs = None,
+        max_cost: float | None = None,
         width: float = 0.25,
         budget: float | None = None,
         min_ppv: float | None = None,
@@ -114,8 +125,9 @@ class ConstrainedProblem(Problem):
         elif V.convex:
             goal = FprBudget(read_positive("budget", budget))
         else:
-            raise InputError(f"budget is for convex losses; give alpha for the {loss} loss.")
-        self.statement = read_statement(sample, goal, V, penalty, bounds, constraints, max_features)
+            raise InputError(f"budget is for convex losses; give alpha for the {V.name} loss.")
+        limits = bounds, constraints, max_features, required, costs, max_cost
+        self.statement = read_statement(sample, goal, V, penalty, *limits)
 
     @property
     def alpha(self) -> float | None:

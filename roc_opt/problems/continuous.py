@@ -1,50 +1,104 @@
 """Solving the convex, DC and NLP formulations."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+
+import numpy as np
 
 from roc_opt.algorithms.continuous.convex_path import solve_convex_path
 from roc_opt.algorithms.continuous.nonconvex_path import finish, solve_nonconvex_path
 from roc_opt.algorithms.continuous.ppv_floor import solve_ppv_path
+from roc_opt.algorithms.continuous.several_budgets import at_least_logistic, solve_rows
 from roc_opt.arrays import Floats
-from roc_opt.models.goals import PpvFloor
+from roc_opt.models.goals import PpvFloor, RowPrices
 from roc_opt.models.region import is_empty
 from roc_opt.models.statement import Statement, prices
 from roc_opt_solvers.backend import COLD, Backend
-from roc_opt_solvers.choice import choose_backend
+from roc_opt_solvers.choice import Solver, backend_for
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.direct import DirectBackend
-from roc_opt_solvers.losses import Hinge, Psi
-from roc_opt_solvers.program import Kind, MarginProgram
+from roc_opt_solvers.direct.hinge import compile_hinge
+from roc_opt_solvers.program import Kind, MarginProgram, Program
 from roc_opt_solvers.result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 
 def solve_continuous(
     statements: Sequence[Statement],
-    solver: str,
+    solver: Solver,
     settings: Settings,
     start: Floats | None = None,
     n_jobs: int | None = None,
 ) -> Iterator[Result]:
     """Results for statements that come in order along a curve."""
+    if not statements[0].has_fast_path:
+        yield from _solve_in_turn(statements, solver, settings, start)
+        return
     stated = statements[0].program()
-    step = replace(stated, loss=Hinge()) if isinstance(stated.loss, Psi) else stated
-    backend = choose_backend(solver, step.kind)
-    if step.kind == Kind.NLP and not isinstance(backend, DirectBackend):
-        settings = with_default_time_limit(settings)
+    backend, settings = _prepared(stated, solver, settings)
 
     frame = Frame.for_program(stated)
     base = frame.apply(stated)
     empty = is_empty(base.region)
-    feasible = [each for each in statements if not (empty or _needs_zero_loss(each))]
+    feasible = [each for each in statements if not (empty or out_of_reach(each))]
     yield from [Result(Status.INFEASIBLE, solver=backend.name)] * (len(statements) - len(feasible))
     if not feasible:
         return
     warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
-    for result in _run(feasible, base, backend, settings, warm, n_jobs):
-        point = None if result.point is None else frame.leave(result.point)
-        yield replace(result, point=point, iterates=tuple(map(frame.leave, result.iterates)))
+    results = _run(feasible, base, backend, settings, warm, n_jobs)
+    for statement, result in zip(feasible, results, strict=True):
+        if result.status == Status.TIME_LIMIT and not isinstance(statement.goal, PpvFloor):
+            result = at_least_logistic(_for_goal(base, statement).by_row(), result, settings)
+        yield _leave(frame, result)
+
+
+def _prepared(program: Program, solver: Solver, settings: Settings) -> tuple[Backend, Settings]:
+    kind = program.kind
+    if program.library == "pyomo":
+        from roc_opt.models.pyomo_frame import kind_with_additions
+
+        kind = kind_with_additions(program.by_row())
+    backend = backend_for(solver, program, kind)
+    if kind == Kind.NLP and not isinstance(backend, DirectBackend):
+        settings = with_default_time_limit(settings)
+    is_plain = program.loss.smooth and program.region.is_everywhere
+    uses_numba = not is_plain or program.regulariser.l1.any()
+    return backend, after_compiling(settings) if uses_numba else settings
+
+
+def _leave(frame: Frame, result: Result) -> Result:
+    point = None if result.point is None else frame.leave(result.point)
+    return replace(result, point=point, iterates=tuple(map(frame.leave, result.iterates)))
+
+
+def _solve_in_turn(
+    statements: Sequence[Statement], solver: Solver, settings: Settings, start: Floats | None
+) -> Iterator[Result]:
+    """Any goals, losses and added rows; each solution is one of the starts of the next."""
+    first = statements[0].row_program()
+    backend, settings = _prepared(first, solver, settings)
+    frame, previous = Frame.for_program(first), COLD
+    warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
+    for statement in statements:
+        program = frame.apply(statement.row_program())
+        if is_empty(program.region) or out_of_reach(statement):
+            yield Result(Status.INFEASIBLE, solver=backend.name)
+            continue
+        # The methods' tolerances suit costs that sum to 1.
+        unit, penalty = float(program.row_cost.sum()), program.regulariser
+        program = replace(
+            program,
+            prices=np.vstack([program.row_cost / unit, program.loads]),
+            regulariser=replace(penalty.scaled(1 / unit), l1=penalty.l1 / unit),
+        )
+        result = solve_rows(program, backend, settings, warm, previous)
+        if isinstance(statement.goal, PpvFloor) and result.point is not None:
+            calls = statement.sample.weight @ (program.sign * program.margins(result.point) > 0)
+            if calls < statement.goal.min_calls:
+                result = Result(Status.FAILED, solver=result.solver)
+        previous = result if result.has_point else previous
+        yield _leave(frame, result.times(unit))
 
 
 def with_default_time_limit(settings: Settings) -> Settings:
@@ -53,8 +107,30 @@ def with_default_time_limit(settings: Settings) -> Settings:
     return Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
 
 
-def _needs_zero_loss(statement: Statement) -> bool:
-    return statement.goal.budget == 0 and not statement.loss.reaches_zero
+def after_compiling(settings: Settings, search: bool = False) -> Settings:
+    """Load Numba's loops for the hinge or the search, and put the deadline back by that time."""
+    began = time.time()
+    if search:
+        from roc_opt.algorithms.discrete.directions.schedule import compile_loops
+
+        compile_loops()
+    elif math.isfinite(settings.deadline):
+        compile_hinge()
+    return replace(settings, deadline=settings.deadline + time.time() - began)
+
+
+def out_of_reach(statement: Statement) -> bool:
+    """Whether some budget is out of any rule's reach."""
+    goal = statement.goal
+    if isinstance(goal, RowPrices):
+        at_zero = (goal.budgets == 0) & goal.prices[1:].any(axis=1)
+        return bool((goal.budgets < 0).any() or (at_zero.any() and not statement.loss.reaches_zero))
+    return goal.budget == 0 and not statement.loss.reaches_zero
+
+
+def _for_goal(base: MarginProgram, statement: Statement) -> MarginProgram:
+    cost, load, budget = prices(statement.class_goal)
+    return replace(base, cost=cost, load=load, budget=budget)
 
 
 def _run(
@@ -65,16 +141,12 @@ def _run(
     start: Result,
     n_jobs: int | None,
 ) -> Iterator[Result]:
-    def program(statement: Statement) -> MarginProgram:
-        cost, load, budget = prices(statement.goal)
-        return replace(base, cost=cost, load=load, budget=budget)
-
-    first = statements[0]
+    first, programs = statements[0], [_for_goal(base, each) for each in statements]
     if base.loss.convex:
-        return solve_convex_path(list(map(program, statements)), backend, settings, start)
+        return solve_convex_path(programs, backend, settings, start)
     if isinstance(first.goal, PpvFloor):
-        programs, least = list(map(program, statements)), first.goal.min_calls
+        least = first.goal.min_calls
         return solve_ppv_path(programs, first.sample.weight, least, backend, settings, start)
     if start.point is not None:
-        return (finish(program(each), backend, start, settings) for each in statements)
-    return solve_nonconvex_path(list(map(program, statements)), backend, settings, n_jobs)
+        return (finish(each, backend, start, settings) for each in programs)
+    return solve_nonconvex_path(programs, backend, settings, n_jobs)

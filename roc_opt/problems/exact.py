@@ -1,7 +1,6 @@
 """Problems that count rows or features: choosing a method, and running the direction search."""
 
 import math
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,9 +10,11 @@ from roc_opt.algorithms.discrete.directions import MAX_PANELS, SearchResult, sea
 from roc_opt.algorithms.discrete.standard_form import scaled_into, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
-from roc_opt.models.statement import Statement, ZeroOne
-from roc_opt.problems.continuous import with_default_time_limit
+from roc_opt.models.statement import Statement
+from roc_opt.problems.continuous import after_compiling, with_default_time_limit
 from roc_opt.problems.heuristic import best_of, solve_heuristic
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.choice import Solver
 from roc_opt_solvers.result import Result, Settings, Status
 
 SEARCH_ROWS = {6: 500, 7: 150, 8: 80}
@@ -25,16 +26,23 @@ LIMITED_MILP_ROWS = 2000
 FIRST_TRY_SECONDS = 1.0
 
 
-def choose_formulation(statement: Statement, solver: str) -> str:
+def choose_formulation(statement: Statement, solver: Solver) -> str:
     """What "auto" means with the 0/1 loss or ``max_features``."""
+    if statement.builders.library and statement.loss.counts_rows:
+        return "milp"
+    if solver == "search" and statement.loss.counts_rows and statement.has_fast_path:
+        return "search"
     if solver != "auto":
-        return "milp" if str(solver).lower().startswith("pyomo:") else "dc"
-    rows, features = statement.sample.X.shape
-    size = min(statement.max_features or features, features)
+        library = solver.library if isinstance(solver, Backend) else str(solver).lower()[:5]
+        return "milp" if library == "pyomo" else "dc"
+    if statement.builders.library == "cvxpy":
+        return "dc"
+    rows, size = len(statement.sample.X), statement.panels.size
     few = size < min(SEARCH_ROWS) or rows <= SEARCH_ROWS.get(size, 0)
-    if not (few and math.comb(features, size) <= MAX_PANELS):
+    if not (few and statement.panels.largest(MAX_PANELS)):
         return "milp" if rows <= MILP_ROWS else "dc"
-    if isinstance(statement.loss, ZeroOne) and signs_of(statement.region) is not None:
+    searchable = statement.loss.counts_rows and statement.has_fast_path
+    if searchable and signs_of(statement.region) is not None:
         return "search"
     return "milp" if rows <= LIMITED_MILP_ROWS else "dc"
 
@@ -42,7 +50,7 @@ def choose_formulation(statement: Statement, solver: str) -> str:
 def solve_discrete(
     statements: Sequence[Statement],
     formulation: str,
-    solver: str,
+    solver: Solver,
     settings: Settings,
     start: Floats | None,
     n_jobs: int | None,
@@ -59,15 +67,6 @@ def solve_discrete(
     return _solve_search(statements, settings, start, n_jobs)
 
 
-def after_compiling(settings: Settings) -> Settings:
-    """Load Numba's loops, and put the deadline back by the time that took."""
-    began = time.time()
-    from roc_opt.algorithms.discrete.directions.schedule import compile_loops
-
-    compile_loops()
-    return replace(settings, deadline=settings.deadline + time.time() - began)
-
-
 def _solve_search(
     statements: Sequence[Statement], settings: Settings, start: Floats | None, n_jobs: int | None
 ) -> list[Result]:
@@ -78,7 +77,7 @@ def _solve_search(
             "The search can keep only the signs of coefficients. For these bounds or linear rows "
             "use formulation='milp'."
         )
-    settings = after_compiling(settings)
+    settings = after_compiling(settings, search=True)
 
     def search(
         some: Sequence[Statement], starts: list[Floats], seconds: float, n_jobs: int | None
@@ -87,9 +86,10 @@ def _solve_search(
             first.sample.X,
             first.sample.positive,
             first.sample.weight,
-            [each.goal for each in some],
+            [each.class_goal for each in some],
             starts=np.reshape(starts, (-1, first.n_features)),
             max_features=first.max_features,
+            panel=first.panel,
             signs=signs,
             time_limit=seconds,
             n_jobs=n_jobs,
@@ -101,6 +101,7 @@ def _solve_search(
     still_open = [k for k, each in enumerate(found) if not each.proven]
     if still_open:
         rest = [statements[k] for k in still_open]
+        settings = after_compiling(settings)
         guesses = solve_heuristic(rest, "auto", settings, start)
         starts = [each.point[:-1] for each in guesses + results if each.point is not None]
         again = search(rest, starts, settings.seconds_left, n_jobs)

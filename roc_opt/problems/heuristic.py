@@ -13,12 +13,14 @@ from roc_opt.algorithms.discrete.directions.rules import Rule, improve
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.line_walk import walk
 from roc_opt.algorithms.discrete.standard_form import StandardForm, allows_zero, scaled_into
+from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.arrays import Bools, Floats
 from roc_opt.models.goals import FprBudget, PpvFloor
 from roc_opt.models.penalty import Penalty
-from roc_opt.models.statement import Statement, ZeroOne
+from roc_opt.models.statement import Statement
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.solution import FEASIBILITY
+from roc_opt_solvers.choice import Solver
 from roc_opt_solvers.losses import Psi
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -35,9 +37,9 @@ MOST_PANELS = 6
 
 
 def solve_heuristic(
-    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+    statements: Sequence[Statement], solver: Solver, settings: Settings, start: Floats | None
 ) -> list[Result]:
-    if isinstance(statements[0].loss, ZeroOne):
+    if statements[0].loss.counts_rows:
         return _solve_zero_one(statements, solver, settings, start)
     return [
         best_of(statement, results)
@@ -64,10 +66,9 @@ def best_of(statement: Statement, results: Sequence[Result]) -> Result:
 
 def _meets(statement: Statement, point: Floats, violation: float) -> bool:
     """Counts are exact, so their budget gets no tolerance."""
-    goal = statement.goal
-    if isinstance(statement.loss, ZeroOne) and goal.budget is not None:
-        load = goal.load(*statement.mean_losses(statement.scores(point)))
-        return violation <= FEASIBILITY and load <= goal.budget * (1 + 1e-11)
+    if statement.loss.counts_rows:
+        _, loads, budgets = statement.totals(statement.scores(point))
+        return violation <= FEASIBILITY and bool((loads <= budgets * (1 + 1e-11)).all())
     return violation <= FEASIBILITY
 
 
@@ -76,22 +77,25 @@ def on_panel(statement: Statement, panel: Bools) -> Statement:
     region = statement.region
     zero = np.clip(0.0, region.lower, region.upper)
     lower, upper = np.where(panel, region.lower, zero), np.where(panel, region.upper, zero)
-    return replace(statement, region=replace(region, lower=lower, upper=upper), max_features=None)
+    region = replace(region, lower=lower, upper=upper)
+    return replace(statement, region=region, max_features=None, panel=None)
 
 
 def _on_panels(
-    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+    statements: Sequence[Statement], solver: Solver, settings: Settings, start: Floats | None
 ) -> list[list[Result]]:
     """DC paths: the one on all features, or one for each panel that its rules lean on most."""
-    first, size = statements[0], statements[0].max_features
+    first, allowed = statements[0], statements[0].panels
     dense = list(solve_continuous(statements, solver, settings, start))
-    if size is None or size >= first.n_features:
+    if allowed.size == first.n_features:
         return [dense]
     forced = (first.region.lower > 0) | (first.region.upper < 0)
     spread = first.sample.X.std(axis=0)
     effects = [abs(each.point[:-1]) * spread for each in dense if each.point is not None]
-    ranks = np.argsort(-np.where(forced, np.inf, np.reshape(effects, (-1, len(forced)))), axis=1)
-    panels, votes = np.unique(ranks.argsort(axis=1) < size, axis=0, return_counts=True)
+    if (costs := allowed.limits.costs).any():
+        effects += [each / (costs + 1e-9 * costs.max()) for each in effects]
+    filled = [allowed.filled(np.argsort(-np.where(forced, np.inf, each))) for each in effects]
+    panels, votes = np.unique(np.reshape(filled, (-1, len(forced))), axis=0, return_counts=True)
     return [dense] + [
         list(solve_continuous([on_panel(each, panel) for each in statements], solver, settings))
         for panel in panels[np.argsort(-votes, kind="stable")[:MOST_PANELS]]
@@ -99,28 +103,33 @@ def _on_panels(
 
 
 def _solve_zero_one(
-    statements: Sequence[Statement], solver: str, settings: Settings, start: Floats | None
+    statements: Sequence[Statement], solver: Solver, settings: Settings, start: Floats | None
 ) -> list[Result]:
     """DC on ψ, then sweeps that share each direction among the goals and walk from the best."""
+    if len(statements) > 1 and not statements[0].has_fast_path:
+        return [_solve_zero_one([each], solver, settings, start)[0] for each in statements]
     form = StandardForm.of(statements[0])
-    region, size = form.statement.region, statements[0].max_features
+    region, panels = form.statement.region, statements[0].panels
     found = _psi_results(form, statements, solver, settings)
     points = [each.point for each in found if each.point is not None]
     points += [] if start is None else [form.enter(start)]
-    coefs = [point[:-1] for point in points if np.count_nonzero(point[:-1]) <= (size or math.inf)]
+    coefs = [point[:-1] for point in points if panels.excess(point[:-1] != 0) == 0]
     coefs = [np.zeros(len(region.lower))] * allows_zero(region) + coefs
     if not coefs:
         status = Status.INFEASIBLE if found[0].status == Status.INFEASIBLE else Status.FAILED
         return [Result(status, solver=found[0].solver)] * len(statements)
 
-    goals = [form.terms(each.goal) for each in statements]
-    constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
-    rules = _sweep(form, goals, constants, coefs, settings)
+    if statements[0].has_fast_path:
+        goals = [form.terms(each.class_goal) for each in statements]
+        constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
+        vectors = [rule.vector for rule in _sweep(form, goals, constants, coefs, settings)]
+    else:
+        vectors = [best_rule(form.statement, coefs, settings)]
 
     status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
     results = []
-    for statement, rule in zip(statements, rules, strict=True):
-        points = form.zero_one_rules(rule.vector, statement.region)
+    for statement, vector in zip(statements, vectors, strict=True):
+        points = form.zero_one_rules(vector, statement.region)
         best = best_of(statement, [Result(status, point) for point in points])
         results.append(replace(best, solver=found[0].solver))
     return results
@@ -149,18 +158,20 @@ def _sweep(
                     (start,) = _share(form, [terms], [constants[k]], [coef])
             if start.worth > -np.inf and best[k].worth < terms.perfect and not settings.expired:
                 end = walk(form.table, terms, start, region, size, rng, settings)
-                best = _share(form, goals, best, [end.vector[:-1]])
+                if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
+                    best = _share(form, goals, best, [end.vector[:-1]])
     return best
 
 
 def _psi_results(
-    form: StandardForm, statements: Sequence[Statement], solver: str, settings: Settings
+    form: StandardForm, statements: Sequence[Statement], solver: Solver, settings: Settings
 ) -> list[Result]:
-    goals = [each.goal for each in statements]
+    goals = [each.weighted_rows().goal for each in statements]
     paths = [(goals, ridge) for ridge in RIDGES]
     if isinstance(goals[0], PpvFloor):
         paths = paths[:1]  # Its own start already stretches β.
-    if len(goals) < FEWEST_BUDGETS or not isinstance(goals[0], FprBudget):
+    has_both_signs = len(np.unique(form.statement.sign)) == 2
+    if has_both_signs and (len(goals) < FEWEST_BUDGETS or not isinstance(goals[0], FprBudget)):
         paths.append(([FprBudget(alpha) for alpha in SPARE_BUDGETS], RIDGES[0]))
     results: list[Result] = []
     for path, ridge in paths:

@@ -10,20 +10,21 @@ from joblib import effective_n_jobs
 
 from roc_opt.algorithms.discrete.big_m import (
     MOST_BOXED_FEATURES,
-    REACH,
     psi_limits,
     zero_one_limits,
 )
-from roc_opt.algorithms.discrete.standard_form import StandardForm, is_cone
+from roc_opt.algorithms.discrete.standard_form import REACH, StandardForm, is_cone
 from roc_opt.arrays import Floats
-from roc_opt.errors import TooLargeError
-from roc_opt.models.milp import Limits, add_user_units, milp_model, set_start
+from roc_opt.errors import SolverError, TooLargeError
+from roc_opt.models.goals import RowPrices
+from roc_opt.models.milp import Limits, add_converse, add_user_units, milp_model, set_start
+from roc_opt.models.pyomo_frame import name_classes
 from roc_opt.models.statement import Statement, ZeroOne
 from roc_opt.parallel import run_tasks
-from roc_opt.problems.continuous import solve_continuous, with_default_time_limit
-from roc_opt.problems.exact import after_compiling
+from roc_opt.problems.continuous import after_compiling, solve_continuous, with_default_time_limit
 from roc_opt.problems.heuristic import best_of, on_panel, solve_heuristic
-from roc_opt_solvers.choice import choose_backend
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.choice import Solver, choose_backend
 from roc_opt_solvers.clock import building
 from roc_opt_solvers.program import Kind
 from roc_opt_solvers.pyomo_backend import PyomoBackend
@@ -43,11 +44,14 @@ class Milp:
     holds_start: bool
 
     @classmethod
-    def around(cls, statement: Statement, incumbent: Floats | None, settings: Settings) -> "Milp":
-        form = StandardForm.of(statement)
+    def around(
+        cls, statement: Statement, incumbent: Floats | None, settings: Settings, loose: bool = False
+    ) -> "Milp":
+        """A ``loose`` model may get more rows, so it keeps the length of a 0/1 rule."""
+        form = StandardForm.of(statement, keep_limits=loose)
         standard, start = form.statement, None if incumbent is None else form.enter(incumbent)
         holds_start = start is not None
-        if isinstance(statement.loss, ZeroOne):
+        if statement.loss.counts_rows:
             if start is not None and is_cone(standard.region):
                 start *= REACH / abs(start).max()
             limits = zero_one_limits(form, standard, start, settings)
@@ -58,14 +62,21 @@ class Milp:
         else:
             limits = psi_limits(standard, start)
         model = milp_model(standard, limits)
+        if loose and statement.loss.counts_rows:
+            add_converse(model, limits)
         if start is not None:
             set_start(model, standard, start)
         return cls(model, form, limits, holds_start)
 
+    @property
+    def to_user(self) -> Floats:
+        """The matrix that takes the model's (β, b) to the units of X."""
+        return np.array([self.form.leave(axis) for axis in np.eye(len(self.limits.lower.T))]).T
+
 
 def solve_milp(
     statements: Sequence[Statement],
-    solver: str,
+    solver: Solver,
     settings: Settings,
     start: Floats | None,
     n_jobs: int | None,
@@ -73,11 +84,15 @@ def solve_milp(
     first = statements[0]
     _check_size(first)
     backend = choose_backend(solver, Kind.MIQP if first.penalty.l2 else Kind.MILP)
-    assert isinstance(backend, PyomoBackend)
+    if not isinstance(backend, PyomoBackend):
+        raise SolverError(
+            f"The MILP needs a 'pyomo:' solver or a PyomoBackend, not {backend.name}."
+        )
     modelled = [_modelled(each) for each in statements]
-    if isinstance(modelled[0].loss, ZeroOne) and _size(first) <= MOST_BOXED_FEATURES:
-        settings = after_compiling(settings)
-    incumbents = solve_heuristic(modelled, "auto", settings, start)
+    if modelled[0].loss.counts_rows and first.panels.size <= MOST_BOXED_FEATURES:
+        settings = after_compiling(settings, search=first.has_fast_path)
+    settings = after_compiling(settings)
+    incumbents = _incumbents(modelled, settings, start)
     # Each goal takes an equal share of the time that is left when its turn comes.
     shares = np.minimum(effective_n_jobs(n_jobs) / np.arange(len(statements), 0, -1), 1.0)
     tasks = [(*each, backend, settings) for each in zip(modelled, incumbents, shares, strict=True)]
@@ -87,26 +102,36 @@ def solve_milp(
     return [_stretched(first, result) for result in results]
 
 
-def exported_milp(statement: Statement, at: Floats | None) -> pyo.ConcreteModel:
+def _incumbents(
+    statements: Sequence[Statement], settings: Settings, start: Floats | None
+) -> list[Result]:
+    first = statements[0]
+    if first.builders.library and first.loss.counts_rows:
+        return [COLD] * len(statements)  # The heuristic cannot see a user's rows.
+    return solve_heuristic(statements, "auto", settings, start)
+
+
+def exported_milp(statement: Statement, at: Floats | None, tighten: bool) -> pyo.ConcreteModel:
     """The model that ``solve_milp`` builds, with ``coef`` and ``intercept`` in the units of X."""
     _check_size(statement)
-    modelled, settings = _modelled(statement), with_default_time_limit(Settings())
-    (incumbent,) = solve_heuristic([modelled], "auto", settings, at)
-    milp = Milp.around(modelled, incumbent.point, settings)
-    to_user = np.array([milp.form.leave(axis) for axis in np.eye(statement.n_features + 1)]).T
+    settings = after_compiling(with_default_time_limit(Settings()))
+    modelled = _modelled(statement) if tighten else statement
+    incumbent = _incumbents([modelled], settings, at)[0].point if tighten else None
+    loose = bool(statement.builders.library) or not tighten
+    milp = Milp.around(modelled, incumbent, settings, loose)
+    to_user, standard = milp.to_user, milp.form.statement
     if modelled is not statement:
         to_user /= milp.limits.clear.min()
-    elif isinstance(statement.loss, ZeroOne) and is_cone(milp.form.statement.region):
+    elif statement.loss.counts_rows and is_cone(standard.region):
         # Shrink the model's whole cube into the limits that the cone left out.
         rows, floor = statement.region.inequalities
         strain = REACH * abs(rows @ to_user[:-1]).sum(axis=1)[floor < 0] / -floor[floor < 0]
         to_user /= strain.max(initial=1.0)
     add_user_units(milp.model, to_user)
+    statement.builders.add_to(milp.model)
+    if not isinstance(standard.goal, RowPrices):
+        name_classes(milp.model, standard.sign, standard.share)
     return milp.model
-
-
-def _size(statement: Statement) -> int:
-    return min(statement.max_features or statement.n_features, statement.n_features)
 
 
 def _check_size(statement: Statement) -> None:
@@ -119,10 +144,9 @@ def _check_size(statement: Statement) -> None:
 
 def _modelled(statement: Statement) -> Statement:
     """ψ is the 0/1 loss when nothing keeps β from growing."""
-    grows = statement.penalty.is_zero and is_cone(statement.region)
-    return (
-        replace(statement, loss=ZeroOne()) if grows and statement.loss.name == "psi" else statement
-    )
+    is_free = statement.penalty.is_zero and not statement.builders.library
+    grows = is_free and is_cone(statement.region) and not statement.loss.counts_rows
+    return replace(statement, loss=ZeroOne()) if grows else statement
 
 
 def _stretched(statement: Statement, result: Result) -> Result:
@@ -148,7 +172,11 @@ def _solve_one(
 
     settings = Settings.within(share * settings.seconds_left, settings.verbose)
     with building():
-        milp = Milp.around(statement, incumbent.point, Settings.within(settings.seconds_left / 2))
+        half, extended = Settings.within(settings.seconds_left / 2), statement.builders.library
+        milp = Milp.around(statement, incumbent.point, half, loose=bool(extended))
+        if extended:
+            add_user_units(milp.model, milp.to_user)
+            statement.builders.add_to(milp.model)
     claim = backend.solve_model(milp.model, settings, warm_start=milp.holds_start)
     found = [] if claim.point is None else _repaired(statement, milp, claim.point)
     best = replace(best_of(statement, [incumbent, *found]), solver=backend.name)
@@ -175,10 +203,12 @@ def _repaired(statement: Statement, milp: Milp, point: Floats) -> list[Result]:
     """The solver's rule, and before it the same rule freed of the solver's tolerances."""
     form, region = milp.form, statement.region
     panel = np.ones(statement.n_features, dtype=bool)
-    if statement.max_features is not None:
+    if statement.chooses_columns:
         panel = np.array([(used.value or 0.0) > 0.5 for used in milp.model.used.values()])
     point = point * np.r_[panel, True]
-    if isinstance(statement.loss, ZeroOne):
+    if statement.builders.library:  # Another rule with the same calls might break the user's rows.
+        points = [point]
+    elif statement.loss.counts_rows:
         points = form.zero_one_rules(point, region)
     else:
         points = [form.leave(point)]

@@ -1,6 +1,9 @@
 """What the weighted and constrained problems have in common: solving, export and reading back."""
 
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from dataclasses import replace
+from math import nan
 from os import PathLike
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
@@ -8,17 +11,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats
-from roc_opt.data.arguments import read_choice, read_count, read_positive, refuse_unused
+from roc_opt.data.arguments import read_count
+from roc_opt.data.header import Header
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
-from roc_opt.models.goals import Goal
+from roc_opt.models.builders import Builders
+from roc_opt.models.goals import Goal, PpvFloor, RowPrices
+from roc_opt.models.panel import read_panel
 from roc_opt.models.penalty import Penalty, read_penalty
+from roc_opt.models.rate_model import RateModel
 from roc_opt.models.region import Limits, Rows, read_region
-from roc_opt.models.statement import Statement, ZeroOne
-from roc_opt.problems.formulations import read_settings, solve_together
+from roc_opt.models.statement import Statement
+from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.losses import BUILT_IN
+from roc_opt.problems.losses import read_loss as read_loss
 from roc_opt.problems.solution import FEASIBILITY, Solution
-from roc_opt_solvers.losses import LOSSES, Loss, Sigmoid
-from roc_opt_solvers.result import Result, Status
+from roc_opt.problems.together import conflict, solve_statements
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.losses import Loss, Sigmoid
+from roc_opt_solvers.result import Result, Settings, Status
 
 if TYPE_CHECKING:
     import cvxpy
@@ -26,40 +37,33 @@ if TYPE_CHECKING:
 
 Start: TypeAlias = Solution | tuple[ArrayLike, float]
 
-LOSS_NAMES = (*LOSSES, ZeroOne.name)
-
-
-def read_loss(name: Any, width: float = Sigmoid.width) -> Loss:
-    if read_choice("loss", name, LOSS_NAMES) == Sigmoid.name:
-        return Sigmoid(read_positive("width", width))
-    return LOSSES.get(name, ZeroOne())
-
-
-def read_stated_loss(name: str, width: float) -> Loss:
-    loss = read_loss(name, width)
-    refuse_unused(f"with the {name} loss", width=name != Sigmoid.name and width != Sigmoid.width)
-    return loss
+LOSS_NAMES = tuple(BUILT_IN)
 
 
 def read_statement(
     sample: Sample,
-    goal: Goal,
+    goal: Goal | RowPrices,
     loss: Loss,
     penalty: Any,
     bounds: Any = None,
     constraints: Any = None,
     max_features: int | None = None,
+    required: Any = None,
+    costs: Any = None,
+    max_cost: Any = None,
 ) -> Statement:
     n_features, penalty = sample.X.shape[1], read_penalty(penalty)
     penalty.regulariser(n_features)  # Checks its shapes now, not at the first solve.
-    if isinstance(loss, ZeroOne) and not penalty.is_zero:
+    if loss.counts_rows and not penalty.is_zero:
         raise InputError("The zero_one loss takes no penalty: β could shrink at no cost.")
     if max_features is not None:
         max_features = read_count("max_features", max_features)
-        if loss.name not in ("psi", "zero_one"):
-            raise InputError(f"max_features needs the zero_one or psi loss, not {loss.name}.")
+    panel = read_panel(sample.header or Header(n_features), max_features, required, costs, max_cost)
+    if (max_features or panel) and "milp" not in loss.formulations:
+        limit = "max_features" if max_features else "max_cost"
+        raise InputError(f"{limit} needs the zero_one or psi loss, not {loss.name}.")
     region = read_region(bounds, constraints, n_features)
-    return Statement(sample, goal, loss, penalty, region, max_features)
+    return Statement(sample, goal, loss, penalty, region, max_features, panel)
 
 
 class Problem:
@@ -84,16 +88,24 @@ class Problem:
         return problem
 
     @property
+    def _sample(self) -> Sample:
+        return self.statement.sample
+
+    @property
+    def _rates(self) -> RateModel:
+        return RateModel.of(self.statement.class_goal)
+
+    @property
     def X(self) -> Floats:
-        return self.statement.sample.X
+        return self._sample.X
 
     @property
     def y(self) -> Floats:
-        return self.statement.sign
+        return self._sample.positive * 2.0 - 1
 
     @property
     def sample_weight(self) -> Floats:
-        return self.statement.sample.weight
+        return self._sample.weight
 
     @property
     def loss(self) -> str:
@@ -112,7 +124,7 @@ class Problem:
     def solve(
         self,
         formulation: str = "auto",
-        solver: str = "auto",
+        solver: str | Backend = "auto",
         time_limit: float | None = None,
         *,
         start: Start | None = None,
@@ -125,8 +137,8 @@ class Problem:
         formulation : str
             ``"convex"`` for a convex loss, ``"nlp"`` for the sigmoid, ``"dc"`` or ``"milp"`` for
             ψ, and ``"search"``, ``"milp"`` or ``"dc"`` for the 0/1 loss; or ``"auto"``.
-        solver : str
-            A name from ``available_solvers()``, or ``"auto"``.
+        solver : str or Backend
+            A name from ``available_solvers()``, your own backend, or ``"auto"``.
         time_limit : float, optional
             Seconds. Methods that seek a global proof stop after 60 if none is given.
         start : Solution or (coef, intercept), optional
@@ -138,7 +150,7 @@ class Problem:
         if point is not None and self.statement.region.violation(point[:-1]) > FEASIBILITY:
             raise InputError("start breaks the problem's bounds or linear rows.")
         settings = read_settings(time_limit, verbose)
-        return solve_together([self.statement], formulation, solver, settings, start=point)[0]
+        return _solve([self], formulation, solver, settings, point)[0]
 
     def objective(self, coef: ArrayLike, intercept: float) -> float:
         """The objective of any rule, whether or not it is feasible."""
@@ -146,13 +158,13 @@ class Problem:
 
     def to_cvxpy(self) -> "cvxpy.Problem":
         """The CVXPY model of a convex loss; ``var_dict`` holds its ``coef`` and ``intercept``."""
-        from roc_opt.models.convex import convex_model
-
         if not self.statement.loss.convex:
             raise InputError(f"The {self.loss} loss is not convex; use to_pyomo() for it.")
-        return convex_model(self.statement)
+        return self.statement.builders.cvxpy(self.statement.row_program())
 
-    def to_pyomo(self, formulation: str = "auto", at: Start | None = None) -> "ConcreteModel":
+    def to_pyomo(
+        self, formulation: str = "auto", at: Start | None = None, *, tighten: bool = True
+    ) -> "ConcreteModel":
         """A Pyomo model with named, documented components.
 
         Parameters
@@ -164,11 +176,14 @@ class Problem:
             The rule at which the DC step is taken, by default the problem's own solution. Other
             models take it as their initial values, and the MILP's big-M values hold for the rules
             that are no worse.
+        tighten : bool
+            Whether the MILP keeps only the rules that could match the DC rule. Pass False if you
+            will add rows to it, which might rule those out.
         """
         from roc_opt.problems.export import pyomo_model
 
         point = None if at is None else self._read_point("at", at)
-        return pyomo_model(self.statement, formulation, point)
+        return pyomo_model(self.statement, formulation, point, tighten)
 
     def write(
         self, path: str | PathLike[str], formulation: str = "auto", at: Start | None = None
@@ -187,12 +202,68 @@ class Problem:
         from roc_opt.problems.export import read_point
 
         result = Result(Status.FEASIBLE, read_point(model), solver="user")
-        return Solution.from_result(self.statement, result, 0.0)
+        return self._reported(Solution.from_result(self.statement, result, 0.0))
 
     def with_limits(self, bounds: Limits = None, constraints: Rows = None) -> Self:
         """The same problem with these bounds and linear rows on β in place of its own."""
         region = read_region(bounds, constraints, self.statement.n_features)
-        return self.from_statement(replace(self.statement, region=region))
+        return self._with(region=region)
+
+    def extended(
+        self,
+        *,
+        cvxpy: "Callable[[cvxpy.Variable, cvxpy.Variable], list[cvxpy.Constraint]] | None" = None,
+        pyomo: "Callable[[ConcreteModel], object] | None" = None,
+    ) -> Self:
+        """The same problem with your own variables and rows, in every model solved or exported.
+
+        Give one of the two functions. It is called for each model, so for each DC step.
+
+        Parameters
+        ----------
+        cvxpy : function
+            Takes the variables ``coef`` and ``intercept``, and returns a list of constraints.
+        pyomo : function
+            Takes a model that holds ``coef`` and ``intercept``, and adds components to it.
+        """
+        add, library = (cvxpy, "cvxpy") if pyomo is None else (pyomo, "pyomo")
+        if not callable(add) or (cvxpy and pyomo):
+            raise InputError("Give one function, as extended(cvxpy=...) or extended(pyomo=...).")
+        statement, before = self.statement, self.statement.builders
+        if before.library not in (None, library):
+            raise InputError(
+                f"This problem already has rows in {before.library}; add more in that."
+            )
+        if library == "cvxpy" and not statement.loss.in_a_step.has_model(library):
+            raise InputError(f"CVXPY cannot state the {self.loss} loss; use extended(pyomo=...).")
+        return self._with(builders=Builders(library, (*before.additions, add)))
+
+    def _with(self, **changes: Any) -> Self:
+        problem = copy(self)
+        problem.statement = replace(self.statement, **changes)
+        return problem
+
+    def _budget_slopes(self, solution: Solution) -> Floats:
+        """How far each budget moves, in effect, for a unit of its constraint's limit."""
+        goal = self.statement.goal
+        if not isinstance(goal, PpvFloor):
+            return np.ones(len(self._rates.constraints))
+        false_alarm = self.statement.mean_losses(self.statement.scores(solution.point))[1]
+        return np.array([false_alarm * goal.ratio / (goal.ppv * (1 - goal.ppv))])
+
+    def _reported(self, solution: Solution) -> Solution:
+        """The solution with the true rates of its rule."""
+        rates, sample = self._rates, self._sample
+        if not solution.has_rule:
+            checks = [(str(each), nan, each.limit, False, nan) for each in rates.constraints]
+            return replace(solution, checks=tuple(checks))
+        calls, checks = sample.X @ solution.coef + solution.intercept > 0, []
+        prices = self._budget_slopes(solution) * (solution.multipliers or nan)
+        for each, price in zip(rates.constraints, prices, strict=True):
+            value = each.quantity.at(sample, calls)
+            broken = each.side * (value - each.limit) > 1e-9 * (1 + abs(each.limit))
+            checks.append((str(each), value, each.limit, not broken, float(price)))
+        return replace(solution, value=rates.objective.at(sample, calls), checks=tuple(checks))
 
     def _read_point(self, name: str, rule: Any) -> Floats:
         n_features = self.statement.n_features
@@ -211,3 +282,42 @@ class Problem:
             f"{type(self).__name__}({rows:,} × {features:,}, {goal}, loss={self.loss!r}, "
             f"penalty={self.penalty})"
         )
+
+
+def solve_all(
+    problems: Iterable[Problem],
+    formulation: str = "auto",
+    solver: str | Backend = "auto",
+    time_limit: float | None = None,
+    *,
+    n_jobs: int | None = None,
+    verbose: bool = False,
+) -> list[Solution]:
+    """Solve the problems, such as the points of a curve, and return their solutions in order.
+
+    Those that share their rows, loss, penalty and limits on β start each other. ``time_limit`` is
+    for them all, ``n_jobs`` is the number of joblib workers, and the rest is as in ``solve``.
+    """
+    listed: list[Any] = list(problems) if isinstance(problems, Iterable) else [None]
+    if not all(isinstance(each, Problem) for each in listed):
+        raise InputError("problems must be a list of problems, such as ConstrainedProblem.")
+    return _solve(listed, formulation, solver, read_settings(time_limit, verbose), None, n_jobs)
+
+
+def _solve(
+    problems: Sequence[Problem],
+    formulation: str,
+    solver: str | Backend,
+    settings: Settings,
+    start: Floats | None,
+    n_jobs: int | None = None,
+) -> list[Solution]:
+    statements = [each.statement for each in problems]
+    solutions = solve_statements(statements, formulation, solver, settings, start, n_jobs)
+    for k, problem in enumerate(problems):
+        solutions[k] = problem._reported(solutions[k])
+        if solutions[k].status in (Status.INFEASIBLE, Status.FAILED):
+            clashing = conflict(problem.statement, formulation, solver, settings)
+            unmet = tuple(str(problem._rates.constraints[j]) for j in clashing)
+            solutions[k] = replace(solutions[k], unmet=unmet)
+    return solutions

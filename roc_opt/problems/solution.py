@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.data.header import Header
@@ -44,6 +45,11 @@ class Solution:
         The objective at the start of the DC loop and after each of its steps.
     iterates : array of shape (steps + 1, features + 1)
         The rules (β, b) that ``history`` speaks of.
+    value : float or None
+        The rates that the problem optimises, counted on its rows with no loss or penalty.
+    unmet : tuple of str
+        If no rule was found: constraints that could not be met together, though without any one
+        of them the rest could. That is proven only if the status is ``"infeasible"``.
     """
 
     coef: Floats
@@ -58,6 +64,10 @@ class Solution:
     history: tuple[float, ...]
     iterates: Floats
     header: Header | None = None
+    multipliers: tuple[float, ...] = ()
+    value: float | None = None
+    unmet: tuple[str, ...] = ()
+    checks: tuple[tuple[str, float, float, bool, float], ...] = ()
 
     @classmethod
     def from_result(cls, statement: Statement, result: Result, seconds: float) -> "Solution":
@@ -84,7 +94,18 @@ class Solution:
             result.history,
             iterates,
             statement.sample.header,
+            result.multipliers or (() if result.multiplier is None else (result.multiplier,)),
         )
+
+    @property
+    def constraints(self) -> pd.DataFrame:
+        """Each constraint's true ``value`` on the rows, its ``limit``, and whether it is ``met``.
+
+        ``price`` is what the objective would gain for each unit by which the limit is loosened; it
+        is NaN where the method gives none.
+        """
+        columns = ["constraint", "value", "limit", "met", "price"]
+        return pd.DataFrame(list(self.checks), columns=columns).set_index("constraint")
 
     @property
     def has_rule(self) -> bool:
@@ -110,6 +131,8 @@ class Solution:
         return scores
 
     def __repr__(self) -> str:
+        if self.unmet:
+            return f"Solution(status='{self.status}', cannot meet {' and '.join(self.unmet)})"
         bound = "" if self.bound is None else f", bound={self.bound:.6g}"
         coef = np.array2string(self.coef, precision=4, threshold=8, separator=", ")
         return (

@@ -8,9 +8,12 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.sample import Sample
 from roc_opt.models.goals import WeightedRisk
+from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import Limits, Rows
-from roc_opt.problems.problem import Problem, read_stated_loss, read_statement
+from roc_opt.problems.losses import read_stated_loss
+from roc_opt.problems.problem import Problem, read_statement
+from roc_opt_solvers.losses import Loss
 
 
 def weighted_goal(sample: Sample, weight: float) -> WeightedRisk:
@@ -28,13 +31,15 @@ class WeightedProblem(Problem):
         Two labels.
     weight : float
         w in [0, 1], the weight of the negatives.
-    loss : str
+    loss : str or Loss
         V: ``"hinge"``, ``"squared_hinge"``, ``"logistic"``, ``"exponential"``, ``"psi"``,
         ``"sigmoid"`` or ``"zero_one"``.
     penalty : Penalty, optional
         R; none by default.
-    sample_weight, counts, bounds, constraints, max_features, width, pos_label
+    sample_weight, counts, bounds, constraints, width, pos_label
         As in ``ConstrainedProblem``.
+    max_features, required, costs, max_cost
+        Likewise.
     """
 
     def __init__(
@@ -42,7 +47,7 @@ class WeightedProblem(Problem):
         X: TableLike,
         y: ArrayLike,
         weight: float = 0.5,
-        loss: str = "hinge",
+        loss: str | Loss = "hinge",
         penalty: Penalty | None = None,
         *,
         sample_weight: ArrayLike | None = None,
@@ -50,13 +55,17 @@ class WeightedProblem(Problem):
         bounds: Limits = None,
         constraints: Rows = None,
         max_features: int | None = None,
+        required: Columns = None,
+        costs: Costs = None,
+        max_cost: float | None = None,
         width: float = 0.25,
         pos_label: Label = None,
     ) -> None:
         sample = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample()
         goal = weighted_goal(sample, read_rate("weight", weight))
+        limits = bounds, constraints, max_features, required, costs, max_cost
         self.statement = read_statement(
-            sample, goal, read_stated_loss(loss, width), penalty, bounds, constraints, max_features
+            sample, goal, read_stated_loss(loss, width), penalty, *limits
         )
 
     @property

@@ -6,9 +6,10 @@ own optimality residual, and the tests hold them to the optimum of the explicit 
 
 from ..backend import Backend
 from ..losses import Hinge
-from ..program import Kind, MarginProgram
+from ..program import Kind, Program, RowProgram
 from ..result import Result, Settings
 from .hinge import solve_hinge
+from .lagrangian import solve_budgets
 from .newton import solve_smooth
 
 
@@ -16,7 +17,13 @@ class DirectBackend(Backend):
     name = "direct"
     kinds = frozenset({Kind.LP, Kind.QP, Kind.QCP, Kind.EXPONENTIAL, Kind.NLP})
 
-    def _solve(self, program: MarginProgram, start: Result, settings: Settings) -> Result:
+    def accepts(self, program: Program) -> bool:
+        loss = program.loss.in_a_step
+        return program.library is None and (loss.smooth or isinstance(loss, Hinge))
+
+    def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         if program.loss == Hinge():
             return solve_hinge(program, start)
+        if isinstance(program, RowProgram):
+            return solve_budgets(program, start, settings)
         return solve_smooth(program, start, settings)

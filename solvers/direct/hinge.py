@@ -1,9 +1,13 @@
 """Hinge programs, laid out for the interior-point method."""
 
+from functools import cache
+
 import numpy as np
 
 from ..arrays import Floats
-from ..program import MarginProgram
+from ..backend import COLD
+from ..losses import Hinge
+from ..program import MarginProgram, Program, Region, Regulariser
 from ..result import Result, Status
 
 ACCEPTED_ERROR = 1e-7
@@ -11,16 +15,17 @@ EXHAUSTED_BUDGET = 1e-13
 SNAP_TO_ZERO = 1e-8
 
 
-def solve_hinge(program: MarginProgram, start: Result) -> Result:
+def solve_hinge(stated: Program, start: Result) -> Result:
     from .interior_point import interior_point
 
+    program = stated.by_row()
     penalty, n_features = program.regulariser, program.X.shape[1]
     cost, load = program.row_cost, program.row_load
     rows = np.column_stack([program.X * program.sign[:, None], program.sign])
 
     # An exhausted budget has no interior, so the rows that would spend it become hard.
-    exhausted = program.budget <= EXHAUSTED_BUDGET
-    hard = (load > 0) & exhausted
+    live = program.budgets > EXHAUSTED_BUDGET
+    hard = program.loads[~live].any(axis=0)
     soft = (cost + load > 0) & ~hard
     # |βⱼ| is the sum of two shortfalls, from βⱼ ≥ 0 and from −βⱼ ≥ 0.
     shrunk = np.flatnonzero(penalty.l1)
@@ -34,16 +39,21 @@ def solve_hinge(program: MarginProgram, start: Result) -> Result:
     unit = 1 / np.median((cost + load)[soft]) if soft.any() else 1.0
     Q = _with_zero_column(_with_zero_column(penalty.quadratic).T) * unit
     center = np.append(penalty.center, 0.0)
-    point, price, gap, error = interior_point(
+    loads = np.zeros((max(live.sum(), 1), soft.sum() + len(free)))
+    loads[: live.sum(), : soft.sum()] = program.loads[live][:, soft] * unit
+    guesses = np.full(len(loads), start.multiplier or 1.0)
+    if live.any() and len(start.multipliers) == len(live):
+        guesses = np.nan_to_num(start.multipliers, nan=1.0)[live]
+    point, prices, gap, error = interior_point(
         Q,
         -Q @ center,
         A,
         target,
         np.concatenate([cost[soft], penalty.l1[shrunk], penalty.l1[shrunk]]) * unit,
-        np.concatenate([load[soft], free]) * unit,
-        1.0 if exhausted else program.budget * unit,
+        loads,
+        program.budgets[live] * unit if live.any() else np.ones(1),
         center if start.point is None else start.point,
-        min(max(start.multiplier or 1.0, 1e-2), 1e3),
+        guesses.clip(1e-2, 1e3),
         0.5 * center @ Q @ center,
     )
     # Interior points only approach a zero or a bound.
@@ -52,10 +62,20 @@ def solve_hinge(program: MarginProgram, start: Result) -> Result:
     coef.clip(program.region.lower, program.region.upper, out=coef)
 
     objective = program.objective(point)
-    multiplier = None if exhausted else price
+    result = Result(Status.OPTIMAL, point, objective, objective - gap / unit)
     if error > ACCEPTED_ERROR:
-        return Result(Status.INACCURATE, point, objective, None, multiplier)
-    return Result(Status.OPTIMAL, point, objective, objective - gap / unit, multiplier)
+        result = Result(Status.INACCURATE, point, objective)
+    multipliers = np.full(len(live), np.nan)
+    multipliers[live] = prices[: live.sum()]
+    return result.priced(multipliers) if live.any() else result
+
+
+@cache
+def compile_hinge() -> None:
+    """Have Numba compile or load the method now, by solving the least of programs."""
+    one = np.ones(1)
+    penalty, region = Regulariser(np.eye(1), one, 0 * one), Region.everywhere(1)
+    solve_hinge(MarginProgram(np.eye(1), one, one, Hinge(), penalty, region, (1, 1)), COLD)
 
 
 def _with_zero_column(matrix: Floats) -> Floats:

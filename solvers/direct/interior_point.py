@@ -1,19 +1,19 @@
 """A dense primal-dual interior-point method (Mehrotra's) for the quadratic program
 
     minimise ½ θᵀQθ + qᵀθ + costᵀξ
-    subject to  A θ + ξ − s = target,    loadᵀξ + r = budget,    ξ, s, r ≥ 0.
+    subject to  A θ + ξ − s = target,    loads ξ + r = budgets,    ξ, s, r ≥ 0.
 
 The first ``n_soft`` rows have a shortfall ξ; the others are hard. The slacks and their duals
 are eliminated by hand, which leaves one Cholesky factor of the size of θ for each iteration.
 
-Slacks are stacked as (s, ξ, r) and duals as (u, v, λ). Without a budget, pass zero loads and a
-budget of 1. Numba compiles this module, so it is imported late and written in loops.
+Slacks are stacked as (s, ξ, r) and duals as (u, v, λ). Without a budget, pass one row of zero loads
+and a budget of 1. Numba compiles this module, so it is imported late and written in loops.
 """
 
 import numpy as np
-from numba import njit
 
 from ..arrays import Floats
+from ..compiling import compiled
 
 MAX_ITERATIONS = 100
 TARGET_ERROR = 1e-10
@@ -21,39 +21,42 @@ STEP_SHARE = 0.995
 LEAK_SHARE = 0.1
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def interior_point(
     Q: Floats,
     q: Floats,
     A: Floats,
     target: Floats,
     cost: Floats,
-    load: Floats,
-    budget: float,
+    loads: Floats,
+    budgets: Floats,
     start: Floats,
-    price: float,
+    prices: Floats,
     constant: float,
-) -> tuple[Floats, float, float, float]:
-    """The best θ, its budget price λ, its duality gap, and its largest relative residual.
+) -> tuple[Floats, Floats, float, float]:
+    """The best θ, its budgets' prices λ, its duality gap, and its largest relative residual.
 
-    ``start`` and ``price`` are guesses at θ and λ; ``constant`` completes the objective.
+    ``start`` and ``prices`` are guesses at θ and λ; ``constant`` completes the objective.
     """
     m, d, n_soft = len(target), len(q), len(cost)
-    pairs = m + n_soft + 1
+    first, n_budgets = m + n_soft, len(budgets)
+    pairs = first + n_budgets
     theta = start.copy()
-    slack, dual = _central_start(A @ theta, target, cost, load, budget, price)
+    slack, dual = _central_start(A @ theta, target, cost, loads, budgets, prices)
     d_slack, d_dual, goal = np.zeros(pairs), np.zeros(pairs), np.zeros(pairs)
-    scaling, coupling, push = np.zeros(m), np.zeros(m), np.zeros(m)
+    scaling, coupling, push = np.zeros(m), np.zeros((n_budgets, m)), np.zeros(m)
+    budget_error, spent = np.zeros(n_budgets), np.zeros(n_budgets)
     row_error, cost_error, free_shortfall = np.zeros(m), np.zeros(n_soft), np.zeros(n_soft)
     scaled = np.zeros((m, d))
-    best, best_price, best_gap, best_error = theta.copy(), price, np.inf, np.inf
+    best, best_price, best_gap, best_error = theta.copy(), prices.copy(), np.inf, np.inf
     stalled, doubt = 0, 0.0
 
     for _ in range(MAX_ITERATIONS):
         # Residuals of the optimality conditions.
         fitted, bent, pulled = A @ theta, Q @ theta, dual[:m] @ A
         objective, gap, error, size = constant, (slack * dual).sum(), 0.0, 1.0
-        budget_error = budget - slack[-1]
+        for k in range(n_budgets):
+            budget_error[k] = budgets[k] - slack[first + k]
         for j in range(d):
             objective += theta[j] * (0.5 * bent[j] + q[j])
             size = max(size, abs(bent[j]), abs(q[j]))
@@ -63,39 +66,49 @@ def interior_point(
             if i < n_soft:
                 objective += cost[i] * slack[m + i]
                 row_error[i] -= slack[m + i]
-                budget_error -= load[i] * slack[m + i]
-                cost_error[i] = cost[i] + dual[-1] * load[i] - dual[i] - dual[m + i]
+                cost_error[i] = cost[i] - dual[i] - dual[m + i]
+                for k in range(n_budgets):
+                    budget_error[k] -= loads[k, i] * slack[m + i]
+                    cost_error[i] += dual[first + k] * loads[k, i]
                 error = max(error, abs(cost_error[i]) / (1 + dual[i] + dual[m + i]))
             error = max(error, abs(row_error[i]) / (1 + abs(fitted[i])))
         for j in range(d):
             pulled[j] -= bent[j] + q[j]
             error = max(error, abs(pulled[j]) / size)
-        error = max(error, abs(budget_error) / (1 + budget), gap / (1 + abs(objective)))
+        for k in range(n_budgets):
+            error = max(error, abs(budget_error[k]) / (1 + budgets[k]))
+        error = max(error, gap / (1 + abs(objective)))
 
         stalled += 1
         if error < best_error:
             # Small dual residuals still widen the gap if the point is far out.
-            leak = abs(pulled @ theta) + abs((cost_error * slack[m:-1]).sum())
-            best, best_price, best_gap, best_error = theta.copy(), dual[-1], gap + leak, error
+            leak = abs(pulled @ theta) + abs((cost_error * slack[m:first]).sum())
+            best, best_price = theta.copy(), dual[first:].copy()
+            best_gap, best_error = gap + leak, error
             stalled, doubt = 0, LEAK_SHARE * leak / (1 + abs(objective))
         if error < TARGET_ERROR or not np.isfinite(gap) or (stalled > 2 and best_error < 1e-7):
             break
 
-        # The normal matrix Q + AᵀDA, and the rank-one term that the budget row leaves.
-        stiffness = slack[-1] / dual[-1]
+        # The normal matrix Q + AᵀDA, and the term of low rank that the budget rows leave.
+        stiffness = np.zeros((n_budgets, n_budgets))
+        for k in range(n_budgets):
+            stiffness[k, k] = slack[first + k] / dual[first + k]
         for i in range(m):
             give = slack[m + i] / dual[m + i] if i < n_soft else 0.0
             scaling[i] = 1 / (give + slack[i] / dual[i])
             if i < n_soft:
-                coupling[i] = scaling[i] * give * load[i]
-                stiffness += coupling[i] * load[i] * slack[i] / dual[i]
+                for k in range(n_budgets):
+                    coupling[k, i] = scaling[i] * give * loads[k, i]
+                    for j in range(n_budgets):
+                        stiffness[k, j] += coupling[k, i] * loads[j, i] * slack[i] / dual[i]
             for j in range(d):
                 scaled[i, j] = scaling[i] * A[i, j]
-        tie = coupling @ A
-        normal = A.T @ scaled
+        tie, softness = coupling @ A, _inverse(stiffness)
+        soft_tie = softness @ tie
+        normal, low_rank = A.T @ scaled, tie.T @ soft_tie
         for j in range(d):
             for k in range(d):
-                normal[j, k] += Q[j, k] + tie[j] * tie[k] / stiffness
+                normal[j, k] += Q[j, k] + low_rank[j, k]
         factor = _cholesky(normal)
 
         length = 0.0
@@ -111,25 +124,32 @@ def interior_point(
             for i in range(pairs):
                 goal[i] = centre - slack[i] * dual[i] - trust * d_slack[i] * d_dual[i]
 
-            spent = goal[-1] / dual[-1] - budget_error
+            for k in range(n_budgets):
+                spent[k] = goal[first + k] / dual[first + k] - budget_error[k]
             for i in range(m):
                 wanted = row_error[i] + goal[i] / dual[i]
                 if i < n_soft:
                     free_shortfall[i] = (goal[m + i] - slack[m + i] * cost_error[i]) / dual[m + i]
                     wanted -= free_shortfall[i]
-                    spent += load[i] * free_shortfall[i] + coupling[i] * wanted
+                    for k in range(n_budgets):
+                        spent[k] += loads[k, i] * free_shortfall[i] + coupling[k, i] * wanted
                 push[i] = scaling[i] * wanted
-            d_theta = push @ A
+            d_theta, tied = push @ A, spent @ soft_tie
             for j in range(d):
-                d_theta[j] += pulled[j] + tie[j] * spent / stiffness
+                d_theta[j] += pulled[j] + tied[j]
             _substitute(factor, d_theta)
 
-            moved = A @ d_theta
-            d_dual[-1] = (spent - tie @ d_theta) / stiffness
+            moved, d_price = A @ d_theta, softness @ (spent - tie @ d_theta)
+            for k in range(n_budgets):
+                d_dual[first + k] = d_price[k]
             for i in range(m):
-                d_dual[i] = push[i] - scaling[i] * moved[i] + coupling[i] * d_dual[-1]
+                d_dual[i] = push[i] - scaling[i] * moved[i]
                 if i < n_soft:
-                    d_dual[m + i] = cost_error[i] + load[i] * d_dual[-1] - d_dual[i]
+                    charged = cost_error[i]
+                    for k in range(n_budgets):
+                        d_dual[i] += coupling[k, i] * d_price[k]
+                        charged += loads[k, i] * d_price[k]
+                    d_dual[m + i] = charged - d_dual[i]
             steepest = STEP_SHARE
             for i in range(pairs):
                 d_slack[i] = (goal[i] - slack[i] * d_dual[i]) / dual[i]
@@ -144,36 +164,39 @@ def interior_point(
     return best, best_price, best_gap, max(best_error, doubt)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _central_start(
-    fitted: Floats, target: Floats, cost: Floats, load: Floats, budget: float, price: float
+    fitted: Floats, target: Floats, cost: Floats, loads: Floats, budgets: Floats, prices: Floats
 ) -> tuple[Floats, Floats]:
     """Slacks and duals whose products are all equal, and which satisfy every soft row."""
     m, n_soft = len(target), len(cost)
-    slack, dual = np.zeros(m + n_soft + 1), np.zeros(m + n_soft + 1)
+    slack, dual = np.zeros(m + n_soft + len(budgets)), np.zeros(m + n_soft + len(budgets))
+    charge, left = cost.copy(), budgets.copy()
     logarithm = 0.0
     for i in range(n_soft):
-        logarithm += np.log((cost[i] + price * load[i]) * (1e-3 + abs(target[i] - fitted[i])))
+        for k in range(len(budgets)):
+            charge[i] += prices[k] * loads[k, i]
+            left[k] -= loads[k, i] * max(target[i] - fitted[i], 0.0)
+        logarithm += np.log(charge[i] * (1e-3 + abs(target[i] - fitted[i])))
     product = np.exp(logarithm / max(n_soft, 1))
 
-    slack[-1] = budget
     for i in range(m):
         short = target[i] - fitted[i]
         if i < n_soft:
-            full = cost[i] + price * load[i]
+            full = charge[i]
             pull = full * abs(short)
             nearer = product / full * (1 + 2 * product / (np.hypot(pull, 2 * product) + pull))
             slack[i], slack[m + i] = nearer + max(-short, 0.0), nearer + max(short, 0.0)
-            slack[-1] -= load[i] * max(short, 0.0)
         else:
             slack[i] = abs(short) + np.sqrt(product)
-    slack[-1] = max(slack[-1], product / price)
+    for k in range(len(budgets)):
+        slack[m + n_soft + k] = max(left[k], product / prices[k])
     for i in range(len(slack)):
         dual[i] = product / slack[i]
     return slack, dual
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _cholesky(matrix: Floats) -> Floats:
     """The lower factor, with the least ridge that lets a singular matrix through."""
     ridge = 1e-15
@@ -187,7 +210,26 @@ def _cholesky(matrix: Floats) -> Floats:
     return np.full(matrix.shape, np.nan)
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
+def _inverse(matrix: Floats) -> Floats:
+    """Of a small positive definite matrix, whose diagonal may span many orders of size."""
+    n = len(matrix)
+    scale, inverse = np.zeros(n), np.zeros((n, n))
+    for j in range(n):
+        scale[j] = 1 / np.sqrt(matrix[j, j])
+        for k in range(j + 1):
+            matrix[j, k] *= scale[j] * scale[k]
+            matrix[k, j] = matrix[j, k]
+    factor = _cholesky(matrix)
+    for j in range(n):
+        inverse[j, j] = scale[j]
+        _substitute(factor, inverse[j])
+        for k in range(n):
+            inverse[j, k] *= scale[k]
+    return inverse
+
+
+@compiled(error_model="numpy")
 def _substitute(factor: Floats, x: Floats) -> None:
     """Overwrite x with (L Lᵀ)⁻¹ x."""
     for j in range(len(x)):

@@ -12,7 +12,7 @@ from scipy.linalg import lapack
 from ..arrays import Floats
 from ..intercept import spends_on_negatives_only
 from ..losses import Hinge
-from ..program import MarginProgram, Regulariser
+from ..program import MarginProgram, Program, Regulariser
 from ..result import Result, Settings, Status
 from .hinge import solve_hinge
 from .smooth import Evaluation, SmoothFunction
@@ -34,17 +34,29 @@ QUICK_ITERATIONS = 40
 def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
     if program.has_budget and not (spends_on_negatives_only(program) and program.budget > 0):
         return Result(Status.FAILED)
+    point = first_point(program, start)
+    status, here = minimise(SmoothFunction(program).at(point, program.X @ point[:-1]), settings)
+    return Result(status, here.point, here.objective, None, here.multiplier)
+
+
+def first_point(program: Program, start: Result) -> Floats:
+    """The start, or else the penalty's centre, moved into the region."""
     point = np.append(program.regulariser.center, 0.0) if start.point is None else start.point
     if program.region.violation(point[:-1]) > 0:
         point = point + _constrained_step(program, point, np.zeros_like(point), np.eye(len(point)))
-    here = SmoothFunction(program).at(point, program.X @ point[:-1])
+    return point
 
+
+def minimise(
+    here: Evaluation, settings: Settings, iterations: int = MAX_ITERATIONS
+) -> tuple[Status, Evaluation]:
+    program = here.function.program
     converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
-    patience = 1 + len(point) // COLUMNS_PER_REUSE
+    patience = 1 + len(here.point) // COLUMNS_PER_REUSE
     hessian: Floats | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
-    for iteration in range(MAX_ITERATIONS):
+    for iteration in range(iterations):
         if hessian is None:
             every_row = program.loss.convex and iteration >= QUICK_ITERATIONS
             (hessian, damping), age = _damped(here, damping, every_row), 0
@@ -70,7 +82,7 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
         slow = length < 1 or gain > SLOW_PROGRESS * last_gain
         hessian = None if slow and age > patience else _update(hessian, here, there)
         here, last_gain = there, gain
-    return Result(status, here.point, here.objective, None, here.multiplier)
+    return status, here
 
 
 def _damped(here: Evaluation, damping: float, every_row: bool) -> tuple[Floats, float]:
@@ -102,9 +114,7 @@ def _solve(hessian: Floats, vector: Floats) -> Floats:
     return np.asarray(np.linalg.lstsq(hessian, vector)[0] if failed else solution)
 
 
-def _constrained_step(
-    program: MarginProgram, point: Floats, gradient: Floats, hessian: Floats
-) -> Floats:
+def _constrained_step(program: Program, point: Floats, gradient: Floats, hessian: Floats) -> Floats:
     # The intercept is free, so it follows the coefficients and leaves a Schur complement.
     follow = hessian[-1, :-1] / hessian[-1, -1]
     reduced = hessian[:-1, :-1] - np.outer(follow, hessian[-1, :-1])

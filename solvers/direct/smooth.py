@@ -11,7 +11,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..intercept import InterceptSearch
-from ..program import MarginProgram
+from ..program import MarginProgram, Program
 
 BLOCK_ROWS = 2048
 NEGLIGIBLE_CURVATURE = 1e-3
@@ -19,9 +19,11 @@ TINY = 1e-30
 
 
 class SmoothFunction:
-    def __init__(self, program: MarginProgram) -> None:
+    def __init__(self, program: Program) -> None:
         self.program = program
-        self.intercept = InterceptSearch(program) if program.has_budget else None
+        self.intercept: InterceptSearch | None = None
+        if isinstance(program, MarginProgram) and program.has_budget:
+            self.intercept = InterceptSearch(program)
         self.row_cost = program.row_cost
         self.signed_cost = self.row_cost * program.sign
         self.signed_load = program.row_load * program.sign if self.intercept else np.empty(0)

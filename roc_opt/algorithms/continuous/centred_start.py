@@ -11,7 +11,7 @@ import numpy as np
 from roc_opt.algorithms.continuous.refining import ROUGH, evaluated, refined
 from roc_opt.algorithms.continuous.rivals import in_place_of
 from roc_opt.arrays import Floats
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Regulariser
 from roc_opt_solvers.result import Result, Settings, Status
 
 MOST_LOOSENINGS = 5
@@ -20,14 +20,16 @@ NOISE = 0.3
 
 
 def centred_start(program: MarginProgram, rivals: list[Floats], settings: Settings) -> Result:
-    penalty = program.regulariser
-    # A hold is firm when doubling the centre would cost about as much as the whole loss.
-    hold = max(float(penalty.center @ penalty.quadratic @ penalty.center), 10.0**-MOST_LOOSENINGS)
-    start = Result(Status.FEASIBLE, np.append(penalty.center, 0.0))
-    for power in range(int(np.log10(2 / hold)), 0, -1):
-        firmer = replace(program, regulariser=penalty.scaled(10.0**power))
-        start = refined(firmer, start, settings, ROUGH)
+    start = Result(Status.FEASIBLE, np.append(program.regulariser.center, 0.0))
+    for firmer in firmer_penalties(program.regulariser):
+        start = refined(replace(program, regulariser=firmer), start, settings, ROUGH)
     return challenged(program, refined(program, start, settings), rivals, settings)
+
+
+def firmer_penalties(penalty: Regulariser) -> list[Regulariser]:
+    """From a firm hold, where doubling the centre would cost about the whole loss, downwards."""
+    hold = max(float(penalty.center @ penalty.quadratic @ penalty.center), 10.0**-MOST_LOOSENINGS)
+    return [penalty.scaled(10.0**power) for power in range(int(np.log10(2 / hold)), 0, -1)]
 
 
 def challenged(

@@ -1,35 +1,36 @@
 """The DC loop for the ψ loss: repeat the step of ``models/dc_step.py`` until it stands still."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.arrays import Floats
-from roc_opt.models.statement import TIE
+from roc_opt.models.dc_step import dc_step, given_up
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.intercept import InterceptSearch, spends_on_negatives_only
-from roc_opt_solvers.losses import Hinge
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program, SameProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 MAX_STEPS = 1000
 ROWS_PER_FEATURE = 2
+OVERSPENT = 1e-8
 NO_GAIN = 1e-9
 VANISHED = 1e-4
 
 
-def descend(program: MarginProgram, backend: Backend, start: Result, settings: Settings) -> Result:
-    """Take DC steps from a start inside the region; every iterate meets the budget."""
+def descend(program: SameProgram, backend: Backend, start: Result, settings: Settings) -> Result:
+    """Take DC steps from a start inside the region; every iterate meets the budgets."""
     assert start.point is not None
-    search = InterceptSearch(program) if spends_on_negatives_only(program) else None
+    search, may_vanish = None, False
+    if isinstance(program, MarginProgram):
+        search = InterceptSearch(program) if spends_on_negatives_only(program) else None
+        may_vanish = program.region.violation(0 * start.coef) == 0
     working_set = WorkingSet(program, backend, settings)
-    cost, load = program.row_cost, program.row_load
+    cost = program.row_cost
 
     def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
         """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
         # What is left of a β that has shrunk to nothing is noise, not a direction.
-        if np.abs(point[:-1]).max() < VANISHED and program.region.violation(0 * point[:-1]) == 0:
+        if may_vanish and np.abs(point[:-1]).max() < VANISHED:
             point = np.append(0 * point[:-1], point[-1])
             margins = program.margins(point)
         if search:
@@ -47,34 +48,38 @@ def descend(program: MarginProgram, backend: Backend, start: Result, settings: S
         if settings.expired:
             status = Status.TIME_LIMIT
             break
-        given_up = margins < -TIE
-        convex = replace(
-            program,
-            loss=Hinge(),
-            weight=program.weight * ~given_up,
-            budget=max(program.budget - float(load @ given_up), 0.0),
-        )
-        warm = Result(status, point, multiplier=step.multiplier)
+        lost, convex = given_up(margins), dc_step(program, margins)
+        warm = Result(status, point, multiplier=step.multiplier, multipliers=step.multipliers)
         step, margins = working_set.solve(convex, warm, margins, size)
         gained = False
-        if step.point is not None and (search or step.status == Status.OPTIMAL):
+        if step.point is not None and (search or _is_feasible(step, convex)):
             point, margins, objective = settle(step.point, margins)
             gained = objective < history[-1] - NO_GAIN
         if gained:
             iterates.append(point)
             history.append(objective)
-        if step.status == Status.OPTIMAL and (not gained or (given_up == (margins < -TIE)).all()):
+        if step.status == Status.OPTIMAL and (not gained or (lost == given_up(margins)).all()):
             status = Status.LOCAL
             break
         if not gained:
-            status = Status.TIME_LIMIT if settings.expired else Status.INACCURATE
+            stalled = Status.FEASIBLE if step.status == Status.FEASIBLE else Status.INACCURATE
+            status = Status.TIME_LIMIT if settings.expired else stalled
             break
     return Result(
         status,
         iterates[-1],
         history[-1],
         multiplier=step.multiplier,
+        multipliers=step.multipliers,
         solver=backend.name,
         iterates=tuple(iterates),
         history=tuple(history),
     )
+
+
+def _is_feasible(step: Result, program: Program) -> bool:
+    """A backend that claims no optimum may still have made a step."""
+    assert step.point is not None
+    if step.status == Status.FEASIBLE:
+        return program.violation(step.point) <= OVERSPENT
+    return step.status == Status.OPTIMAL

@@ -17,7 +17,7 @@ from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.losses import Logistic, Psi, Sigmoid
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import Result, Settings, Status
 
 SATURATED = 40.0
@@ -77,10 +77,13 @@ def finish(program: MarginProgram, backend: Backend, start: Result, settings: Se
         return _call_all_positive(program, settings)
     if not isinstance(program.loss, Sigmoid):
         return descend(program, backend, start, settings)
-    polished = DirectBackend().solve(program, start, settings)
+    return bettered(program, backend, DirectBackend().solve(program, start, settings), settings)
+
+
+def bettered(program: Program, backend: Backend, polished: Result, settings: Settings) -> Result:
+    """Another backend may find a better rule or a proof, but must not lose the rule we have."""
     if isinstance(backend, DirectBackend):
         return polished
-    # Another backend may find a better rule or a proof, but must not lose the rule we have.
     result = backend.solve(program, polished, settings)
     proven = result.status == Status.OPTIMAL
     if proven or (result.status == Status.LOCAL and result.objective <= polished.objective):

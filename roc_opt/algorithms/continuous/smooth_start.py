@@ -6,6 +6,7 @@ direction can turn sharply between neighbouring points of a curve. So the wide s
 from both ends of the curve, and at the end each rule is offered to its neighbours.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,7 +18,7 @@ from roc_opt.algorithms.continuous.rivals import in_place_of, rival_directions
 from roc_opt.algorithms.continuous.thinning import is_large, thinned
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.losses import Logistic, Sigmoid
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program, Regulariser, RowProgram
 from roc_opt_solvers.result import Result, Settings
 
 WIDE, MIDDLING = Sigmoid(1.0), Sigmoid(0.4)
@@ -35,7 +36,7 @@ def smooth_starts(programs: Sequence[MarginProgram], settings: Settings) -> list
     smooth = [smoothed(replace(base, cost=each.cost, budget=each.budget)) for each in programs]
     every = FRESH_EVERY if is_large(smooth[0]) else 1
     fresh = range((len(smooth) - 1) % every // 2, len(smooth), every)
-    logistic = _logistic_fit(smooth[0], settings)
+    logistic = logistic_fit(smooth[0], settings)
     for_high_fpr, for_low_fpr = (
         in_place_of(logistic, rival, smooth[0]) for rival in rival_directions(smooth[0])
     )
@@ -54,24 +55,30 @@ def smoothed(program: MarginProgram) -> MarginProgram:
     """The sigmoid program that stands for a ψ program."""
     if isinstance(program.loss, Sigmoid):
         return program
-    penalty = program.regulariser
-    # With no penalty at all, β would grow without end.
-    ridge = np.diag(LEAST_RIDGE * (penalty.quadratic.diagonal() + penalty.l1 == 0))
     return replace(
         program,
         loss=program.loss.smooth_twin,
-        regulariser=replace(penalty, quadratic=penalty.quadratic + ridge),
+        regulariser=with_some_ridge(program.regulariser),
         # A sigmoid is never zero, so it is allowed a part of one row.
         budget=max(program.budget, 0.2 * float(program.weight @ program.row_load)),
     )
 
 
-def _logistic_fit(program: MarginProgram, settings: Settings) -> Result:
-    """With equal weight on the two classes."""
-    penalty = program.regulariser
+def with_some_ridge(penalty: Regulariser) -> Regulariser:
+    """With no penalty at all, β would grow without end."""
+    ridge = np.diag(LEAST_RIDGE * (penalty.quadratic.diagonal() + penalty.l1 == 0))
+    return replace(penalty, quadratic=penalty.quadratic + ridge)
+
+
+def logistic_fit(program: Program, settings: Settings) -> Result:
+    """With equal weight on the two signs. It is every solve's last resort, so has no deadline."""
+    penalty, weight, positive = program.regulariser, program.weight, program.sign > 0
+    if isinstance(program, RowProgram):
+        weight = weight / np.where(positive, weight @ positive, weight @ ~positive).clip(min=1e-9)
     ridge = replace(penalty, quadratic=penalty.quadratic + LEAST_RIDGE * np.eye(len(penalty.l1)))
-    logistic = replace(program, loss=Logistic(), regulariser=ridge, cost=(0.5, 0.5), load=(0, 0))
-    return refined(logistic, COLD, settings, ROUGH)
+    rest = Logistic(), ridge, program.region, (0.5, 0.5)
+    logistic = MarginProgram(program.X, program.sign, weight, *rest)
+    return refined(logistic, COLD, replace(settings, deadline=math.inf), ROUGH)
 
 
 def _sweep(programs: Sequence[MarginProgram], pilot: Result, settings: Settings) -> list[Result]:

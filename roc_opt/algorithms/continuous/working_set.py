@@ -12,7 +12,7 @@ import numpy as np
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 ROWS_PER_FEATURE = 3
@@ -24,7 +24,7 @@ TOLERANCE = 1e-10
 class WorkingSet:
     """Solves hinge programs on the same rows."""
 
-    def __init__(self, program: MarginProgram, backend: Backend, settings: Settings) -> None:
+    def __init__(self, program: Program, backend: Backend, settings: Settings) -> None:
         self.backend, self.settings = backend, settings
         # A long row's margin moves further as the rule changes, so it is nearer than it looks.
         self.closeness = 1 / np.sqrt(1 + np.einsum("ij,ij->i", program.X, program.X))
@@ -32,7 +32,7 @@ class WorkingSet:
 
     def solve(
         self,
-        program: MarginProgram,
+        program: Program,
         start: Result,
         margins: Floats,
         size: int,
@@ -54,7 +54,11 @@ class WorkingSet:
         rows = rows[weight[rows] > 0]
         while True:
             merged[rows] = 0.0
-            reduced = with_merged_rows(program, rows, merged * weight)
+            reduced: Program
+            if isinstance(program, RowProgram):
+                reduced = _with_merged_prices(program, rows, merged)
+            else:
+                reduced = with_merged_rows(program, rows, merged * weight)
             result = self.backend.solve(reduced, start, self.settings)
             if result.point is None:
                 return result, margins
@@ -89,6 +93,22 @@ def with_merged_rows(program: MarginProgram, rows: Indices, merged: Floats) -> M
             sign.append(np.array([class_sign]))
             weight.append(np.array([total]))
     return replace(program, X=np.vstack(X), sign=np.hstack(sign), weight=np.hstack(weight))
+
+
+def _with_merged_prices(program: RowProgram, rows: Indices, merged: Floats) -> RowProgram:
+    """The given rows, and a mean row for each sign in the objective and in each budget."""
+    members = np.flatnonzero(merged > 0)
+    prices, sign = program.prices[:, members] * merged[members], program.sign[members]
+    shares = np.vstack([prices * (sign > 0), prices * (sign < 0)])
+    totals = shares.sum(axis=1)
+    used, lines = totals > 0, len(prices)
+    means = shares[used] @ program.X.take(members, axis=0) / totals[used, None]
+    return replace(
+        program,
+        X=np.vstack([program.X[rows], means]),
+        sign=np.append(program.sign[rows], np.repeat([1.0, -1.0], lines)[used]),
+        prices=np.hstack([program.prices[:, rows], (np.tile(np.eye(lines), 2) * totals)[:, used]]),
+    )
 
 
 def _smallest(values: Floats, count: int) -> Indices:

@@ -11,8 +11,7 @@ import numpy as np
 
 from roc_opt.algorithms.discrete.directions.coordinates import shrinkage
 from roc_opt.algorithms.discrete.directions.regions import RuleBox, surviving_regions
-from roc_opt.algorithms.discrete.directions.rules import list_panels
-from roc_opt.algorithms.discrete.standard_form import StandardForm, is_cone, signs_of
+from roc_opt.algorithms.discrete.standard_form import REACH, StandardForm, is_cone, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.models.goals import PpvFloor
 from roc_opt.models.milp import Limits
@@ -22,8 +21,6 @@ from roc_opt_solvers.result import Settings
 MOST_RATIO = 5e5
 """M over the margin. Past about 1e6, a solver's tolerance on a binary can buy a whole margin."""
 LEAST_MARGIN = 1e-5
-REACH = 100.0
-"""The largest 0/1 coefficient. It keeps margins well above the solvers' absolute tolerances."""
 MOST_BOXES = 200
 MOST_BOXED_FEATURES = 5
 DEEPEST = 8
@@ -34,7 +31,7 @@ def zero_one_limits(
 ) -> Limits:
     """Limits for the rules no worse than the incumbent, which has ‖(β, b)‖∞ = REACH in a cone."""
     X, region = statement.sample.X, statement.region
-    size = min(statement.max_features or X.shape[1], X.shape[1])
+    size = statement.panels.size
     objective = 1.0 if incumbent is None else statement.recount(incumbent)[0]
     lower, upper = region.lower.clip(min=-REACH), region.upper.clip(max=REACH)
     largest = np.maximum(-lower, upper)
@@ -64,10 +61,12 @@ def _boxes(
     form: StandardForm, statement: Statement, size: int, objective: float, settings: Settings
 ) -> list[RuleBox] | None:
     """The finest cover of the good rules that has few boxes, if the search can give one."""
-    n_panels = math.comb(statement.n_features, size)
-    if size > MOST_BOXED_FEATURES or n_panels > MOST_BOXES or signs_of(statement.region) is None:
+    if size > MOST_BOXED_FEATURES or not statement.has_fast_path:
         return None
-    panels, terms = list_panels(statement.n_features, size), form.terms(statement.goal)
+    panels = statement.panels.largest(MOST_BOXES)
+    if panels is None or signs_of(statement.region) is None:
+        return None
+    terms = form.terms(statement.class_goal)
     best = None
     for depth in range(1, DEEPEST + 1):
         turns = surviving_regions(form.table, panels, terms, objective, depth)

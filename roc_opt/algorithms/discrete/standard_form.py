@@ -13,11 +13,15 @@ from roc_opt.algorithms.discrete.directions.coordinates import Table, standardis
 from roc_opt.algorithms.discrete.directions.rules import widen
 from roc_opt.algorithms.discrete.directions.terms import Terms, reduce_goals
 from roc_opt.arrays import Floats
+from roc_opt.models.builders import Builders
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
-from roc_opt.models.statement import Statement, ZeroOne
+from roc_opt.models.statement import Statement
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.program import Region, Regulariser
+
+REACH = 100.0
+"""The largest 0/1 coefficient. It keeps margins well above the solvers' absolute tolerances."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,16 +45,20 @@ class StandardForm:
     unit: float
 
     @classmethod
-    def of(cls, stated: Statement) -> "StandardForm":
-        stated = replace(stated, sample=stated.sample.take(np.flatnonzero(stated.sample.weight)))
+    def of(cls, stated: Statement, keep_limits: bool = False) -> "StandardForm":
+        """``keep_limits`` is for a model that may get rows to which the rule's length matters."""
+        stated = replace(stated.weighted_rows(), builders=Builders())
         table = standardise(stated.sample, signs_of(stated.region))
         frame = Frame(table.centre, table.scale)
-        program = frame.apply(stated.program())
+        program = frame.apply(stated.row_program())
         region, unit = program.region, 1.0
-        if isinstance(stated.loss, ZeroOne) and allows_zero(region):
+        if stated.loss.counts_rows and allows_zero(region) and not keep_limits:
             region = cone_of(region)
-        elif isinstance(stated.loss, ZeroOne):
-            unit = _least_size(region)
+        elif stated.loss.counts_rows:
+            unit = 1.0 if allows_zero(region) else _least_size(region)
+            bounds = np.abs(np.r_[region.lower, region.upper])
+            if keep_limits and (widest := bounds[np.isfinite(bounds)].max(initial=0.0)):
+                unit = widest / REACH if np.isfinite(bounds).all() else max(unit, widest / REACH)
             sides = {name: side / unit for name, side in _sides(region).items()}
             region = Region(rows=region.rows, **sides)
         sample = replace(stated.sample, X=program.X)

@@ -13,12 +13,12 @@ is handed back for cells.py to finish.
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from roc_opt.algorithms.discrete.directions.coordinates import Box, Points
 from roc_opt.algorithms.discrete.directions.record import TURN, WORK, WORTH, needed, offer, worth
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.arrays import Floats, Indices
+from roc_opt_solvers.compiling import compiled
 
 BUCKETS = 32
 # A box has stalled once each side has been halved this often and few rows were decided by it.
@@ -66,7 +66,7 @@ def search_boxes(
             yield None
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _descend(
     points: Points,
     terms: Terms,
@@ -195,6 +195,6 @@ def _descend(
     return top, False
 
 
-@njit(cache=True)
+@compiled()
 def _bucket(position: float) -> np.uint32:
     return np.uint32(min(max(position, 0.0), BUCKETS + 1.0))

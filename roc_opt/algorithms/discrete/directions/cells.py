@@ -13,7 +13,6 @@ convex combinations of old ones, so their error only adds up, about 1e-16 a cut.
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from roc_opt.algorithms.discrete.directions.coordinates import Box, Points
 from roc_opt.algorithms.discrete.directions.record import (
@@ -27,6 +26,7 @@ from roc_opt.algorithms.discrete.directions.record import (
 )
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.arrays import Floats, Indices
+from roc_opt_solvers.compiling import compiled
 
 # A cell on the stack is a run of vertices, a run of undecided rows and the weight called positive.
 FIRST_VERTEX, VERTICES, FIRST_ROW, ROWS = range(4)
@@ -64,7 +64,7 @@ def search_cells(
             yield
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _descend(
     points: Points,
     terms: Terms,
@@ -150,7 +150,7 @@ def _descend(
     return top
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _knapsack(points: Points, terms: Terms, rows: Indices, tp: float, fp: float) -> float:
     """The most worth that calling any fractions of these rows positive adds up to."""
     calls, room = tp + fp, terms.cap + terms.slope * tp - fp
@@ -166,7 +166,7 @@ def _knapsack(points: Points, terms: Terms, rows: Indices, tp: float, fp: float)
     return bound if room >= 0 and calls >= terms.calls else -np.inf
 
 
-@njit(cache=True)
+@compiled()
 def _score(matrix: Floats, row: int, vector: Floats) -> float:
     score = 0.0
     for k in range(len(vector)):
@@ -174,7 +174,7 @@ def _score(matrix: Floats, row: int, vector: Floats) -> float:
     return score
 
 
-@njit(cache=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _cut(row: Floats, vertices: Floats, facets: Indices, start: int, stop: int) -> tuple[int, int]:
     """Store the parts above and below a row's hyperplane from ``stop`` on; count their vertices.
 
@@ -218,7 +218,7 @@ def _cut(row: Floats, vertices: Floats, facets: Indices, start: int, stop: int) 
     return above + new, below + new
 
 
-@njit(cache=True)
+@compiled()
 def _copy(vertices: Floats, facets: Indices, source: int, target: int) -> int:
     for k in range(vertices.shape[1]):
         vertices[target, k] = vertices[source, k]

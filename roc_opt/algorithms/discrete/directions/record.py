@@ -5,11 +5,11 @@ work done in this turn (about one unit a multiplication), and then the best rule
 """
 
 import numpy as np
-from numba import njit
 
 from roc_opt.algorithms.discrete.directions.coordinates import MAX_DIMENSIONS, Points
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.arrays import Floats
+from roc_opt_solvers.compiling import compiled
 
 WORTH, GIVEN_UP, WORK, RULE = range(4)
 # A compiled loop returns to Python, which sees Ctrl-C and the clock, after this much work.
@@ -21,7 +21,7 @@ def new_record(start: float) -> Floats:
     return np.concatenate([[start, -np.inf], np.zeros(MAX_DIMENSIONS + 2)])
 
 
-@njit(cache=True)
+@compiled()
 def worth(terms: Terms, tp: float, fp: float, calls: float) -> float:
     """``Terms.worth`` of one rule. It grows with tp and calls and falls with fp, so it bounds."""
     if fp > terms.cap + terms.slope * tp or calls < terms.calls:
@@ -29,14 +29,14 @@ def worth(terms: Terms, tp: float, fp: float, calls: float) -> float:
     return terms.gain * tp - terms.cost * fp
 
 
-@njit(cache=True)
+@compiled()
 def needed(terms: Terms, record: Floats, level: float) -> float:
     """The least worth that is of interest: better than the record, and no less than ``level``."""
     best: float = record[WORTH]
     return max(best + terms.step * (1 - 1e-6), level, -1e300)
 
 
-@njit(cache=True)
+@compiled()
 def offer(points: Points, terms: Terms, record: Floats, rule: Floats) -> None:
     """Recount a rule on every row, and keep it if it is the best and no row is in doubt."""
     rows = points.rows

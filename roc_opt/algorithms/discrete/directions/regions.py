@@ -29,7 +29,7 @@ class RuleBox:
 
 
 def surviving_regions(
-    table: Table, panels: Indices, terms: Terms, objective: float, depth: int
+    table: Table, panels: list[Indices], terms: Terms, objective: float, depth: int
 ) -> Iterator[RuleBox | None]:
     """Boxes that hold every rule in scope, constants apart, whose objective is this or lower.
 

@@ -1,7 +1,5 @@
 """Single rules in standardised units: first guesses, best thresholds and the widest margin."""
 
-import itertools
-import math
 import time
 from typing import NamedTuple
 
@@ -12,6 +10,7 @@ from roc_opt.algorithms.discrete.directions.coordinates import Table, shrinkage
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.arrays import Floats, Indices
 from roc_opt.errors import TooLargeError
+from roc_opt.models.panel import Panels
 
 MAX_PANELS = 5000
 GUESSES = 16
@@ -25,18 +24,21 @@ class Rule(NamedTuple):
     worth: float
 
 
-def list_panels(features: int, size: int) -> Indices:
-    """Every set of ``size`` columns, shape (panels, size)."""
-    count = math.comb(features, size)
-    if count > MAX_PANELS:
+def list_panels(panels: Panels) -> list[Indices]:
+    """Every set of columns that has no room for another."""
+    listed = panels.largest(MAX_PANELS)
+    if listed is None:
         raise TooLargeError(
-            f"There are more than {MAX_PANELS:,} ways to choose {size} of {features} columns, "
-            "which is the exact search's limit. Pass fewer columns, or lower max_features."
+            f"There are more than {MAX_PANELS:,} ways to choose {panels.size} of "
+            f"{panels.n_features} columns, which is the exact search's limit. Pass fewer columns, "
+            "or lower max_features."
         )
-    return np.array(list(itertools.combinations(range(features), size)), dtype=np.intp)
+    return listed
 
 
-def rank_panels(table: Table, panels: Indices, deadline: float) -> tuple[Indices, Floats]:
+def rank_panels(
+    table: Table, panels: list[Indices], deadline: float
+) -> tuple[list[Indices], Floats]:
     """The panels, best least-squares fit first, and directions worth a try.
 
     These are the first few fits, and the best panel's single columns either way round.
@@ -47,19 +49,16 @@ def rank_panels(table: Table, panels: Indices, deadline: float) -> tuple[Indices
     z, root = table.z[rows].clip(-8, 8), np.sqrt(weight)
     z = (z - np.average(z, axis=0, weights=weight)) * root[:, None]
     target = positives[rows] / root
-    fits, explained = np.zeros(panels.shape), np.zeros(len(panels))
+    fits, explained = np.zeros((len(panels), z.shape[1])), np.zeros(len(panels))
     for i, columns in enumerate(panels):
-        fits[i] = np.linalg.lstsq(z[:, columns], target, rcond=1e-6)[0]
-        explained[i] = target @ z[:, columns] @ fits[i]
+        fits[i, columns] = np.linalg.lstsq(z[:, columns], target, rcond=1e-6)[0]
+        explained[i] = target @ z @ fits[i]
         if time.monotonic() > deadline:
             break
     order = np.argsort(-explained, kind="stable")
-    best = order[:GUESSES]
-    directions = np.zeros((len(best), z.shape[1]))
-    np.put_along_axis(directions, panels[best], fits[best], axis=1)
-    single = np.arange(z.shape[1]) == panels[best[0], :GUESSES, None]
-    directions = np.r_[directions, single, -1.0 * single]
-    return panels[order], np.where(directions * table.signs < 0, 0.0, directions)
+    single = np.arange(z.shape[1]) == panels[order[0]][:GUESSES, None]
+    directions = np.r_[fits[order[:GUESSES]], single, -1.0 * single]
+    return [panels[k] for k in order], np.where(directions * table.signs < 0, 0.0, directions)
 
 
 def constant_rule(table: Table, terms: Terms) -> Rule:

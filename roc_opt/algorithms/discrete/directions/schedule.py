@@ -53,7 +53,7 @@ def compile_loops() -> None:
 
 
 def search_goals(
-    table: Table, panels: Indices, goals: list[Terms], starts: list[Rule], seconds: float
+    table: Table, panels: list[Indices], goals: list[Terms], starts: list[Rule], seconds: float
 ) -> list[tuple[Rule, float]]:
     """The best rule found for each goal, and an upper bound on its worth.
 

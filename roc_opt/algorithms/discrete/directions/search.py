@@ -27,6 +27,7 @@ from roc_opt.data.arguments import read_count
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
 from roc_opt.models.goals import Goal
+from roc_opt.models.panel import PanelLimits, Panels
 from roc_opt_solvers.result import DEFAULT_TIME_LIMIT
 
 
@@ -64,6 +65,7 @@ def search_directions(
     *,
     starts: Floats | None = None,
     max_features: int | None = None,
+    panel: PanelLimits | None = None,
     signs: Floats | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
     n_jobs: int | None = None,
@@ -88,6 +90,7 @@ def search_directions(
         starts: Directions β, shape (starts, features). No result is worse than one of them cut at
             any threshold in scope. Those that break ``signs`` or ``max_features`` are ignored.
         max_features: The most columns in a rule. There may be at most 5,000 such sets of columns.
+        panel: The columns that are required, and a budget on the columns' costs.
         signs: Shape (features,): 1 for β ≥ 0, −1 for β ≤ 0 and 0 for a free coefficient.
         time_limit: Seconds for all goals together. A goal that is still open then gets the best
             rule found and a valid bound.
@@ -101,18 +104,17 @@ def search_directions(
 
     compile_loops()
     deadline = time.monotonic() + time_limit
-    size = X.shape[1]
-    if max_features is not None:
-        size = min(size, read_count("max_features", max_features))
-    panels = list_panels(X.shape[1], size)
+    most = None if max_features is None else read_count("max_features", max_features)
+    allowed = Panels(X.shape[1], most, panel)
+    panels = list_panels(allowed)
     sample = Sample(X, positive, weight).take(np.flatnonzero(weight > 0))
     terms = reduce_goals(goals, sample.positive, sample.weight)
     table = standardise(sample, signs)
-    if size > MAX_DIMENSIONS:
+    if allowed.size > MAX_DIMENSIONS:
         make_panel(table, np.arange(X.shape[1]))  # Refuses unless the columns are dependent.
 
     panels, guesses = rank_panels(table, panels, deadline)
-    directions = np.r_[_usable(table, starts, size), guesses]
+    directions = np.r_[_usable(table, starts, allowed), guesses]
     rules = improve(table, terms, [constant_rule(table, goal) for goal in terms], directions)
 
     workers = min(effective_n_jobs(n_jobs), len(terms))
@@ -131,14 +133,15 @@ def search_directions(
     ]
 
 
-def _usable(table: Table, starts: Floats | None, size: int) -> Floats:
+def _usable(table: Table, starts: Floats | None, panels: Panels) -> Floats:
     """The starts that are rules of this search, in standardised units."""
     features = len(table.scale)
     directions = np.empty((0, features)) if starts is None else np.atleast_2d(starts)
     if directions.shape[1:] != (features,) or not np.isfinite(directions).all():
         raise InputError(f"starts must be finite numbers of shape (starts, {features}).")
     directions = directions * table.scale * table.z.any(axis=0)
-    allowed = (directions * table.signs >= 0).all(axis=1) & ((directions != 0).sum(axis=1) <= size)
+    fits = np.array([panels.excess(each != 0) == 0 for each in directions], dtype=bool)
+    allowed = (directions * table.signs >= 0).all(axis=1) & fits
     return np.compress(allowed, directions, axis=0)
 
 

@@ -1,0 +1,43 @@
+"""Good 0/1 rules under any number of budgets: each direction's best cut, and a random walk."""
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.models.statement import Statement
+from roc_opt_solvers.result import Settings
+
+CLEAR = 1e-7
+WALKED_ROWS = 1_000_000
+MOST_TRIES = 400
+
+
+def best_rule(statement: Statement, coefs: list[Floats], settings: Settings) -> Floats:
+    """The best cut of any of the directions, bettered by random turns. It may be infeasible."""
+    program, positive = statement.row_program(), statement.sample.positive
+    if_none, change = program.prices @ positive, -program.prices * program.sign
+
+    def cut(coef: Floats) -> tuple[tuple[float, float], Floats]:
+        """The excess and the objective at the best cut, and its rule."""
+        scores = program.X @ coef
+        order = np.argsort(-scores)
+        edges = np.r_[scores.max() + 2, scores[order], scores.min() - 2]
+        cuts = np.flatnonzero(-np.diff(edges) > CLEAR * np.abs(coef).max())
+        totals = np.column_stack([if_none, change[:, order]]).cumsum(axis=1)[:, cuts]
+        excess = (totals[1:] - program.budgets[:, None] - 1e-12).clip(min=0.0).sum(axis=0)
+        k = np.lexsort((totals[0], excess))[0]
+        return (excess[k], totals[0, k]), np.append(coef, -edges[cuts[k] : cuts[k] + 2].mean())
+
+    merit, point = min(map(cut, coefs), key=lambda found: found[0])
+    rng, region = np.random.default_rng(0), program.region
+    # A constant rule has no direction to turn, so its walk sets out from one that has.
+    here = point[:-1] if point[:-1].any() else coefs[-1]
+    for _ in range(min(MOST_TRIES, WALKED_ROWS // len(positive))):
+        if settings.expired:
+            break
+        size = np.abs(here).max() * 10 ** rng.uniform(-2, 0.3)
+        coef = (here + size * rng.normal(size=len(here)) * (here != 0)).clip(
+            region.lower, region.upper
+        )
+        if region.violation(coef) <= 0 and (found := cut(coef))[0] <= merit:
+            (merit, point), here = found, coef
+    return point

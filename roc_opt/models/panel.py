@@ -1,0 +1,137 @@
+"""The sets of columns that a rule may use.
+
+A panel holds the required columns, at most ``max_features`` in all, and costs at most ``max_cost``.
+A required column takes its place and is paid for, even if its coefficient comes out as 0.
+"""
+
+import math
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.arguments import ROUNDING, read_positive, refuse_unused
+from roc_opt.data.header import Header
+from roc_opt.errors import InputError
+
+Columns: TypeAlias = Sequence[Hashable] | None
+Costs: TypeAlias = ArrayLike | Mapping[Hashable, float] | None
+
+
+@dataclass(frozen=True, eq=False)
+class PanelLimits:
+    required: Bools
+    costs: Floats
+    max_cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class Panels:
+    n_features: int
+    max_features: int | None
+    given: PanelLimits | None
+
+    @property
+    def limits(self) -> PanelLimits:
+        free = PanelLimits(np.zeros(self.n_features, dtype=bool), np.zeros(self.n_features), 0.0)
+        return self.given or free
+
+    @property
+    def size(self) -> int:
+        """The most columns in any panel."""
+        if self.given is None:
+            return min(self.max_features or self.n_features, self.n_features)
+        return int(self.filled(np.argsort(self.limits.costs)).sum())
+
+    def excess(self, used: Bools) -> float:
+        """By how much these columns, with the required ones, pass the limit on number or cost."""
+        limits = self.limits
+        used = used | limits.required
+        overspent = float(limits.costs @ used) / (limits.max_cost * ROUNDING or 1.0)
+        overspent -= limits.max_cost > 0
+        return max(int(used.sum()) - (self.max_features or self.n_features), overspent, 0.0)
+
+    def filled(self, order: Indices) -> Bools:
+        """The panel that takes each column in turn, if there is room for it."""
+        panel = self.limits.required.copy()
+        for j in order:
+            if not panel[j]:
+                panel[j] = True
+                panel[j] = self.excess(panel) == 0
+        return panel
+
+    def largest(self, most: int) -> list[Indices] | None:
+        """The panels that have no room for another column; None if there are over ``most``."""
+        limits = self.limits
+        if self.given is None:
+            ways = map(np.array, combinations(range(self.n_features), self.size))
+            return list(ways) if math.comb(self.n_features, self.size) <= most else None
+        optional = [j for j in np.argsort(-limits.costs, kind="stable") if not limits.required[j]]
+        axes = np.eye(self.n_features, dtype=bool)
+
+        def grown(panel: Bools, rest: list[int]) -> Iterator[Bools]:
+            rest = [j for j in rest if self.excess(panel | axes[j]) == 0]
+            whole = panel | axes[rest].any(axis=0)
+            if self.excess(whole) == 0:
+                yield whole
+            else:
+                for k, j in enumerate(rest):
+                    yield from grown(panel | axes[j], rest[k + 1 :])
+
+        # Some of these lie within others, so more are looked at than may be kept.
+        found = list(islice(grown(limits.required, optional), 3 * most + 1))
+        if len(found) > 3 * most:
+            return None
+        full = [each for each in found if all(self.excess(each | a) > 0 for a in axes[~each])]
+        return [np.flatnonzero(each) for each in full] if len(full) <= most else None
+
+
+def read_panel(
+    header: Header, max_features: int | None, required: Any, costs: Any, max_cost: Any
+) -> PanelLimits | None:
+    """Columns are named, or numbered from 0. A mapping of costs may leave out the free columns."""
+    if (costs is None) != (max_cost is None):
+        raise InputError("Give costs and max_cost together: each column's cost, and the budget.")
+    if costs is None and max_features is None:
+        refuse_unused("without max_features or max_cost", required=required is not None)
+    if required is None and costs is None:
+        return None
+    is_required = np.zeros(header.width, dtype=bool)
+    listed = [required] if np.isscalar(required) else [] if required is None else required
+    is_required[[_position(header, "required", each) for each in listed]] = True
+    budget = 0.0 if max_cost is None else read_positive("max_cost", max_cost)
+    limits = PanelLimits(is_required, _read_costs(header, costs), budget)
+    panels = Panels(header.width, max_features, limits)
+    if panels.excess(is_required) > 0:
+        raise InputError("The required columns alone pass max_features or max_cost.")
+    if panels.size == 0:
+        raise InputError(f"Every column costs more than max_cost, which is {budget:g}.")
+    return limits
+
+
+def _read_costs(header: Header, costs: Any) -> Floats:
+    message = f"costs must be a finite number ≥ 0 for each of the {header.width} columns."
+    if hasattr(costs, "items"):
+        by_position = {_position(header, "costs", name): cost for name, cost in costs.items()}
+        costs = [by_position.get(j, 0.0) for j in range(header.width)]
+    try:
+        values = np.zeros(header.width) if costs is None else np.array(costs, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(message) from error
+    if values.shape != (header.width,) or not (np.isfinite(values) & (values >= 0)).all():
+        raise InputError(message)
+    return values
+
+
+def _position(header: Header, option: str, column: Any) -> int:
+    if not isinstance(column, bool | np.bool_):
+        if header.names and column in header.names:
+            return header.names.index(column)
+        if isinstance(column, Integral) and 0 <= int(column) < header.width:
+            return int(column)
+    raise InputError(f"{option} holds {column!r}, which is no column's name or position.")
