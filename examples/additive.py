@@ -23,7 +23,8 @@ def sample(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 X, y = sample(4000, 0)
 X_test, y_test = sample(100_000, 1)
-alphas = np.array([0.01, 0.02, 0.05, 0.1, 0.15, 0.2])
+alphas = np.array([0.005, 0.02, 0.04, 0.06, 0.1, 0.15, 0.22])
+judged = np.linspace(0.02, 0.15, 14)
 
 figure, panels = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True, layout="constrained")
 tpr = pd.DataFrame(dtype=float)
@@ -35,12 +36,12 @@ for panel, kernel in zip(panels, ("linear", "additive", "pairwise"), strict=True
     ]
     for colour, method in zip(("C0", "C2", "C1"), methods, strict=True):
         curve = method.fit(X, y).evaluate(X_test, y_test)
-        tpr.loc[kernel, method.method] = 100 * curve.tpr_at(alphas).mean()
+        tpr.loc[kernel, method.method] = 100 * curve.tpr_at(judged).mean()
         curve.plot(panel, color=colour, band=False, intervals=False, label=method.method)
     lead = tpr.loc[kernel, "constrained"] - tpr.loc[kernel, "cutoff"]
-    panel.set(xlim=(0, 0.22), ylim=(0.4, 1), title=f"{kernel} rules: a lead of {lead:.1f} points")
+    panel.set(xlim=(0, 0.2), ylim=(0.4, 1), title=f"{kernel} rules: a lead of {lead:.1f} points")
 
 tpr["lead"] = tpr["constrained"] - tpr["cutoff"]
-print(f"Mean TPR (%) over the α on {len(y_test):,} new rows, and the lead over the cutoff method:")
+print(f"Mean TPR (%) at FPRs from 0.02 to 0.15, on {len(y_test):,} new rows:")
 print(tpr.round(1))
 figure.savefig("additive.png", dpi=110)

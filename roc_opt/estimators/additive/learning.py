@@ -35,7 +35,6 @@ MOST_ROWS = 50_000
 MOST_CELLS = 40_000_000
 """Of the model's features. Past it each table keeps its fitted shape, and fewer others."""
 WIGGLES_IN_ALL, MOST_PAIRED_COLUMNS = 400, 100
-HEREDITY = 1
 SHAPES_A_ROOT, MOST_SHAPES = 2, 56
 PAIR_ROUNDS, PAIRS_A_ROUND = 3, 8
 FIRST_ROUNDS, LATER_ROUNDS = 3, 2
@@ -122,7 +121,7 @@ def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list
     freedom: Counter[int] = Counter()
     for group in fit.groups:
         freedom[group.term.column] += group.freedom.sum()
-    odds = 1 + HEREDITY * np.array([freedom[column.position] for column in columns])
+    odds = 1 + np.array([freedom[column.position] for column in columns])
     n_knots = int(np.clip(root / 3, 4, 11))
     sides = [
         Side.of(columns[k], n_knots, math.log(odds[k] / odds.mean()))
