@@ -16,8 +16,8 @@ def sample(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Two markers, whose spreads and correlation differ between the classes."""
     rng = np.random.default_rng(seed)
     y = rng.random(rows) < 0.5
-    negatives = rng.multivariate_normal([0, 0], [[0.5, -0.9], [-0.9, 2]], rows)
-    positives = rng.multivariate_normal([0.3, 1.5], [[1.5, -0.1], [-0.1, 0.3]], rows)
+    negatives = rng.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], rows)
+    positives = rng.multivariate_normal([1, 0.5], [[3, 0], [0, 0.3]], rows)
     return np.where(y[:, None], positives, negatives), y
 
 
@@ -39,7 +39,8 @@ for panel, kernel in zip(panels, ("linear", "additive", "pairwise"), strict=True
         tpr.loc[kernel, method.method] = 100 * curve.tpr_at(judged).mean()
         curve.plot(panel, color=colour, band=False, intervals=False, label=method.method)
     lead = tpr.loc[kernel, "constrained"] - tpr.loc[kernel, "cutoff"]
-    panel.set(xlim=(0, 0.2), ylim=(0.4, 1), title=f"{kernel} rules: a lead of {lead:.1f} points")
+    panel.set(xlim=(0, 0.2), xticks=np.linspace(0, 0.2, 5), ylim=(0, 0.9))
+    panel.set(title=f"{kernel} rules: a lead of {lead:.1f} points")
 
 tpr["lead"] = tpr["constrained"] - tpr["cutoff"]
 print(f"Mean TPR (%) at FPRs from 0.02 to 0.15, on {len(y_test):,} new rows:")

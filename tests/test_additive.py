@@ -258,3 +258,13 @@ def test_ugly_columns_do_no_harm():
 def test_what_cannot_work_is_refused(model, message):
     with pytest.raises(InputError, match=message):
         model.fit(*clinic(100)[:2])
+
+
+def test_repeated_visits_do_not_pass_for_evidence():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3200, 8))
+    y = rng.random(3200) < expit(X[:, 0])
+    patient = np.repeat(np.arange(200), 5)
+    visits = X[patient] + 0.05 * rng.normal(size=(1000, 8))
+    model = ro.ConstrainedROC([0.2], kernel="pairwise").fit(visits, y[patient], groups=patient)
+    assert roc_auc_score(y, model.scores(X)[:, 0]) > roc_auc_score(y, X[:, 0]) - 0.04

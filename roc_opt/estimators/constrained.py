@@ -82,7 +82,7 @@ class ConstrainedROC(CurveEstimator):
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
         loss = read_loss("sigmoid" if name == "auto" else name, width)
         start = None
-        if tuned and name == "auto" and training.has_free_tables:
+        if tuned and name == "auto" and training.start is not None:
             choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
         elif tuned:
             choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=name == "auto")

@@ -78,11 +78,6 @@ class Training:
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 
-    @property
-    def has_free_tables(self) -> bool:
-        """Whether the rules are additive or pairwise, with no curve held monotone."""
-        return self.start is not None and self.region is None
-
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)
         return training.on(learned.features, learned.features(self.data.table))

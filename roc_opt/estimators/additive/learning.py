@@ -16,7 +16,7 @@ from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
 from roc_opt.data.weights import effective_rows
 from roc_opt.errors import InputError
-from roc_opt.estimators.additive.evidence import EvidenceFit, gram, inverse_root
+from roc_opt.estimators.additive.evidence import EvidenceFit, Group, gram, inverse_root
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
 from roc_opt.estimators.limits import Directions, features_named, read_directions
@@ -103,17 +103,33 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
     if not (size := sum(len(group.coef) for group in groups)):
         raise InputError("Every column is constant or empty on these rows; add one that varies.")
     check_size(len(weight), size)
-    fit = EvidenceFit.empty(data.positive, weight).adding(groups, FIRST_ROUNDS).simplified()
-    if kernel == "additive":
-        return fit
+    inflation = _design_effect(data, groups)
+    fit = EvidenceFit.empty(data.positive, weight / inflation)
+    fit = fit.adding(groups, FIRST_ROUNDS).simplified()
     # A pair could turn a monotone curve back.
-    sides = _sides(fit, [each for each in columns if each.position not in directions], root)
+    free = [each for each in columns if each.position not in directions]
+    sides = _sides(fit, free, root) if kernel == "pairwise" and free else []
     for _ in range(PAIR_ROUNDS if len(sides) > 1 else 0):
         shapes = int(np.clip(SHAPES_A_ROOT * root, 10, MOST_SHAPES))
         if settings.expired or not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
             break
         fit = fit.adding(new, LATER_ROUNDS)
-    return fit
+    # The same fit on the rows' own weights, which are what the models see.
+    firmer = [replace(group, variance=group.variance / inflation) for group in fit.groups]
+    return replace(fit, weight=weight, groups=firmer)
+
+
+def _design_effect(data: Dataset, groups: list[Group]) -> float:
+    """How many rows are worth one independent row, where those of one patient are alike."""
+    if data.groups is None:
+        return 1.0
+    residual = data.weight * (data.positive - np.average(data.positive, weights=data.weight))
+    ratios = [1.0]
+    for shape in np.hstack([group.values for group in groups]).T:
+        pull = residual * shape
+        pull -= data.weight * np.average(pull) / data.weight.mean()
+        ratios.append(np.sum(np.bincount(data.groups, pull) ** 2) / (pull @ pull or 1.0))
+    return max(1.0, float(np.median(ratios)))
 
 
 def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list[Side]:

@@ -21,10 +21,13 @@ from roc_opt.estimators.additive.evidence import Singles, gram, inverse_root, so
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import TuningRows
+from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
+from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Logistic, Sigmoid
+from roc_opt_solvers.result import Result, Status
 
 STRENGTHS = (0.5, 0.1, 0.02, 0.004)
 STANDARD_ERRORS, LEAST_GAIN = 1.5, 0.002
@@ -82,6 +85,18 @@ class FoldFits:
         moves = _descend(objective, np.zeros_like(self.points[:, None]), 1e-5)
         return replace(self, points=self.moved(moves)[:, 0])
 
+    def rules(self) -> FoldRules:
+        """The same fits, moved into the region if there is one."""
+        rows, points = self.rows, self.points.copy()
+        for point, (train, _) in zip(points, rows.folds if rows.region else [], strict=False):
+            sample = rows.sample.take(train)
+            goal = weighted_goal(sample, 0.5)
+            program = smooth_program(
+                sample, goal, Logistic(), ridge(sample, [goal], 1), rows.region
+            )
+            point[:] = solve_smooth(program, Result(Status.FEASIBLE, point), rows.settings).point
+        return FoldRules(rows, points[:, None, :-1], np.ones(1))
+
     def scores(self, points: Floats) -> Singles:
         return points.astype(np.float32) @ self.X.T
 
@@ -99,7 +114,6 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     Without a loss it is always that fit, and the folds only measure its overfitting.
     """
     assert training.start is not None
-    assert training.region is None
     sample, rows = training.sample, TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], 1.0), keeps_logistic_fit=True
@@ -111,7 +125,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     moves = np.zeros((len(rows.folds), len(anchors), len(training.start)))
     points, table = [fits.moved(moves)], [(np.inf, 0.0, 0.0)]
     if loss is None:
-        return replace(keep_logistic, fold_rules=FoldRules(rows, points[0][..., :-1], anchors))
+        return replace(keep_logistic, fold_rules=fits.rules())
     baseline, weight = _found(fits, points[0], anchors)
     for strength in STRENGTHS if len(weight) and min(training.data.sizes) >= FEWEST_EVENTS else ():
         if rows.settings.expired:
@@ -129,15 +143,16 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     best = int(np.where(gain > np.maximum(STANDARD_ERRORS * error, LEAST_GAIN), gain, 0).argmax())
     frame = pd.DataFrame({"l2": strengths, "tpr_gain": gain, "standard_error": error})
     frame["chosen"] = frame.index == best
-    coef = points[best][..., :-1]
     if best == 0:
-        return replace(keep_logistic, fold_rules=FoldRules(rows, coef, anchors), table=frame)
+        return replace(keep_logistic, fold_rules=fits.rules(), table=frame)
+    if rows.region is not None:  # These moves ignored it, and only show that there is a gain.
+        return tune_shrinkage(training, alphas, loss, may_keep_logistic=True)
     # The intercept is free, so only the curvature left after it has adjusted counts.
     full, width = fits.hessian, loss.width
     metric = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
     metric += np.diag(1e-5 * full.diagonal()[:-1])
     penalty = Penalty(strengths[best], center=training.start[:-1] * width, metric=metric / width**2)
-    return Choice(loss, penalty, FoldRules(rows, coef * width, anchors), frame)
+    return Choice(loss, penalty, FoldRules(rows, points[best][..., :-1] * width, anchors), frame)
 
 
 def _loosened(
