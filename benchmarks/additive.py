@@ -7,6 +7,7 @@ FPR of our rules as delivered, over α. The explainable booster needs the interp
 
 import argparse
 import time
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
@@ -41,13 +42,14 @@ def main() -> None:
     parser.add_argument("cache", type=Path, help="folder that keeps the peers' scores and times")
     parser.add_argument("--sets", nargs="+", default=SETS)
     parser.add_argument("--splits", type=int, default=10, help="the most splits of a set")
+    parser.add_argument("--seed", type=int, default=0, help="that of the first split")
     parser.add_argument("--without-explainable", action="store_true")
     given = parser.parse_args()
     given.cache.mkdir(exist_ok=True)
     peers = [peer for peer in PEERS if not (given.without_explainable and peer == "explainable")]
     rows = {}
     for name in given.sets:
-        chosen = zip(range(given.splits), splits(given.data, name), strict=False)
+        chosen = enumerate(islice(splits(given.data, name, given.seed), given.splits), given.seed)
         results = [one_split(split, peers, given.cache, f"{name}-{k}") for k, split in chosen]
         rows[name] = pd.DataFrame(results).mean()
     table = pd.DataFrame(rows).T

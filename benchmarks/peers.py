@@ -23,13 +23,13 @@ SETS = [
 MOST_SECONDS = 60
 
 
-def splits(folder: Path, name: str) -> Iterator[list]:
+def splits(folder: Path, name: str, first_seed: int = 0) -> Iterator[list]:
     """Stratified halves X, X_test, y, y_test: 10 under 1,500 rows, 3 under 12,000, else 1."""
     X = pd.read_csv(folder / f"{name}.csv.gz")
     y = X.pop("label").to_numpy()
     X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), "category"))
     for seed in range(10 if len(y) < 1500 else 3 if len(y) < 12_000 else 1):
-        yield train_test_split(X, y, test_size=0.5, stratify=y, random_state=seed)
+        yield train_test_split(X, y, test_size=0.5, stratify=y, random_state=first_seed + seed)
 
 
 def logistic():
