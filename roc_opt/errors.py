@@ -9,6 +9,7 @@ from roc_opt_solvers.errors import InputError, RocOptError, SolverError
 __all__ = [
     "CellTypeError",
     "DecimalCommaError",
+    "IdentifierError",
     "InputError",
     "MissingValueError",
     "PositiveLabelError",
@@ -27,7 +28,7 @@ class PositiveLabelError(InputError):
 
 
 class MissingValueError(InputError):
-    """A number, category or label is missing."""
+    """A label, a score or another value that cannot be filled in is missing."""
 
 
 class TextInNumbersError(InputError):
@@ -42,12 +43,16 @@ class UnusableColumnError(InputError):
     """A column holds neither numbers nor categories: identifiers or dates, say."""
 
 
+class IdentifierError(UnusableColumnError):
+    """A column holds identifiers or free text, which tell nothing about new rows."""
+
+
 class CellTypeError(UnusableColumnError, TypeError):
     """A cell holds an object such as a list; scikit-learn expects a TypeError for that."""
 
 
 class UnseenCategoryError(InputError):
-    """A category did not occur in the training rows."""
+    """A rule from release 0.1.0 meets a category that its training rows lacked."""
 
 
 class TooLargeError(InputError):

@@ -24,12 +24,19 @@ Output = Annotated[Path, _option("FOLDER", "Where to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Names = list[str] | None
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV or TSV file with a header; may be .gz.")
+    Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Excel file with a header; may be .gz.")
 ]
 RuleFile = Annotated[Path, typer.Argument(metavar="RULE", help="A saved rule, a JSON file.")]
-LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the two classes.")]
+LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the classes.")]
+Positive = Annotated[Names, _option("A,B", "The positive labels, unless it is 1, yes, Y or true.")]
+Negative = Annotated[
+    Names, _option("A,B", "The negative labels. With both options, other rows are left out.")
+]
+Sheet = Annotated[
+    str | None, _option("NAME", "A workbook's sheet.  [default: the first that fits]")
+]
 Missing = Annotated[
-    Names, _option("TEXT", 'A cell that means "missing", such as "?". May be repeated.')
+    Names, _option("TEXT", "A cell that means blank; COLUMN=TEXT for one column. May be repeated.")
 ]
 Separator = Annotated[
     str | None, _option("CHAR", 'Between fields; "tab" for a tab.  [default: as in the header]')
@@ -50,13 +57,12 @@ def demo(output: Output = OUTPUT, overwrite: Overwrite = False) -> None:
     run_demo(output, overwrite)
 
 
-@app.command(short_help="Fit, test and save rules for your own CSV file.")
+@app.command(short_help="Fit, test and save rules for your own table.")
 def curve(
     file: File,
     label: LabelColumn,
-    positive: Annotated[
-        str | None, _option("VALUE", "The positive label, unless it is 1, yes or true.")
-    ] = None,
+    positive: Positive = None,
+    negative: Negative = None,
     columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
     drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
     categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
@@ -81,20 +87,22 @@ def curve(
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
+    from roc_opt.cli.classes import Classes
     from roc_opt.cli.columns import Selection, select
     from roc_opt.cli.curve import Outputs, Study, run_curve
     from roc_opt.cli.notation import Notation
-    from roc_opt.cli.reading import read_cells
+    from roc_opt.cli.records import Layout
 
     study = Study.read(methods, alphas, test_share, solver, seed)
     notation = Notation.read(decimal, thousands, missing)
-    cells = read_cells(file, separator, encoding, skip_rows)
-    selection = Selection(label, positive, columns, drop, categorical, drop_incomplete)
-    data, notes = select(cells, selection, notation)
+    classes = Classes(label, positive, negative)
+    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
+    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
     run_curve(data, notes, study, Outputs.claim(file, output, study.printed_alphas, overwrite))
 
 
@@ -115,13 +123,17 @@ def predict(
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
 ) -> None:
     """Write the file again as CSV, with the columns score, decision and prediction added."""
     from roc_opt.cli.apply import NewRows, run_predict
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.records import Layout
 
     if output is not None and output.resolve() in (rule.resolve(), file.resolve()):
         raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
-    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
     run_predict(rows, output, overwrite, seed)
 
 
@@ -130,18 +142,25 @@ def evaluate(
     rule: RuleFile,
     file: File,
     label: LabelColumn,
+    positive: Positive = None,
+    negative: Negative = None,
     missing: Missing = None,
     separator: Separator = None,
     decimal: Decimal = None,
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
 ) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
     from roc_opt.cli.apply import NewRows, run_evaluate
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.records import Layout
 
-    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
-    run_evaluate(rows, label)
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
+    run_evaluate(rows, Classes(label, positive, negative))
 
 
 @app.command()

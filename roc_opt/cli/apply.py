@@ -1,7 +1,7 @@
 """``roc-opt predict`` and ``roc-opt evaluate``: a saved rule on a new file."""
 
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,21 +9,27 @@ import numpy as np
 import pandas as pd
 from typer import echo
 
-from roc_opt.cli.notation import MISSING_NUMBERS, Notation
+from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.notation import PERCENT, Notation
 from roc_opt.cli.paths import claim
-from roc_opt.cli.reading import UNNAMED, find_column, read_cells
+from roc_opt.cli.reading import UNNAMED, find_column, read_cells, short_lines
+from roc_opt.cli.records import Layout
 from roc_opt.cli.spreadsheet import as_text, distinct_name
-from roc_opt.data.cells import listed, to_number
+from roc_opt.cli.strays import report_strays
+from roc_opt.data.cells import folded, listed, spelling, to_number
+from roc_opt.data.columns import column_at
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.labels import label_key, members_of
 from roc_opt.errors import InputError
-from roc_opt.features.terms import Number
 from roc_opt.files import written_whole
 from roc_opt.rules.json_format import load_rule
+from roc_opt.rules.notes import levels_of, notes_on_new_rows
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
 
-IN_NUMBERS = {"true": "1", "false": "0"} | dict.fromkeys(MISSING_NUMBERS, "")
+TRUTH = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,42 +39,44 @@ class NewRows:
     rule: Rule
     cells: pd.DataFrame
     notation: Notation
+    findings: Findings
 
     @classmethod
-    def read(
-        cls,
-        rule: Path,
-        file: Path,
-        layout: tuple[str | None, str, int],
-        notation: tuple[str | None, str | None, list[str] | None],
-    ) -> "NewRows":
-        return cls(load_rule(rule), read_cells(file, *layout), Notation.read(*notation))
+    def read(cls, path: Path, file: Path, layout: Layout, notation: Notation) -> "NewRows":
+        rule, findings = load_rule(path), Findings()
+        cells = read_cells(file, layout, rule.columns, notation.decimal, findings)
+        if fault := short_lines(cells):
+            findings.problem(f"{fault} Mend that.")
+        with findings.noting_errors():
+            notation.check_missing(cells)
+        return cls(rule, cells.dropna(), notation.shown_by(cells), findings)
 
     def table(self, label: str | None = None) -> pd.DataFrame:
         """The columns that the rule reads, under the names that it knows them by."""
-        header, cells = self.rule.header, self.cells
-        if (short := cells.isna().any(axis=1)).any():
-            raise InputError(f"Line {short.idxmax()} has fewer fields than the header; mend it.")
-        names = self._names_in_file(label)
-        numbers = {
-            term.column
-            for part in self.rule.parts.values()
-            for term in part.score.column_terms
-            if isinstance(term, Number)
-        }
-        table = {
-            j if header.names is None else header.names[j]: (
-                self._column(names[j], j in numbers) if j in names else None
-            )
-            for j in range(header.width)
-        }
-        return pd.DataFrame(table, cells.index)
+        header, columns = self.rule.header, {}
+        for j, name in self._names_in_file(label).items():
+            with self.findings.noting_errors():
+                columns[j] = self._column(j, self.cells[name])
+        self.findings.stop_if_any()
+        keys = header.names or range(header.width)
+        table = pd.DataFrame({key: columns.get(j) for j, key in enumerate(keys)}, self.cells.index)
+        for note in self.findings.notes + notes_on_new_rows([self.rule], table):
+            echo(note, err=True)
+        return table
 
-    def _column(self, name: str, is_number: bool) -> "pd.Series[Any]":
-        cells = self.cells[name]
-        if is_number:
-            cells = cells.str.casefold().map(IN_NUMBERS).fillna(cells)
-        return self.notation.plain(cells, categorical=not is_number)
+    def _column(self, j: int, cells: "pd.Series[Any]") -> "pd.Series[Any]":
+        scores = [part.score for part in self.rule.parts.values()]
+        terms = [term for score in scores for term in score.column_terms if j in term.columns]
+        if self.rule.header.titles[j] == f"{cells.name}{PERCENT}":
+            cells = cells.rename(self.rule.header.titles[j])
+        if any(levels_of(term, j) for term in terms):
+            return self.notation.plain(cells, numeric=False)
+        cells = cells.str.casefold().map(TRUTH).fillna(cells)
+        entries = self.notation.plain(cells, numeric=True)
+        column = column_at(entries.to_frame(), 0).present
+        if column.not_numbers() and any(term.kind != "blankness" for term in terms):
+            report_strays(column, self.findings, fits=False)
+        return entries
 
     def _names_in_file(self, label: str | None) -> dict[int, str]:
         header, present = self.rule.header, [name for name in self.cells if name != label]
@@ -89,14 +97,16 @@ class NewRows:
             echo(f"Took the columns by position: {listed(present)}.", err=True)
             return dict(enumerate(map(str, present)))
         optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
-        known, names = {str(name).casefold() for name in present}, {}
+        known, names = set(map(folded, present)), {}
         for j, title in enumerate(header.titles):
-            if j in optional and title.strip().casefold() not in known:
-                echo(
-                    f"The file has no column {title!r}, so referred rows stay undecided.", err=True
+            name = title if folded(title) in known else title.removesuffix(PERCENT)
+            if j in optional and folded(name) not in known:
+                self.findings.notes.append(
+                    f"The file has no column {title!r}, so referred rows stay undecided."
                 )
             elif title in self.rule.columns:
-                names[j] = find_column(self.cells, "The rule", title)
+                with self.findings.noting_errors():
+                    names[j] = find_column(self.cells, "The rule", name)
         return names
 
 
@@ -123,8 +133,33 @@ def run_predict(rows: NewRows, output: Path | None, overwrite: bool, seed: int |
     echo("{:,} positive, {:,} negative and {:,} undecided: ".format(*counts) + str(output))
 
 
-def run_evaluate(rows: NewRows, label: str) -> None:
-    label = find_column(rows.cells, "--label", label)
-    table, y = rows.table(label), rows.notation.plain(rows.cells[label])
-    data = Dataset.read(table, y, labels=rows.rule.labels)
-    echo(f"{rows.rule!r}\n\n{rows.rule.evaluate_dataset(data)!r}")
+def run_evaluate(rows: NewRows, classes: Classes) -> None:
+    rule, findings, label = rows.rule, rows.findings, classes.label
+    with findings.noting_errors():
+        label = find_column(rows.cells, "--label", label)
+        y, positive = classes.read(rows.cells[label], rows.notation, findings)
+        rows = replace(rows, cells=rows.cells.loc[y.index])
+        if positive is None:
+            _check_labels(y, rule, findings)
+        else:
+            y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
+    table = rows.table(label)
+    echo(f"{rule!r}\n\n{rule.evaluate_dataset(Dataset.read(table, y, labels=rule.labels))!r}")
+
+
+def _check_labels(y: "pd.Series[Any]", rule: Rule, findings: Findings) -> None:
+    present, options = set(map(label_key, y.unique())), []
+    known: set[object] = set()
+    for option, side in (("--positive", rule.labels), ("--negative", rule.labels.mirrored())):
+        for member in (side.pos_label, *members_of(side.pos_label)):
+            if label_key(member) in present - known:
+                options += [option, spelling(member)]
+            known.add(label_key(member))
+    if (other := ~y.map(label_key).isin(known)).any():
+        fault = (
+            f"The rule knows the classes {listed(rule.labels.classes)}, not {counted(y[other])}."
+        )
+        if {"--positive", "--negative"} <= set(options):
+            findings.problem(f"{fault} Those rows can be left out.", *options)
+        else:
+            findings.problem(f"{fault}\nSay which are which, with --positive or --negative.")

@@ -1,153 +1,212 @@
-"""From a file's cells to the features and labels that the options ask for."""
+"""From a file to the features and labels that the options ask for."""
 
-import shlex
-from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from roc_opt.cli.notation import Notation
-from roc_opt.cli.reading import UNNAMED, find_column, find_columns
-from roc_opt.data.cells import listed, shown
-from roc_opt.data.columns import columns_of
-from roc_opt.data.dataset import Dataset
-from roc_opt.errors import InputError, PositiveLabelError, UnusableColumnError
+from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.notation import NOT_AVAILABLE, PERCENT, Notation, looks_numeric
+from roc_opt.cli.reading import UNNAMED, find_column, find_columns, read_cells, short_lines
+from roc_opt.cli.records import Layout
+from roc_opt.cli.strays import report_strays
+from roc_opt.data.cells import folded, shown
+from roc_opt.data.columns import Column, column_at, columns_of
+from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.identifiers import has_identifier_name
+from roc_opt.data.labels import SeveralLabels, label_key, read_labels
+from roc_opt.errors import IdentifierError, InputError, TextInNumbersError, UnusableColumnError
 from roc_opt.features.encoding import Encoding
+from roc_opt.features.notes import by_class, left_out_note, table_notes
 
-# A shorter run of consecutive numbers may be a measurement.
-LEAST_COUNTER = 20
 LEAST_OF_A_CLASS = 2
+# Numbers and text with up to so many different values, such as 0, 1, 2 and 3+, are grades.
+MOST_GRADES = 8
 
 
 @dataclass(frozen=True)
 class Selection:
-    label: str
-    positive: str | None
-    columns: list[str] | None
-    drop: list[str] | None
-    categorical: list[str] | None
-    drop_incomplete: bool
+    classes: Classes
+    columns: list[str] | None = None
+    drop: list[str] | None = None
+    categorical: list[str] | None = None
+    drop_incomplete: bool = False
 
 
 def select(
-    cells: pd.DataFrame, selection: Selection, notation: Notation
+    file: Path, layout: Layout, selection: Selection, notation: Notation
 ) -> tuple[Dataset, list[str]]:
     """The rows, and notes for the user on what was read and what was left out."""
-    label = find_column(cells, "--label", selection.label)
-    categorical = find_columns(cells, "--categorical", selection.categorical)
-    names, notes = _feature_columns(cells, label, selection)
-    table = pd.DataFrame(
-        {name: notation.plain(cells[name], name in categorical) for name in [*names, label]}
-    )
-    _refuse_unusable(table[[name for name in names if name not in categorical]])
-    if selection.drop_incomplete:
-        complete = table.notna().all(axis=1) & cells.notna().all(axis=1)
-        notes.append(f"Dropped {(~complete).sum():,} incomplete rows of {len(table):,}.")
-        if not complete.any():
-            emptiest = table.isna().sum().idxmax()
-            raise InputError(f"Every row is incomplete. Try --drop {shown(emptiest)}.")
-        table = table[complete]
-    else:
-        _refuse_incomplete(cells, table)
-    y, categories = table.pop(label), [name for name in names if name in categorical]
-    table = table.astype(dict.fromkeys(categories, "category"))
-    data = _labelled(table, y, selection.positive)
-    n_features = len(Encoding.of(data.source).names)
-    # Each fit would otherwise read the text of the numbers again.
-    columns = data.source.header.columns(data.table, data.source.used)
-    numbers = {
-        names[j]: each.numbers() for j, each in columns.items() if j not in data.source.levels
-    }
-    notes.append(
-        f"{len(table):,} rows, of which {data.positive.sum():,} are positive ({label} = "
-        f"{data.labels.pos_label}); {len(names):,} columns give {n_features:,} features."
-    )
-    table = pd.DataFrame({name: numbers.get(name, table[name]) for name in names})
-    return replace(data, table=table), notes
-
-
-def _feature_columns(
-    cells: pd.DataFrame, label: str, selection: Selection
-) -> tuple[list[str], list[str]]:
-    """The columns to use, and notes on any that were left out unasked."""
-    chosen = find_columns(cells, "--columns", selection.columns)
-    dropped = [label, *find_columns(cells, "--drop", selection.drop)]
-    names = [name for name in dict.fromkeys(chosen or cells.columns) if name not in dropped]
-    # Files are often sorted by class, and a row number would then pass for a fine marker.
-    counters = [] if chosen else [name for name in names if _labels_the_rows(cells, name)]
-    names = [name for name in names if name not in counters]
-    if not names:
-        raise InputError("No column is left beside the label; check --columns and --drop.")
-    if not chosen and (unnamed := [name for name in names if name.startswith(UNNAMED)]):
-        raise InputError(
-            f"The header has no name for a column, the one called {shown(unnamed[0])} here.\n"
-            "Name it in the file, or pass that name to --drop or --columns."
-        )
-    note = f"Left out {listed(counters)}, which only numbers the rows; --columns can keep it."
-    return names, [note] if counters else []
-
-
-def _labels_the_rows(cells: pd.DataFrame, name: str) -> bool:
-    """Whether the column is an index as pandas and R write it, or counts the rows."""
-    column = cells[name].dropna()
-    if not column.is_unique:
-        return False
-    if name in (f"{UNNAMED}0", f"{UNNAMED}0.1"):
-        return True
-    numbers = np.sort(pd.to_numeric(column, errors="coerce").to_numpy(float))
-    return len(numbers) >= LEAST_COUNTER and bool((np.diff(numbers) == 1).all())
-
-
-def _refuse_unusable(table: pd.DataFrame) -> None:
-    """Name the dates, identifiers, notes and empty columns at once, before they cost any row."""
-    faults = {}
-    for name in table:
-        (column,) = columns_of(table[[name]].dropna())
-        option = f"--drop {shlex.quote(str(name))}"
-        if column.entries.empty:
-            faults[option] = f"{column.title} has no values."
-        with suppress(InputError):  # Any other fault may lie in a row that is then dropped.
-            try:
-                column.holds_categories()
-            except UnusableColumnError as error:
-                faults[option] = str(error)
-    if faults:
-        first = next(iter(faults.values()))
-        raise InputError(f"{first}\nTo leave out every such column, add: {' '.join(faults)}")
-
-
-def _refuse_incomplete(cells: pd.DataFrame, table: pd.DataFrame) -> None:
-    fields = cells.notna().sum(axis=1)
-    if (short := fields < cells.shape[1]).any():
-        raise InputError(
-            f"Line {short.idxmax()} has {fields[short].iloc[0]} fields, and the header has "
-            f"{cells.shape[1]}.\nMend it, or pass --drop-incomplete to leave out such rows "
-            f"({short.sum():,} of {len(cells):,})."
-        )
-    missing = table.isna()
-    if (rows := missing.any(axis=1)).any():
-        name = missing.sum().idxmax()
-        line = missing[name].idxmax()
-        raise InputError(
-            f"Column {shown(name)} has a missing value, {shown(cells.at[line, name])}, at line "
-            f"{line}.\nPass --drop-incomplete to leave out the incomplete rows ({rows.sum():,} of "
-            f"{len(table):,}), or --drop the column."
-        )
-
-
-def _labelled(table: pd.DataFrame, column: "pd.Series[Any]", pos_label: str | None) -> Dataset:
-    title = f"The label column {shown(column.name)}"
+    findings = Findings()
+    cells = read_cells(file, layout, [selection.classes.label], notation.decimal, findings)
     try:
-        data = Dataset.read(table, column, pos_label=pos_label)
-    except PositiveLabelError:
-        raise
+        label = find_column(cells, "--label", selection.classes.label)
     except InputError as error:
+        findings.problems = [str(error), *findings.problems]
+        findings.stop_if_any()
+    notation, whole = notation.shown_by(cells), cells.notna().all(axis=1)
+    y, positive = cells[label][whole], None
+    with findings.noting_errors():
+        notation.check_missing(cells)
+    with findings.noting_errors():
+        y, positive = selection.classes.read(y, notation, findings)
+        _check_classes(y, positive)
+    table = _features(cells.loc[y.index], label, selection, notation, findings)
+    if (fault := short_lines(cells)) and selection.drop_incomplete:
+        findings.notes.append(f"{fault} Those are left out.")
+    elif fault:
+        harmless = table.notna().all(axis=None)
+        findings.problem(f"{fault}\nMend that{', or pass --drop-incomplete' * bool(harmless)}.")
+    findings.stop_if_any()
+
+    table = _without_class_blanks(table, read_labels(y, positive)[0], findings)
+    if table.columns.empty:
+        reasons = [note for note in findings.notes if "left out" in note]
+        raise InputError("\n".join(["No column is left beside the label.", *reasons]))
+    data = Dataset.read(table, y, pos_label=positive)
+    if selection.drop_incomplete:
+        data = _complete(data, table, findings)
+    return _ready(data, y, findings), findings.notes
+
+
+def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
+    title, size = f"The label column {shown(y.name)}", len(set(map(label_key, y.unique())))
+    if size == 1:
+        raise InputError(f"{title} has only one class, {counted(y)}. Check --label.")
+    if positive is None and size > 2:
         raise InputError(
-            f"{str(error).replace('y has', f'{title} has', 1)}\nCheck --label. To leave out the "
-            "rows of one label, pass --missing LABEL with --drop-incomplete."
-        ) from None
-    if np.bincount(data.positive).min() < LEAST_OF_A_CLASS:
+            f"{title} has {size:,} classes: {counted(y)}.\nSay which count, with --positive A,B "
+            "or --negative A,B. With both, the other rows are left out."
+        )
+    if np.bincount(read_labels(y, positive)[0]).min() < LEAST_OF_A_CLASS:
         raise InputError(f"{title} has a class with one row, which cannot both fit and test.")
-    return data
+
+
+def _features(
+    cells: pd.DataFrame, label: str, selection: Selection, notation: Notation, findings: Findings
+) -> pd.DataFrame:
+    chosen, dropped, categorical = (
+        find_columns(cells, f"--{option}", getattr(selection, option), findings)
+        for option in ("columns", "drop", "categorical")
+    )
+    table = {}
+    for name in dict.fromkeys(chosen or cells.columns):
+        if name in (label, *dropped):
+            continue
+        with findings.noting_errors():
+            if name in categorical:
+                table[name] = _categories(cells[name], notation)
+            elif name.startswith(UNNAMED) and not chosen:
+                findings.notes.append(_left_out(name, "has no name"))
+            elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
+                table[name if entries.name in cells else str(entries.name)] = entries
+    return pd.DataFrame(table, cells.index)
+
+
+def _feature(
+    cells: "pd.Series[Any]", notation: Notation, chosen: bool, findings: Findings
+) -> "pd.Series[Any] | None":
+    """The column as categories or as numbers; None if it is left out, or is a problem."""
+    name = str(cells.name)
+    percent = [text.endswith("%") for text in cells.head(1000) if looks_numeric(text)]
+    if percent and all(percent) and "%" not in name:
+        cells = cells.rename(name + PERCENT)
+    entries = notation.plain(cells)
+    column = column_at(entries.to_frame(), 0)
+    try:
+        return _categories(cells, notation) if Source.whole(entries.to_frame()).levels else entries
+    except TextInNumbersError:
+        if has_identifier_name(name) and not chosen:
+            reason = "identifies the rows"
+        elif entries.nunique() <= MOST_GRADES and not _misspelt(column.present):
+            findings.notes.append(f"{column.title} mixes numbers and text, so it is categories.")
+            return _categories(cells, notation)
+        else:
+            report_strays(column.present, findings, fits=True)
+            return None
+    except IdentifierError:
+        if chosen and column.present.not_numbers():
+            return _categories(cells, notation)
+        if chosen:
+            return pd.Series(column.numbers_or_nan(), cells.index, "Float64", cells.name)
+        reason = "identifies the rows" + ", or is free text" * bool(column.present.not_numbers())
+    except UnusableColumnError:
+        if chosen:
+            raise
+        findings.notes.append(f"{column.title} is left out: it holds dates or times.")
+        return None
+    findings.notes.append(_left_out(name, reason))
+    return None
+
+
+def _misspelt(column: Column) -> bool:
+    return any(map(looks_numeric, column.not_numbers()))
+
+
+def _left_out(name: str, reason: str) -> str:
+    return f"Column {shown(name)} is left out: it {reason}. --columns can keep it."
+
+
+def _categories(cells: "pd.Series[Any]", notation: Notation) -> "pd.Series[Any]":
+    entries = notation.plain(cells, numeric=False)
+    order = sorted(entries.dropna().unique(), key=lambda value: (folded(value), value))
+    return entries.astype(pd.CategoricalDtype(order))
+
+
+def _without_class_blanks(table: pd.DataFrame, positive: Any, findings: Findings) -> pd.DataFrame:
+    """Here "NA" is blank among text too."""
+    data = Dataset.read(positive[:, None], positive)
+    for name, column in zip(list(table), columns_of(table), strict=True):
+        entries = column.entries
+        if isinstance(entries.dtype, pd.CategoricalDtype):
+            absent = [each for each in entries.cat.categories if folded(each) in NOT_AVAILABLE]
+            column = replace(column, entries=entries.cat.remove_categories(absent))
+        if note := left_out_note(column, data):
+            findings.notes.append(note)
+            table = table.drop(columns=name)
+    return table
+
+
+def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset:
+    blank = table.isna()
+    lost, causes = blank.any(axis=1).to_numpy(), blank.sum().sort_values(ascending=False)
+    note = f"Dropped {lost.sum():,} incomplete rows of {len(table):,}."
+    if lost.any():
+        negatives, positives = np.bincount(data.positive)
+        note += f" They are {by_class(lost, data)}, of {positives:,} and {negatives:,}. Blanks: "
+        note += "; ".join(
+            f"{shown(name)} in {by_class(blank[name].to_numpy(), data)}"
+            for name in causes.index[causes > 0]
+        )
+        note += "."
+    if np.bincount(data.positive[~lost], minlength=2).min() < LEAST_OF_A_CLASS:
+        raise InputError(f"{note}\nToo few are left. Without --drop-incomplete, all rows are used.")
+    findings.notes.append(note)
+    return replace(data.take(~lost), source=Source.whole(table[~lost]))
+
+
+def _ready(data: Dataset, y: "pd.Series[Any]", findings: Findings) -> Dataset:
+    """With its numbers as floats, or each fit would read their text again."""
+    source, labels = data.source, data.labels
+    columns = source.header.columns(data.table, source.used)
+    if any(isinstance(label, SeveralLabels) for label in labels.classes):
+        rows = labels.encode(y)
+        findings.notes.append(f"Positive: {counted(y[rows])}. Negative: {counted(y[~rows])}.")
+    findings.notes += [
+        note.replace("make it blank", "make it blank with --missing COLUMN=VALUE")
+        for note in table_notes(data, columns, source.levels)
+    ]
+    width, size = len(columns), len(Encoding.of(data).names)
+    findings.notes.append(
+        f"{len(data.positive):,} rows, of which {data.positive.sum():,} are positive ({y.name} = "
+        f"{labels.pos_label}); {width:,} {'column gives' if width == 1 else 'columns give'} "
+        f"{size:,} feature{'s' * (size > 1)}."
+    )
+    table = pd.DataFrame(data.table).copy()
+    for j, column in columns.items():
+        if j not in source.levels and column.entries.dtype == object:
+            table[source.header.titles[j]] = column.numbers_or_nan()
+    return replace(data, table=table, source=Source.whole(table))

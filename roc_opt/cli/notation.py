@@ -1,7 +1,7 @@
 """How a file writes numbers and missing values."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,13 +9,25 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.data import patterns
-from roc_opt.data.cells import is_missing, shown, to_number
+from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, shown, to_number
 from roc_opt.errors import InputError
 
 # Among numbers these are missing values. Among text they are categories: "NA" may be Namibia.
-MISSING_NUMBERS = frozenset({"na", "n/a", "#n/a", "null"})
+NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "null", "?"})
+MISSING_NUMBERS = NOT_AVAILABLE | {"n.a.", ".", "-", "--", "–", "—", "missing", "unknown"}
+MISSING_NUMBERS |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!"}
+PERCENT = " (%)"
+# So many different numbers such as 1,5 show that a file has decimal commas.
+FEWEST_COMMAS = 10
 _GROUPED_BY_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _SMALL_INTEGER = re.compile(r"[-+]?\d{1,3}")
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?", re.I)
+_DECIMAL_POINT = re.compile(r"[-+]?[\d,]*\.\d+(e[-+]?\d+)?", re.I)
+_CURRENCIES = "$€£¥₹"
+
+
+def looks_numeric(text: str) -> bool:
+    return patterns.FORMATTED_NUMBER.fullmatch(text.lower().lstrip(LIMIT_MARKS)) is not None
 
 
 @dataclass(frozen=True)
@@ -35,45 +47,75 @@ class Notation:
             raise InputError(f'--decimal takes "." or ",", not {mark!r}.')
         if thousands and (len(thousands) > 1 or thousands.isalnum() or thousands == mark):
             raise InputError("--thousands takes one character, which is not the decimal mark.")
-        markers = frozenset(text.strip().casefold() for text in missing or [])
+        markers = frozenset(map(folded, missing or []))
         return cls(mark, thousands or "", markers, bool(decimal or thousands))
 
-    def plain(self, cells: "pd.Series[Any]", categorical: bool = False) -> "pd.Series[Any]":
-        """The column with None for missing cells, and its numbers spelt as Python spells them."""
-        codes, distinct = pd.factorize(cells)
-        texts = [None if self._is_missing(text) else text for text in distinct]
-        if not categorical:
-            texts = self._plain_numbers(str(cells.name), texts)
+    def shown_by(self, cells: pd.DataFrame) -> "Notation":
+        """With the marks that the options left open, if the file's numbers leave no doubt."""
+        if self.stated:
+            return self
+        texts = [text.lstrip(LIMIT_MARKS) for text in set(cells.to_numpy().flat) if text]
+        commas = [text for text in texts if "," in text and _DECIMAL_COMMA.fullmatch(text)]
+        sure = len(commas) - patterns.matches(patterns.THOUSANDS_COMMA, commas).sum()
+        if not sure and any("," in t and patterns.SURE_THOUSANDS.fullmatch(t) for t in texts):
+            return replace(self, thousands=",", stated=True)
+        points = (t for t in texts if _DECIMAL_POINT.fullmatch(t))
+        if sure >= FEWEST_COMMAS and all(map(_GROUPED_BY_POINT.fullmatch, points)):
+            return replace(self, decimal=",", thousands=".", stated=True)
+        return self
+
+    def check_missing(self, cells: pd.DataFrame) -> None:
+        starts = tuple(f"{folded(name)}=" for name in cells)
+        for marker in sorted(self.missing):
+            stray = "=" in marker and not marker.startswith(starts)
+            if stray and marker not in map(folded, set(cells.to_numpy().flat)):
+                raise InputError(f"--missing {shown(marker)} names no column, and matches no cell.")
+
+    def plain(self, cells: "pd.Series[Any]", numeric: bool | None = None) -> "pd.Series[Any]":
+        """The column with None for missing cells, and its numbers spelt as Python spells them.
+
+        Unless told, it takes the column for numbers if most of its different values are.
+        """
+        name, (codes, distinct) = str(cells.name), pd.factorize(cells)
+        markers = {marker.removeprefix(f"{folded(name)}=").strip() for marker in self.missing}
+        texts = [
+            None if is_missing(text) or (markers and folded(text) in markers) else text
+            for text in distinct
+        ]
+        present = [text for text in texts if text and text.casefold() not in MISSING_NUMBERS]
+        if numeric or (numeric is None and 2 * sum(map(looks_numeric, present)) >= len(present)):
+            plain = dict(zip(present, self._plain_numbers(name, present), strict=True))
+            texts = [plain.get(text or "") for text in texts]
+        if markers:
+            # NaN, for text, equals nothing.
+            values = [to_number(self._respelt(marker)) for marker in markers]
+            texts = [None if to_number(text) + 0.0 in values else text for text in texts]
         # pandas codes an absent field as -1, which picks the appended None.
         return pd.Series(np.array([*texts, None], object)[codes], cells.index, object, cells.name)
 
-    def _is_missing(self, text: str) -> bool:
-        return is_missing(text) or text.casefold() in self.missing
-
-    def _plain_numbers(self, name: str, texts: list[str | None]) -> list[str | None]:
-        present = [text for text in texts if text and text.casefold() not in MISSING_NUMBERS]
+    def _plain_numbers(self, name: str, texts: list[str]) -> list[str]:
+        """Without one currency's sign, or the percent sign of a column that is named so."""
+        signs = set(_CURRENCIES) & set("".join(texts))
+        for sign in [*signs] * (len(signs) == 1) + ["%"] * ("%" in name):
+            texts = [t.replace(sign, "").strip() if looks_numeric(t) else t for t in texts]
         if not self.stated:
-            _refuse_points_as_thousands(name, present)
-        plain = {text: self._respelt(name, text) for text in present}
-        if plain and not np.isnan([to_number(text) for text in plain.values()]).any():
-            return [plain.get(text or "") for text in texts]
-        return [text and plain.get(text, text) for text in texts]
+            _refuse_points_as_thousands(name, texts)
+        for text in texts if self.decimal == "," else ():
+            if _DECIMAL_POINT.fullmatch(bare := text.lstrip(LIMIT_MARKS)) and not (
+                self._number.fullmatch(bare)
+            ):
+                raise InputError(
+                    f"Column {shown(name)} holds {shown(text)}, which is no number with the "
+                    "decimal mark ','.\nMend the cell, or check --decimal and --thousands."
+                )
+        return [self._respelt(text) for text in texts]
 
-    def _respelt(self, name: str, text: str) -> str:
-        text = re.sub(r"^\N{MINUS SIGN}(?=\d)", "-", text) if not text.isascii() else text
-        if self.decimal == "." and not self.thousands:
+    def _respelt(self, text: str) -> str:
+        text = text if text.isascii() else re.sub(r"\N{MINUS SIGN}(?=\d)", "-", text)
+        bare = text.lstrip(LIMIT_MARKS)
+        if (self.decimal == "." and not self.thousands) or not self._number.fullmatch(bare):
             return text
-        if self._number.fullmatch(text):
-            return re.sub(self._grouping, "", text).replace(self.decimal, ".")
-        if re.fullmatch(r"[-+]?[\d.,]*\d(e[-+]?\d+)?", text, re.I) and not patterns.DATE.match(
-            text
-        ):
-            raise InputError(
-                f"Column {shown(name)} holds {shown(text)}, which is no number with the decimal "
-                f"mark {self.decimal!r}.\nCheck --decimal and --thousands, or name the column in "
-                "--categorical."
-            )
-        return text
+        return text.removesuffix(bare) + re.sub(self._grouping, "", bare).replace(self.decimal, ".")
 
     @cached_property
     def _grouping(self) -> str:

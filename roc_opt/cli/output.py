@@ -14,7 +14,7 @@ from roc_opt.cli.spreadsheet import distinct_name
 from roc_opt.curves.roc import RocCurve
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.files import written_whole
-from roc_opt.rules.marker_cuts import MarkerCuts
+from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
 from roc_opt.rules.printing import format_terms
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -43,20 +43,25 @@ def rules_in_print(rules: Sequence[ThresholdRule], alphas: Sequence[float]) -> s
     """The rule for each α: side by side, unless each is a cut on one marker."""
     titles = [f"{alpha:g}" for alpha in alphas]
     if all(MarkerCuts.of(rule) for rule in rules):
-        lines = [rule.describe().splitlines()[0] for rule in rules]
-        return "\n".join(f"  alpha {a:<7}{line}" for a, line in zip(titles, lines, strict=True))
-    terms = pd.concat([pd.Series(rule.score.terms()) for rule in rules], axis=1)
-    terms.columns = pd.Index(titles, name="alpha")
-    return indent(
-        format_terms(terms.iloc[np.arange(-1, len(terms) - 1)], max(rule.digits for rule in rules)),
-        "  ",
-    )
+        calls = [rule.describe().splitlines()[0] for rule in rules]
+        lines = [f"alpha {alpha:<7}{line}" for alpha, line in zip(titles, calls, strict=True)]
+    else:
+        terms = pd.concat([pd.Series(rule.score.terms()) for rule in rules], axis=1)
+        terms.columns = pd.Index(titles, name="alpha")
+        digits = max(rule.digits for rule in rules)
+        lines = [format_terms(terms.iloc[np.arange(-1, len(terms) - 1)], digits)]
+    remarks = [line for rule in rules for line in remarks_on(rule)]
+    return indent("\n".join([*lines, *[""] * bool(remarks), *dict.fromkeys(remarks)]), "  ")
 
 
 def write_rules(results: Sequence[Result], path: Path) -> None:
     """A row a rule: its held-out rates, then its intercept and coefficients in the user's units."""
     about = pd.concat(
-        curve.to_frame().assign(method=fitted.method, intercept=fitted.intercept_)
+        curve.to_frame().assign(
+            method=fitted.method,
+            remarks=[" ".join(rule.score.remarks()) for rule in fitted.rules_],
+            intercept=fitted.intercept_,
+        )
         for fitted, curve in results
     ).rename(columns={"weight": "class_weight"})
     first = [name for name in ("method", "alpha", "class_weight") if name in about]

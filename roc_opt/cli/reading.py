@@ -1,100 +1,137 @@
-"""A delimited file as a table of text, with its header and its line numbers."""
+"""A file as a table of text, with its header and its line numbers."""
 
-import csv
+import re
 from collections import Counter
+from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from roc_opt.data.cells import listed, shown
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.notation import MISSING_NUMBERS, looks_numeric
+from roc_opt.cli.records import FIRST_ROWS, Layout, Records, read_records
+from roc_opt.data.cells import folded, is_missing, listed, shown
 from roc_opt.errors import InputError
 
 UNNAMED = "Unnamed: "
 LAYOUT_ADVICE = (
-    "If a title or an empty line is above the header, pass --skip-rows N; if the fields are split "
-    "wrongly, pass --separator CHAR."
+    "If lines are above the header, pass --skip-rows N; if the fields are split wrongly, pass "
+    "--separator CHAR."
 )
+UNIT = re.compile(r"[(\[].*[)\]]|[^\s/]*[gulm]/[^\s/]*[lgh2]|%|years?|[kmµμnp]?g|[cm]m|mmhg")
 
 
-def read_cells(file: Path, separator: str | None, encoding: str, skip_rows: int) -> pd.DataFrame:
-    """The cells with no outer spaces; NaN stands for a field that its line lacks."""
-    separator = "\t" if separator in ("tab", r"\t") else separator
-    if separator is not None and len(separator) != 1:
-        raise InputError(f'--separator takes one character or "tab", not {separator!r}.')
-    try:
-        # As text and with no header, or pandas would rename repeated names, take an extra field
-        # for an index, and turn the categories "NA" and "None" into missing values.
-        cells = pd.read_csv(
-            file,
-            sep=separator,
-            engine="python",
-            encoding=encoding,
-            skiprows=skip_rows,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )
-    except UnicodeError:
-        raise InputError(
-            f"{file.name} is not {encoding.removesuffix('-sig')} text.\nName its encoding, such as "
-            "--encoding cp1252 or --encoding utf-16. Save a spreadsheet as CSV first."
-        ) from None
-    except LookupError:
-        raise InputError(f"Unknown --encoding {encoding!r}; try utf-8, cp1252 or utf-16.") from None
-    except (csv.Error, ValueError) as error:
-        cause = str(error).strip().splitlines()[0].rstrip(".")
-        raise InputError(
-            f"{file.name} is not a table with one field for each name of a header: {cause}.\n"
-            f"{LAYOUT_ADVICE}"
-        ) from None
-    except FileNotFoundError:
-        raise
-    except Exception as error:  # Each kind of archive has errors of its own.
-        raise InputError(f"{file} cannot be read: {error}") from None
-    cells.index = pd.Index(np.arange(len(cells)) + skip_rows + 1, name="line")
-    cells = cells.map(str.strip, na_action="ignore")
-    filled = cells.notna() & (cells != "")
-    cells = cells.loc[filled.any(axis=1), filled.any(axis=0)]
-    if len(cells) < 2:
+def read_cells(
+    file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
+) -> pd.DataFrame:
+    """The cells with no outer spaces; a field that its line lacks is missing.
+
+    ``wanted`` are names that the header should have.
+    """
+    records = read_records(file, layout, wanted, decimal, findings)
+    records = {line: fields for line, fields in records.items() if any(fields)}
+    if not records:
+        raise InputError(f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}.")
+    _drop_captions(records, wanted, findings)
+    header = records.pop(top := next(iter(records)))
+    if not records:
         raise InputError(f"{file.name} has no rows below a header.")
-    return _named(cells.iloc[1:], [str(name) for name in cells.iloc[0]])
-
-
-def _named(cells: pd.DataFrame, header: list[str]) -> pd.DataFrame:
-    """A column with no name is called after its position, so that options can refer to it."""
-    cells.columns = pd.Index(
-        [name or f"{UNNAMED}{j}" for j, name in zip(cells.columns, header, strict=True)]
+    if len({len(fields) for fields in records.values()}) == 1:
+        # A separator may end every line but the header.
+        width = len(header)
+        records = {k: each if any(each[width:]) else each[:width] for k, each in records.items()}
+    if long := [line for line, fields in records.items() if len(fields) > len(header)]:
+        findings.problem(
+            f"The header has {len(header)} fields, and there are more at line {listed(long)}.\n"
+            f"Put quotes around a cell that holds the separator. {LAYOUT_ADVICE}"
+        )
+        if len(long) > len(records) / 2:
+            findings.stop_if_any()
+    rows = {line: fields for line, fields in records.items() if len(fields) <= len(header)}
+    cells = pd.DataFrame(
+        [header, *rows.values()], pd.Index([top, *rows], name="line"), dtype=object
     )
-    if repeated := [name for name, count in Counter(cells.columns).items() if count > 1]:
-        raise InputError(
-            f"Line {cells.index[0] - 1} should give each column its own name, but repeats "
+    cells = _named(cells.loc[:, (cells.notna() & (cells != "")).any()], findings)
+    if units := _units(cells):
+        findings.notes.append(
+            f"Line {cells.index[0]} is left out: it holds units, {listed(units)}."
+        )
+    return cells.iloc[1:] if units else cells
+
+
+def _drop_captions(records: Records, wanted: Sequence[str], findings: Findings) -> None:
+    """Titles above the header, and footnotes below the last row."""
+    lines, names = list(records), set(map(folded, wanted))
+    filled = [sum(map(bool, records[line])) for line in lines[:FIRST_ROWS]]
+    top = next((k for k in range(len(filled)) if names & set(map(folded, records[lines[k]]))), 0)
+    # A wanted name may also be a value, below a header that is as full as the rows.
+    captions = lines[:top] if 2 * max(filled[:top], default=0) <= filled[top] + 1 else []
+    while max(filled) > 2 and len(last := records[lines[-1]]) == 1 and " " in last[0]:
+        captions.append(lines.pop())
+    if captions:
+        findings.notes.append(f"Left out as titles or footnotes: line {listed(sorted(captions))}.")
+    for line in captions:
+        records.pop(line, None)
+
+
+def _named(cells: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+    """A column with no name is called after its position, so that options can refer to it."""
+    names = [
+        re.sub(r"\s*[\r\n]\s*", " ", name) or f"{UNNAMED}{j}" for j, name in cells.iloc[0].items()
+    ]
+    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+        findings.problem(
+            f"Line {cells.index[0]} should give each column its own name, but repeats "
             f"{listed(repeated)}.\nRename the repeats, or add a header if there is none. "
             f"{LAYOUT_ADVICE}"
         )
-    return cells
+    cells = cells.iloc[1:].set_axis(names, axis=1)
+    return cells.loc[:, ~cells.columns.duplicated()]
 
 
-def find_columns(cells: pd.DataFrame, option: str, values: list[str] | None) -> list[str]:
+def _units(cells: pd.DataFrame) -> list[str]:
+    """The first row's text above columns of numbers, if that row can be no case."""
+    first, below = cells.iloc[0].fillna(""), cells.iloc[1:FIRST_ROWS].fillna("")
+    filled = {name: text for name, text in first.items() if not is_missing(text)}
+    texts = {name: text for name, text in filled.items() if folded(text) not in MISSING_NUMBERS}
+    if any(looks_numeric(text) or (below[name] == text).any() for name, text in texts.items()):
+        return []
+    units = [text for name, text in texts.items() if below[name].map(looks_numeric).mean() > 0.5]
+    sure = len(set(units)) > 1 or any(UNIT.fullmatch(folded(text)) for text in units)
+    return units if sure else []
+
+
+def short_lines(cells: pd.DataFrame) -> str | None:
+    if (short := cells.isna().any(axis=1)).any():
+        lines = listed(cells.index[short].tolist())
+        return f"The header has {cells.shape[1]} fields, and there are fewer at line {lines}."
+    return None
+
+
+def find_columns(
+    cells: pd.DataFrame, option: str, values: list[str] | None, findings: Findings
+) -> list[str]:
     """The columns that an option names, whether it is repeated or lists them with commas."""
     header = list(cells.columns)
     names = [
         name.strip()
         for value in values or []
-        for name in ([value] if value.strip() in header else value.split(","))
+        for name in ([value] if folded(value) in map(folded, header) else value.split(","))
     ]
-    return [find_column(cells, option, name) for name in names]
+    found = []
+    for name in names:
+        with findings.noting_errors():
+            found.append(find_column(cells, option, name))
+    return found
 
 
 def find_column(cells: pd.DataFrame, option: str, name: str) -> str:
-    """The column of that name; case counts only if it tells two columns apart."""
+    """The column of that name; case and spacing count only if they tell two columns apart."""
     header = list(cells.columns)
     if name in header:
         return name
-    alike = [each for each in header if each.casefold() == name.strip().casefold()]
+    alike = [each for each in header if folded(each) == folded(name)]
     if len(alike) == 1:
         return alike[0]
     near = get_close_matches(name, header, n=1)

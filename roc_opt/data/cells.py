@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 BLANK_TEXTS = ("", "nan", "NaN", "<NA>")
+# What a laboratory writes before a value at the limit of its assay: <0.01, >=2000, *16.4.
+LIMIT_MARKS = "<>≤≥=* "
 _LONGEST_SHOWN = 40
 _MOST_LISTED = 6
 

@@ -11,12 +11,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data import patterns
-from roc_opt.data.cells import folded, is_missing, listed, shown, spelling, to_number
+from roc_opt.data import identifiers, patterns
+from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, listed, shown, spelling, to_number
 from roc_opt.data.shapes import Table
 from roc_opt.errors import (
     CellTypeError,
     DecimalCommaError,
+    IdentifierError,
     InputError,
     MissingValueError,
     TextInNumbersError,
@@ -25,8 +26,6 @@ from roc_opt.errors import (
 )
 
 _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period
-# Text with more different values than this is never taken for categories unless declared so.
-_MOST_LEVELS = 1_000
 
 BLANK, UNSEEN = -1, -2
 
@@ -47,19 +46,19 @@ class Column:
         if self.entries.dtype.kind in "biuf":
             return False
         if self._as_floats() is not None:
-            first_texts = [folded(value) for value in self.entries.head(_MOST_LEVELS)]
+            first_texts = [folded(value) for value in self.entries.head(identifiers.PROBE_ROWS)]
             if patterns.matches(patterns.ZERO_PADDED, first_texts).any():
-                self._refuse_identifiers(len(self._values))
+                self._refuse_text_identifiers(self.codes)
             return False
         texts = [folded(value) for value in self._values]
         if not np.isnan(self._parsed).any():
-            return False
+            return self._holds_bands(texts)
         is_date = patterns.matches(patterns.DATE, texts)
         if self._is_mostly(is_date):
             raise self._dates_error(self._values[is_date.argmax()])
         if self._is_mostly(self._looks_numeric(texts)):
             raise self._text_error(f" {_DECLARE}")
-        self._refuse_identifiers(len(set(texts)))
+        self._refuse_text_identifiers(pd.factorize(np.array(texts, object))[0][self.codes])
         return True
 
     def numbers(self, allow_infinite: bool = False) -> Floats:
@@ -73,7 +72,7 @@ class Column:
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f"{self.title} holds an infinite value ({numbers[infinite][0]}) "
-                f"{self._where(infinite)}. Use finite numbers, or drop those rows."
+                f"{self.where(infinite)}. Use finite numbers, or drop those rows."
             )
         return numbers
 
@@ -120,6 +119,30 @@ class Column:
         if not self.blank.all():
             numbers[~self.blank] = self.present.numbers()
         return numbers
+
+    @cached_property
+    def at_limit(self) -> Bools:
+        """Which entries are written as a detection limit, such as "<0.01"."""
+        if self.entries.dtype.kind in "biuf":
+            return np.zeros(len(self.entries), bool)
+        codes, values, _ = self._distinct
+        marked = [isinstance(v, str) and v.strip().startswith(tuple(LIMIT_MARKS)) for v in values]
+        return np.array([*marked, False])[codes]
+
+    def not_numbers(self) -> list[Any]:
+        """The different entries that spell no number."""
+        return list(self._values[np.isnan(self._parsed)])
+
+    def refuse_row_numbers(self) -> None:
+        """Refuse a column of numbers that identifies the rows; floats only if it is named so."""
+        name, dtype = self.entries.name, self.entries.dtype
+        measured = dtype.kind in "bf" and not identifiers.has_identifier_name(name)
+        if measured or isinstance(dtype, pd.Float64Dtype):
+            return
+        if identifiers.numbers_identify(name, self.numbers()):
+            raise self._identifier_error(
+                'If it really is a measurement, convert the column with astype("Float64").'
+            )
 
     def positions_or_marks(self, levels: Sequence[str]) -> Indices:
         """Each entry's position in some levels; else BLANK, or UNSEEN."""
@@ -192,11 +215,28 @@ class Column:
                     f"Complex data not supported: {self.title} holds {shown(value)}. "
                     "Use its real and imaginary parts as two columns."
                 )
-        return np.array([to_number(value) for value in self._values], dtype=np.float64)
+        numbers = np.array([to_number(value) for value in self._values], dtype=np.float64)
+        odd = np.isnan(numbers)
+        texts = [folded(value).lstrip(LIMIT_MARKS) for value in self._values[odd]]
+        if (grouped := patterns.matches(patterns.SURE_THOUSANDS, texts)).any():
+            grouped |= patterns.matches(patterns.THOUSANDS_COMMA, texts)
+        numbers[odd] = [
+            to_number(text.replace(",", "") if commas else text)
+            for text, commas in zip(texts, grouped, strict=True)
+        ]
+        return numbers
+
+    def _holds_bands(self, texts: list[str]) -> bool:
+        """Whether "<25" and the like name ranges: no number is plain, or one has both sides."""
+        sides = [
+            set(self._parsed[[text.startswith(marks) for text in texts]].tolist())
+            for marks in (("<", "≤"), (">", "≥"))
+        ]
+        return bool(self.at_limit.all() or sides[0] & sides[1])
 
     def _looks_numeric(self, texts: list[str]) -> Bools:
         """Which distinct values a person would read as numbers."""
-        is_number = ~np.isnan(self._parsed)
+        is_number = ~np.isnan([to_number(value) for value in self._values])
         looks_numeric = is_number | patterns.matches(patterns.FORMATTED_NUMBER, texts)
         # "<25" is a band among other bands, but a detection limit among numbers.
         if looks_numeric.any():
@@ -212,19 +252,20 @@ class Column:
     def _refuse_missing(self, missing: Bools) -> None:
         if missing.any():
             raise MissingValueError(
-                f"{self.title} has a missing value (NaN or empty) {self._where(missing)}. "
+                f"{self.title} has a missing value (NaN or empty) {self.where(missing)}. "
                 "Drop the incomplete rows or fill them in."
             )
 
-    def _refuse_identifiers(self, n_levels: int) -> None:
-        n_rows = len(self.entries)
-        nearly_unique = n_levels >= 10 and n_levels > 0.9 * n_rows
-        thinly_spread = n_levels > 60 and n_levels > n_rows / 5
-        if nearly_unique or thinly_spread or n_levels > _MOST_LEVELS:
-            raise UnusableColumnError(
-                f"{self.title} looks like identifiers or free text: {n_levels:,} different values "
-                f"in {n_rows:,} rows, such as {shown(self._values[0])}. Drop it. {_DECLARE}"
-            )
+    def _refuse_text_identifiers(self, codes: Indices) -> None:
+        if identifiers.texts_identify(self.entries.name, np.bincount(codes)):
+            raise self._identifier_error(_DECLARE)
+
+    def _identifier_error(self, advice: str) -> IdentifierError:
+        return IdentifierError(
+            f"{self.title} looks like identifiers or free text: {len(self._values):,} different "
+            f"values in {len(self.entries):,} rows, such as {shown(self._values[0])}. Drop it. "
+            f"{advice}"
+        )
 
     def _dates_error(self, value: Any) -> UnusableColumnError:
         return UnusableColumnError(
@@ -254,11 +295,13 @@ class Column:
         )
 
     def _example(self, code: int | np.intp) -> str:
-        return f"{shown(self._values[code])} {self._where(self.codes == code)}"
+        return f"{shown(self._values[code])} {self.where(self.codes == code)}"
 
-    def _where(self, rows: Bools) -> str:
+    def where(self, rows: Bools) -> str:
         index = self.entries.index
         first = f"at {index.name or 'index'} {shown(index[int(rows.argmax())])}"
+        if np.count_nonzero(rows) == 2:
+            return f"{first} and {shown(index[int(np.flatnonzero(rows)[1])])}"
         others = np.count_nonzero(rows) - 1
         return f"{first} (and {others:,} more)" if others else first
 

@@ -31,7 +31,7 @@ from roc_opt.errors import InputError
 class Source:
     """The table before any split, and the positions of the columns that a fit may use.
 
-    The kinds of its columns and its categories serve every split, so that none meets an unseen one.
+    It says which columns are categories, for every split. All else is learnt from a fit's own rows.
     """
 
     table: Table
@@ -47,18 +47,20 @@ class Source:
 
     @cached_property
     def levels(self) -> dict[int, list[str]]:
-        """The categories of each column that holds any."""
+        """The categories of each column that holds any. Dates and identifiers are refused."""
         check_size(len(self.table), len(self.used))
         if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
             return {}
         present = {
             j: each.present for j, each in self.header.columns(self.table, self.used).items()
         }
-        return {
-            j: each.levels()
-            for j, each in present.items()
-            if len(each.entries) and each.holds_categories()
-        }
+        levels = {}
+        for j, each in present.items():
+            if len(each.entries) and each.holds_categories():
+                levels[j] = each.levels()
+            elif self.header.names is not None:
+                each.refuse_row_numbers()
+        return levels
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 TableLike: TypeAlias = pd.DataFrame | Mapping[Any, ArrayLike] | Sequence[Sequence[Any]] | ArrayLike
-Label: TypeAlias = Hashable
+Label: TypeAlias = Hashable | list[Any]
 RandomState: TypeAlias = int | np.random.RandomState | None
 
 

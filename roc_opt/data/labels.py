@@ -1,6 +1,7 @@
 """A user's two labels, and which of them is positive. That is never guessed."""
 
 import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,8 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Indices
-from roc_opt.data.cells import folded, is_missing, listed, plain, shown, to_number
-from roc_opt.data.inputs import Label
+from roc_opt.data.cells import folded, is_missing, listed, plain, shown, spelling, to_number
 from roc_opt.data.shapes import as_vector
 from roc_opt.errors import InputError, MissingValueError, PositiveLabelError
 
@@ -20,7 +20,35 @@ _KNOWN_POSITIVE: dict[frozenset[_Key], _Key] = {
     frozenset({0, 1}): 1,
     frozenset({-1, 1}): 1,
     frozenset({"no", "yes"}): "yes",
+    frozenset({"n", "y"}): "y",
 }
+_MOST_NAMED, _MOST_LABELS = 6, 1_000
+
+
+class SeveralLabels(str):
+    """The name of a class that has several labels, such as "colon or lung".
+
+    It is text that knows its members, so it can go wherever a label goes.
+    """
+
+    members: tuple[Any, ...]
+
+    @staticmethod
+    def of(labels: Iterable[Any]) -> Any:
+        """One label stands for itself."""
+        members = sorted((plain(m) for label in labels for m in members_of(label)), key=_sort_key)
+        if len(members) == 1:
+            return members[0]
+        *first, last = map(spelling, members)
+        if len(members) > _MOST_NAMED:
+            first, last = first[: _MOST_NAMED - 1], f"{len(members) - _MOST_NAMED + 1:,} others"
+        name = SeveralLabels(f"{', '.join(first)} or {last}")
+        name.members = tuple(members)
+        return name
+
+
+def members_of(label: Any) -> tuple[Any, ...]:
+    return label.members if isinstance(label, SeveralLabels) else (label,)
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,13 +58,13 @@ class Labels:
     Attributes
     ----------
     classes : array of shape (2,)
-        Both labels, sorted.
+        Both labels, sorted. A class of several labels has a name such as "colon or lung".
     pos_label : scalar
         The one that is positive.
     """
 
     classes: NDArray[Any]
-    pos_label: Label
+    pos_label: Hashable
 
     @property
     def pos_index(self) -> int:
@@ -50,15 +78,18 @@ class Labels:
     def encode(self, y: ArrayLike) -> Bools:
         """Which of some new labels are positive, shape (rows,); they may be all of one class."""
         values, codes = _factorise(y)
-        keys = [_key(value) for value in values]
-        known = {_key(label) for label in self.classes}
-        for value, key in zip(values, keys, strict=True):
-            if key not in known:
+        known = {
+            label_key(member): position == self.pos_index
+            for position, label in enumerate(self.classes)
+            for member in (label, *members_of(label))
+        }
+        for value in values:
+            if label_key(value) not in known:
                 raise InputError(
                     f"y holds the label {shown(value)}, which is not one of the classes seen in "
                     f"training: {listed(self.classes)}."
                 )
-        return _rows_with(_key(self.classes[self.pos_index]), keys, codes)
+        return _rows_with([known[label_key(value)] for value in values], codes)
 
     def decode(self, positive: Bools) -> NDArray[Any]:
         """The user's label for each decision, in the shape of ``positive``."""
@@ -68,26 +99,48 @@ class Labels:
 def read_labels(y: Any, pos_label: Any = None) -> tuple[Bools, Labels]:
     """Which rows are positive, shape (rows,), and the two labels.
 
-    0/1, ±1, booleans, yes/no and true/false need no ``pos_label``; any other pair does. Case and
-    outer spaces don't count, and "2" is the same label as 2.
+    0/1, ±1, booleans, yes/no, y/n and true/false need no ``pos_label``; any other pair does. With
+    a list, every other label is negative. Case and outer spaces don't count, and "2" is 2.
     """
     values, codes = _factorise(y)
-    keys = [_key(value) for value in values]
+    keys = [label_key(value) for value in values]
     # Where a label has several spellings, the commonest stands for it.
     order = np.argsort(-np.bincount(codes), stable=True) if len(keys) > 2 else range(len(keys))
     spelt_at: dict[_Key, int] = {}
     for position in order:
         spelt_at.setdefault(keys[position], int(position))
     classes = values[sorted(spelt_at.values())]
+    if pd.api.types.is_list_like(pos_label):
+        classes, pos_label = _two_sides(classes, list(pos_label))
     _check_two(classes)
     if _sort_key(classes[1]) < _sort_key(classes[0]):
         classes = classes[[1, 0]]
     positive_key = _positive_key(classes, pos_label)
-    labels = Labels(classes, plain(values[spelt_at[positive_key]]))
-    return _rows_with(positive_key, keys, codes), labels
+    label = next(plain(each) for each in classes if label_key(each) == positive_key)
+    wanted = {label_key(member) for member in (label, *members_of(label))}
+    return _rows_with([key in wanted for key in keys], codes), Labels(classes, label)
 
 
-def _key(value: Any) -> _Key:
+def _two_sides(classes: NDArray[Any], named: list[Any]) -> tuple[NDArray[Any], Any]:
+    """The labels as two classes, and the positive one."""
+    labels = [member for label in classes for member in members_of(label)]
+    keys, wanted = {label_key(label) for label in labels}, {label_key(label) for label in named}
+    if absent := [label for label in named if label_key(label) not in keys]:
+        raise PositiveLabelError(
+            f"pos_label lists {listed(absent)}, but the labels are {listed(labels)}."
+        )
+    if not wanted or wanted == keys:
+        raise PositiveLabelError(f"pos_label must list some but not all of {listed(labels)}.")
+    positive = SeveralLabels.of(label for label in labels if label_key(label) in wanted)
+    if len(labels) == 2:
+        return classes, positive
+    negative = SeveralLabels.of(label for label in labels if label_key(label) not in wanted)
+    # Both are then text, so that they can be sorted and stored together.
+    pair = [each if isinstance(each, str) else spelling(each) for each in (negative, positive)]
+    return np.array(pair, object), pair[1]
+
+
+def label_key(value: Any) -> _Key:
     """What identifies a label, however it is stored or typed on a command line."""
     text = folded(value)
     if text.removeprefix("-").isdecimal():
@@ -116,7 +169,7 @@ def _factorise(y: Any) -> tuple[NDArray[Any], Indices | Bools]:
         codes, values = pd.factorize(vector)
     except TypeError:
         raise InputError("Unknown label type: each label must be a number or text.") from None
-    if vector.dtype.kind in "iuf" and len(values) > 3:
+    if vector.dtype.kind in "iuf" and len(values) > _MOST_LABELS:
         _check_two(values)  # scores passed as labels: don't go through them one by one
     missing = np.array([*map(is_missing, values), True])[codes]
     if missing.any():
@@ -129,8 +182,8 @@ def _factorise(y: Any) -> tuple[NDArray[Any], Indices | Bools]:
     return values.astype(vector.dtype), codes
 
 
-def _rows_with(key: _Key, keys: list[_Key], codes: Indices | Bools) -> Bools:
-    wanted: Bools = np.array([other == key for other in keys])
+def _rows_with(chosen: list[bool], codes: Indices | Bools) -> Bools:
+    wanted: Bools = np.array(chosen)
     if codes.dtype == np.bool_:
         return codes.astype(np.bool_, copy=False) if wanted[1] else np.logical_not(codes)
     return wanted[codes]
@@ -147,12 +200,13 @@ def _check_two(classes: NDArray[Any]) -> None:
         found = "continuous values" if continuous else "classes"
         raise InputError(
             f"Only binary classification is supported. y has {len(classes):,} {found} "
-            f"({listed(classes)}): reduce them to two labels."
+            f"({listed(classes)}): reduce them to two labels, or give pos_label a list of the "
+            "positive ones."
         )
 
 
 def _positive_key(classes: NDArray[Any], pos_label: Any) -> _Key:
-    keys = frozenset(_key(label) for label in classes)
+    keys = frozenset(label_key(label) for label in classes)
     if pos_label is None:
         if keys not in _KNOWN_POSITIVE:
             raise PositiveLabelError(
@@ -160,9 +214,9 @@ def _positive_key(classes: NDArray[Any], pos_label: Any) -> _Key:
                 "class is never guessed: name it with pos_label."
             )
         return _KNOWN_POSITIVE[keys]
-    if _key(pos_label) not in keys:
+    if label_key(pos_label) not in keys:
         raise PositiveLabelError(
             f"pos_label={shown(pos_label)} is not one of the labels: use {shown(classes[0])} or "
             f"{shown(classes[1])}."
         )
-    return _key(pos_label)
+    return label_key(pos_label)

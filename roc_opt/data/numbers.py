@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from roc_opt.arrays import Floats
+from roc_opt.data.cells import shown, to_number
 from roc_opt.data.columns import column_from, columns_of
-from roc_opt.data.shapes import as_table, as_vector, check_length, check_size
+from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size
 from roc_opt.errors import InputError
 
 
@@ -14,21 +16,41 @@ def read_matrix(X: Any) -> Floats:
     """X as finite, C-contiguous floats, shape (rows, columns); not a copy if it already is."""
     table = as_table(X)
     check_size(*table.shape)
-    if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
-        matrix = np.ascontiguousarray(table, dtype=np.float64)
-        # A sum finds NaN and infinity in one pass, with no mask the size of the data.
-        with np.errstate(over="ignore", invalid="ignore"):
-            if np.isfinite(matrix.sum()):
-                return matrix
+    if (matrix := finite_matrix(table)) is not None:
+        return matrix
     matrix = np.empty(table.shape)
     for position, column in enumerate(columns_of(table)):
         matrix[:, position] = column.numbers()
     return matrix
 
 
+def finite_matrix(table: Table) -> Floats | None:
+    """An array of numbers as floats; None if its columns need to be read one by one."""
+    if not isinstance(table, np.ndarray) or table.dtype.kind not in "biuf":
+        return None
+    matrix = np.ascontiguousarray(table, dtype=np.float64)
+    # A sum finds NaN and infinity in one pass, with no mask the size of the data.
+    with np.errstate(over="ignore", invalid="ignore"):
+        return matrix if np.isfinite(matrix.sum()) else None
+
+
 def read_scores(scores: Any, n_rows: int | None = None, name: str = "scores") -> Floats:
     """Scores as floats, shape (rows,); ±inf is a score and NaN is not."""
-    return read_vector(scores, n_rows, name, allow_infinite=True)
+    grades = ranks_of_grades(scores)
+    return read_vector(scores if grades is None else grades, n_rows, name, allow_infinite=True)
+
+
+def ranks_of_grades(scores: Any) -> Floats | None:
+    """Ordered categories as 0, 1, 2, …; None for other scores, and for rising numbers."""
+    if isinstance(scores, pd.DataFrame) and scores.shape[1] == 1:
+        scores = scores.iloc[:, 0]
+    dtype = getattr(scores, "dtype", None)
+    if not isinstance(dtype, pd.CategoricalDtype) or not dtype.ordered:
+        return None
+    if (np.diff([to_number(grade) for grade in dtype.categories]) > 0).all():
+        return None
+    codes = pd.Categorical(scores).codes
+    return np.where(codes < 0, np.nan, codes.astype(np.float64))
 
 
 def read_vector(values: Any, n_rows: int | None, name: str, allow_infinite: bool) -> Floats:
@@ -37,4 +59,7 @@ def read_vector(values: Any, n_rows: int | None, name: str, allow_infinite: bool
         check_length(name, len(vector), n_rows)
     if len(vector) == 0:
         raise InputError(f"{name} is empty; at least one row is needed.")
-    return np.ascontiguousarray(column_from(name, vector).numbers(allow_infinite))
+    column = column_from(name, vector)
+    if not allow_infinite and column.at_limit.any():
+        raise InputError(f"{name} must be plain numbers, not {shown(vector[column.at_limit][0])}.")
+    return np.ascontiguousarray(column.numbers(allow_infinite))

@@ -32,7 +32,9 @@ NUMBER_WITH_UNIT = re.compile(
 )
 DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+(e[-+]?\d+)?")
 THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-CENSORED_NUMBER = re.compile(rf"[<>≤≥]=?\s*-?{_DIGITS}")
+# Commas mark thousands for certain if a decimal point follows, or if there are two.
+SURE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+|,\d{3})")
+CENSORED_NUMBER = re.compile(rf"([<>≤≥]=?|\*+)\s*-?{_DIGITS}")
 ZERO_PADDED = re.compile(r"0\d+")
 
 

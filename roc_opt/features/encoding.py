@@ -9,12 +9,13 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Floats
-from roc_opt.data.dataset import Source
+from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.numbers import read_matrix
+from roc_opt.data.numbers import finite_matrix
 from roc_opt.data.shapes import Table, as_table, check_size
 from roc_opt.errors import InputError
+from roc_opt.features.learning import learnt_terms
 from roc_opt.features.terms import Category, Number, Term
 
 
@@ -30,13 +31,20 @@ class Encoding:
             raise InputError(f"A term reads none of the table's {self.header.width} columns.")
 
     @classmethod
-    def of(cls, source: Source) -> "Encoding":
-        """Numbers as they are, and categories as indicators."""
-        levels = source.levels
-        terms = [Category(j, tuple(levels[j])) if j in levels else Number(j) for j in source.used]
+    def of(cls, rows: Dataset | Source) -> "Encoding":
+        """Numbers as they are, and categories as indicators.
+
+        From a fit's rows it learns how to treat blanks and rare categories. From a source alone it
+        learns nothing: every category has a feature, and a blank number stays NaN.
+        """
+        source = rows.source if isinstance(rows, Dataset) else rows
+        terms = learnt_terms(rows) if isinstance(rows, Dataset) else _plain_terms(source)
         encoding = cls(source.header, tuple(terms))
         if not encoding.names:
-            raise InputError("Every column of X holds a single category; add one that varies.")
+            raise InputError(
+                "Every column of X holds a single category, or only rare ones, or is blank "
+                "throughout a class; add one that varies."
+            )
         return encoding
 
     @cached_property
@@ -63,8 +71,8 @@ class Encoding:
         """The features, shape (rows, features); X itself if it already is that."""
         table = as_table(X)
         check_size(len(table), len(self.names), self._advice)
-        if self.is_identity(table):
-            return read_matrix(table)
+        if self.is_identity(table) and (matrix := finite_matrix(table)) is not None:
+            return matrix
         columns = self.header.columns(table, self.used)
         matrix = np.empty((len(table), len(self.names)))
         for term, span in zip(self.terms, self.spans, strict=True):
@@ -78,7 +86,7 @@ class Encoding:
 
     @cached_property
     def _plain_width(self) -> int | None:
-        plain = [term.column if type(term) is Number else -1 for term in self.terms]
+        plain = [t.column if type(t) is Number and not t.flagged else -1 for t in self.terms]
         return len(plain) if plain == list(range(self.header.width)) else None
 
     @cached_property
@@ -88,6 +96,17 @@ class Encoding:
             return "Use fewer rows or columns."
         title = self.header.titles[self.terms[np.argmax(sizes)].column]
         return f"Use fewer rows or columns. Column {title!r} gives the most, {max(sizes):,}."
+
+
+def _plain_terms(source: Source) -> list[Term]:
+    levels = source.levels
+    columns = source.header.columns(source.table, list(levels))
+    return [
+        Category(j, tuple(levels[j]), 0, flagged=bool(columns[j].blank.any()))
+        if j in levels
+        else Number(j, np.nan)
+        for j in source.used
+    ]
 
 
 def encode_table(X: TableLike) -> pd.DataFrame:
@@ -105,7 +124,8 @@ def encode_table(X: TableLike) -> pd.DataFrame:
     -------
     DataFrame of shape (rows, features)
         Numbers as they were, and a 0/1 column such as "job=student" for each category but the
-        first. The index of a frame is kept.
+        first. A blank number stays NaN, and blank categories get a column such as "job is blank".
+        The index of a frame is kept.
     """
     table = as_table(X)
     encoding = Encoding.of(Source.whole(table))

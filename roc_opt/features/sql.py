@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 
-from roc_opt.data.cells import BLANK_TEXTS, folded, to_number
+from roc_opt.data.cells import BLANK_TEXTS, LIMIT_MARKS, folded, to_number
 from roc_opt.errors import InputError
 
 # SQLite refuses an expression more than 1,000 operators deep.
@@ -18,24 +18,38 @@ def number(value: float) -> str:
 
 
 def quantity(title: str) -> str:
-    """A column of numbers. SQLite would read text as 0, and a name that it lacks as text."""
-    value = f"CAST({name(title)} AS DOUBLE PRECISION)"
-    is_number = f"{name(title)} = {value} OR {name(title)} = CAST({name(title)} AS NUMERIC)"
-    return f"(CASE WHEN {is_number} THEN {value} END)"
+    """A column of numbers, which may be written as "<0.01" or "5,902.4"; NULL for other text."""
+    bare = f"LTRIM({_trimmed(title)}, {text(LIMIT_MARKS)})"
+    grouped = f"{bare} LIKE '%_,___._%' OR {bare} LIKE '%_,___,___'"
+    digits = f"REPLACE({bare}, CASE WHEN {grouped} THEN ',' ELSE '' END, '')"
+    return f"COALESCE({_plain(name(title))}, {_plain(digits)})"
+
+
+def _plain(cell: str) -> str:
+    """SQLite would read text as 0, and a name that it lacks as text."""
+    value = f"CAST({cell} AS DOUBLE PRECISION)"
+    return f"(CASE WHEN {cell} = {value} OR {cell} = CAST({cell} AS NUMERIC) THEN {value} END)"
 
 
 def by_category(title: str, values: Mapping[str, float], other: str = "NULL") -> str:
     """A value for each category, whatever its case and outer spaces. Codes match by value."""
     codes = {to_number(level): value for level, value in values.items()}
     if len(codes) == len(values) and all(map(math.isfinite, codes)):
-        cell, keys = quantity(title), {number(code): value for code, value in codes.items()}
+        cell, keys = _plain(name(title)), {number(code): value for code, value in codes.items()}
     else:
         cell = f"LOWER({_trimmed(title)})"
         keys = {
             f"LOWER({text(each)})": v for level, v in values.items() for each in _spellings(level)
         }
     cases = " ".join(f"WHEN {key} THEN {number(value)}" for key, value in keys.items())
+    if other != "NULL":
+        # SQLite reads the name of a column that it lacks as text, which is no new category.
+        other = f"(CASE WHEN {_trimmed(title)} = {text(title.strip())} THEN NULL ELSE {other} END)"
     return f"(CASE {cell} {cases} ELSE {other} END)"
+
+
+def unless_blank(title: str, value: str, blank: str) -> str:
+    return f"(CASE WHEN {is_blank(title)} THEN {blank} ELSE {value} END)"
 
 
 def is_blank(title: str) -> str:

@@ -4,15 +4,18 @@ A new kind of term is a subclass with its own ``kind``. Rules then print, save a
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.columns import Column
+from roc_opt.errors import InputError
 from roc_opt.features import sql
+
+POOLED = "(other)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,15 +51,38 @@ class Number(Term):
     """The column as it is."""
 
     kind = "number"
+    fill: float | None = None
+    """What a blank counts as; with None it is refused."""
+    flagged: bool = False
+    """Whether a second feature is 1 for a blank."""
+
+    def __post_init__(self) -> None:
+        if self.fill in (np.inf, -np.inf) or (self.flagged and self.fill is None):
+            raise InputError("A number's fill must be finite, and a flagged one needs a fill.")
+
+    def value_features(self, size: int) -> range:
+        return range(1)
 
     def names(self, titles: Sequence[str]) -> list[str]:
-        return [titles[self.column]]
+        return [titles[self.column], *[blank_name(titles[self.column])] * self.flagged]
 
     def encode(self, columns: Mapping[int, Column]) -> Floats:
-        return columns[self.column].numbers()[:, None]
+        column = columns[self.column]
+        if self.fill is None:
+            return column.numbers()[:, None]
+        values = np.where(column.blank, self.fill, column.numbers_or_nan())
+        return np.column_stack([values, column.blank]) if self.flagged else values[:, None]
+
+    @property
+    def blank_features(self) -> Floats:
+        return np.array([self.fill, *[1.0] * self.flagged])
 
     def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        return f"{sql.number(coef[0])} * {sql.quantity(titles[self.column])}"
+        title = titles[self.column]
+        value = f"{sql.number(coef[0])} * {sql.quantity(title)}"
+        if self.fill is None:
+            return value
+        return sql.unless_blank(title, value, sql.number(float(coef @ self.blank_features)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +91,69 @@ class Category(Term):
 
     kind = "category"
     levels: tuple[str, ...]
+    usual: int | None = None
+    """The position of the level that stands in for what has no feature; None refuses that."""
+    pooled: bool = False
+    """Whether all other categories share a feature."""
+    flagged: bool = False
+    """Whether blanks have one, which comes last."""
+
+    def __post_init__(self) -> None:
+        refuses = self.usual is None and not (self.pooled or self.flagged)
+        if not self.levels or not (refuses or self.usual in range(len(self.levels))):
+            raise InputError("A category needs levels, and the position of its usual one.")
+
+    def value_features(self, size: int) -> range:
+        return range(size - self.flagged)
 
     def names(self, titles: Sequence[str]) -> list[str]:
-        return [f"{titles[self.column]}={level}" for level in self.levels[1:]]
+        title = titles[self.column]
+        names = [f"{title}={level}" for level in [*self.levels[1:], *[POOLED] * self.pooled]]
+        return names + [blank_name(title)] * self.flagged
+
+    @property
+    def slots(self) -> Indices:
+        """The feature of each level, then of UNSEEN and BLANK, counted from 1; 0 is none."""
+        size, usual = len(self.levels), self.usual or 0
+        other, blank = size if self.pooled else usual, size + self.pooled if self.flagged else usual
+        return np.array([*range(size), other, blank])
 
     def encode(self, columns: Mapping[int, Column]) -> Bools:
-        positions = columns[self.column].positions_in(list(self.levels))
-        return np.equal.outer(positions, np.arange(1, len(self.levels)))
+        column = columns[self.column]
+        if self.usual is None:
+            slots = column.positions_in(list(self.levels))
+        else:
+            slots = self.slots[column.positions_or_marks(self.levels)]
+        return np.equal.outer(slots, np.arange(1, self.slots.max() + 1))
 
     def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        return sql.by_category(titles[self.column], dict(zip(self.levels, [0, *coef], strict=True)))
+        *own, other, blank = np.r_[0.0, coef][self.slots]
+        title, values = titles[self.column], dict(zip(self.levels, own, strict=True))
+        if self.usual is None:
+            return sql.by_category(title, values)
+        present = sql.by_category(title, values, sql.number(other))
+        return sql.unless_blank(title, present, sql.number(blank))
+
+
+def blank_name(title: str) -> str:
+    return f"{title} is blank"
+
+
+def remarks(terms: Iterable[Term], titles: Sequence[str]) -> list[str]:
+    """What a printed rule must add about blanks and other categories."""
+    fills, lines, flagged = [], [], False
+    for term in terms:
+        title = titles[term.column]
+        if isinstance(term, Number) and term.fill is not None:
+            fills.append(f"{repr(term.fill + 0.0).removesuffix('.0')} in {title}")
+            flagged |= term.flagged
+        elif isinstance(term, Category) and term.usual is not None and term.names(titles):
+            usual = repr(term.levels[term.usual])
+            other = POOLED if term.pooled else usual
+            blank = "" if term.flagged else f", and a blank as {usual}"
+            lines.append(
+                f"In {title}, {term.levels[0]!r} is the baseline. A rare or new category counts "
+                f"as {other}{blank}."
+            )
+    also = ', and also adds its "is blank" term, if any' * flagged
+    return [f"A blank counts as {', '.join(fills)}{also}."] * bool(fills) + lines

@@ -20,7 +20,7 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.curves.geometry import Mixture
 from roc_opt.data.cells import listed, plain, shown
-from roc_opt.data.labels import Labels, read_labels
+from roc_opt.data.labels import Labels, SeveralLabels, read_labels
 from roc_opt.errors import InputError, RuleFileError
 from roc_opt.files import written_whole
 from roc_opt.rules import curved_scores, randomised, two_stage  # noqa: F401 (they define kinds)
@@ -80,6 +80,8 @@ def _checksum(content: Any) -> str:
 
 def _write(value: Any) -> Any:
     value = plain(value.tolist() if isinstance(value, np.ndarray) else value)
+    if isinstance(value, SeveralLabels):
+        return _write(value.members)
     if isinstance(value, Labels):
         negative, positive = value.mirrored().pos_label, value.pos_label
         return {"negative": _write(negative), "positive": _write(positive)}
@@ -123,11 +125,7 @@ def _read(hint: Any, value: Any, where: str) -> Any:
             return tuple(_read(inner, each, f"{where}[{k}]") for k, each in enumerate(value))
     elif isinstance(value, dict):
         if hint is Labels and set(value) == {"negative", "positive"}:
-            pair = [value["negative"], value["positive"]]
-            if not all(isinstance(each, str | int | float) for each in pair):
-                raise InputError(f"{where} must be text, numbers or booleans.")
-            mixed = isinstance(pair[0], str) != isinstance(pair[1], str)
-            return read_labels(np.array(pair, object if mixed else None), pair[1])[1]
+            return _read_labels([value["negative"], value["positive"]], where)
         if hint is Mixture or (is_dataclass(hint) and hint is not Labels):
             return _read_object(hint, dict(value), where)
     elif hint is float and (value in ("inf", "-inf") or type(value) in (int, float)):
@@ -136,6 +134,15 @@ def _read(hint: Any, value: Any, where: str) -> Any:
     elif type(value) is hint or hint is Hashable:
         return value
     raise InputError(f"{where} cannot be {shown(value)}.")
+
+
+def _read_labels(pair: list[Any], where: str) -> Labels:
+    sides = [each if isinstance(each, list) and each else [each] for each in pair]
+    if not all(isinstance(label, str | int | float) for side in sides for label in side):
+        raise InputError(f"{where} must be text, numbers or booleans, or lists of them.")
+    labels = [*sides[0], *sides[1]]
+    mixed = len({isinstance(label, str) for label in labels}) > 1
+    return read_labels(np.array(labels, object if mixed else None), sides[1])[1]
 
 
 def _read_array(values: list[Any], where: str) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from itertools import pairwise
@@ -11,6 +12,7 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.features import sql
+from roc_opt.features.terms import Number, blank_name
 from roc_opt.rules.scores import FormulaScore
 
 if TYPE_CHECKING:
@@ -55,9 +57,31 @@ class MarkerCuts:
         return self.score.on(features)
 
     @property
+    def _blank(self) -> tuple[Number, int] | None:
+        """The marker's term and the call for a blank, unless blanks are refused."""
+        encoding = self.score.encoding
+        for term, span in zip(encoding.terms, encoding.spans, strict=True):
+            if isinstance(term, Number) and term.fill is not None and span.start == self.feature:
+                features = np.zeros((1, len(encoding.names)))
+                features[:, span] = term.blank_features
+                return term, int(self.rule.calls(self.score.on(features))[0])
+        return None
+
+    @property
+    def own_blank_call(self) -> int | None:
+        """The call for a blank, if blanks have a feature and so count as no value."""
+        return blank[1] if (blank := self._blank) and blank[0].flagged else None
+
+    @property
     def goes_up(self) -> Bools:
         """Whether a value exactly at each cut gets the call above it."""
         return np.asarray(self.rule.calls(self.scores_at(self.cuts)) == self.calls[1:])
+
+    def decide_rows(self, features: Floats) -> Indices:
+        calls = self.decide(features[:, self.feature])
+        if (blank := self.own_blank_call) is not None:
+            calls[features[:, self.feature + 1] == 1] = blank
+        return calls
 
     def decide(self, values: Floats) -> Indices:
         passed = np.where(self.goes_up, values[:, None] >= self.cuts, values[:, None] > self.cuts)
@@ -89,7 +113,7 @@ class MarkerCuts:
                 stretches.append(f"{self.name} {'≥' if low[1] else '>'} {low[0]}")
             else:
                 stretches.append(f"{self.name}{below or ' has any value'}")
-        return stretches
+        return stretches + [blank_name(self.name)] * (self.own_blank_call == call)
 
     def to_sql(self) -> str:
         x = self.score.feature_sql()[self.feature]
@@ -97,4 +121,12 @@ class MarkerCuts:
             f"WHEN {x} {'<' if up else '<='} {sql.number(cut)} THEN {call} "
             for cut, up, call in zip(self.cuts, self.goes_up, self.calls, strict=False)
         ]
+        if blank := self._blank:
+            cases.insert(0, f"WHEN {sql.is_blank(self.name)} THEN {blank[1]} ")
         return f"CASE {''.join(cases)}WHEN {x} IS NOT NULL THEN {self.calls[-1]} END"
+
+
+def remarks_on(rule: ThresholdRule, without: Collection[int] = ()) -> list[str]:
+    """Its score's remarks, unless its cuts already say where a blank goes."""
+    cuts = MarkerCuts.of(rule)
+    return [] if cuts and cuts.own_blank_call is not None else rule.score.remarks(without)

@@ -1,7 +1,7 @@
 """Scores: a number for each row of a user's table, higher for positives."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
@@ -12,12 +12,13 @@ import pandas as pd
 from roc_opt.arrays import Floats
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.numbers import read_scores
+from roc_opt.data.numbers import ranks_of_grades, read_scores
 from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
 from roc_opt.features import sql
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.terms import Number, Term
+from roc_opt.features.merging import merged
+from roc_opt.features.terms import Number, Term, remarks
 
 MARGIN, RATIO, GIVEN = "arbitrary units", "log-likelihood ratio", "units as given"
 # Rounding error: of a score in double and in single precision, and of a sum beside its terms.
@@ -68,6 +69,12 @@ class Score(ABC):
     def describe(self) -> str:
         """What follows "The score is"."""
         return "the sum of these terms"
+
+    def remarks(self, without: Collection[int] = ()) -> list[str]:
+        """How it treats blanks and other categories, in all its columns but these."""
+        needed = set(self.used) - set(without)
+        terms = (self.linear or self).column_terms
+        return remarks((term for term in terms if term.column in needed), self.header.titles)
 
     def negated(self) -> Self:
         return replace(self, **{name: -getattr(self, name) for name in self.signed})
@@ -192,10 +199,10 @@ class LinearScore(FormulaScore):
     @property
     def marker(self) -> int | None:
         alone = len(self._active) == 1 and type(self._active[0][0]) is Number
-        return int(np.flatnonzero(self.coef)[0]) if alone else None
+        return int(np.flatnonzero(self.coef)[0]) if alone and self._active[0][1][0] else None
 
     def crossings(self, level: float) -> Floats:
-        return np.array([(level - self.intercept) / self.coef.sum()])
+        return np.array([(level - self.intercept) / self._active[0][1][0]])
 
     @property
     def cancellation(self) -> float:
@@ -222,6 +229,8 @@ class GivenScore(LinearScore):
         given: Any = X
         if isinstance(X, dict) or (isinstance(X, pd.DataFrame) and X.shape[1] > 1):
             given = self.header.select(X)
+        if ranks_of_grades(given) is not None:
+            raise InputError("A rule keeps no order of categories; pass their numbers, .cat.codes.")
         # Finite scores leave room for a threshold beyond them all.
         return self.on(np.nan_to_num(read_scores(given, name="X (precomputed scores)"))[:, None])
 
@@ -259,16 +268,46 @@ class SumScore(Score):
     def __call__(self, X: TableLike) -> Floats:
         return np.asarray(sum(part(X) for part in self.parts))
 
+    @cached_property
+    def _merged(self) -> LinearScore | None:
+        """As one table of terms, if the parts have one."""
+        by_columns: dict[tuple[int, ...], list[tuple[Term, Floats]]] = {}
+        intercept = 0.0
+        for part in self.parts:
+            if (linear := part.linear) is None:
+                return None
+            intercept += linear.intercept
+            for term, coef in linear.encoding.split(linear.coef):
+                by_columns.setdefault(term.columns, []).append((term, coef))
+        sums = [each for same in by_columns.values() if (each := merged(same))]
+        if not sums or len(sums) < len(by_columns):
+            return None
+        terms, coefs, constants = zip(*sums, strict=True)
+        return LinearScore(
+            Encoding(self.header, terms), np.hstack(coefs), intercept + sum(constants)
+        )
+
     def terms(self) -> "pd.Series[float] | None":
+        if self._merged:
+            return self._merged.terms()
         tables = [table for part in self.parts if (table := part.terms()) is not None]
         if len(tables) < len(self.parts):
             return None
-        slopes = pd.concat([table.iloc[:-1] for table in tables]).groupby(level=0, sort=False).sum()
+        slopes = [table.iloc[:-1].add_prefix(f"part {k}: ") for k, table in enumerate(tables, 1)]
         intercept = pd.Series({"intercept": sum(table.iloc[-1] for table in tables)})
-        return pd.concat([slopes, intercept]).rename("coefficient")
+        return pd.concat([*slopes, intercept]).rename("coefficient")
 
     def describe(self) -> str:
-        return " plus ".join(dict.fromkeys(part.describe() for part in self.parts))
+        if self._merged:
+            return self._merged.describe()
+        parts = (f"\npart {k} is {part.describe()}" for k, part in enumerate(self.parts, 1))
+        return f"the sum of {len(self.parts)} parts:{''.join(parts)}"
+
+    def remarks(self, without: Collection[int] = ()) -> list[str]:
+        if self._merged:
+            return self._merged.remarks(without)
+        numbered = enumerate(self.parts, 1)
+        return [f"Part {k}: {line}" for k, part in numbered for line in part.remarks(without)]
 
     def negated(self) -> Self:
         return replace(self, parts=tuple(part.negated() for part in self.parts))

@@ -1,0 +1,139 @@
+"""What a user should know about the table that a rule is fitted on."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.cells import listed, shown, spelling
+from roc_opt.data.columns import Column
+from roc_opt.data.dataset import Dataset
+from roc_opt.features.learning import blank_classes, departure, learnt_category
+from roc_opt.features.wild import Tamed
+
+# In standard errors.
+GOES_WITH_LABEL = 3.0
+# One column gives the label away with this AUC, if each class has so many cases.
+TELLING_AUC, FEWEST_CASES = 0.98, 10
+ROWS_OF_A_CLASS = 1_000
+CODE = re.compile(r"-9|-?9{2,}[6-9]?")
+
+
+def table_notes(
+    data: Dataset, columns: Mapping[int, Column], levels: Mapping[int, list[str]]
+) -> list[str]:
+    """On these columns of the rows, of which those with levels are categories."""
+    notes: list[str] = []
+    gappy: list[str] = []
+    telling: list[str] = []
+    classes = map(np.flatnonzero, (data.positive, ~data.positive))
+    probe = np.hstack([rows[:: len(rows) // ROWS_OF_A_CLASS + 1] for rows in classes])
+    for j, column in columns.items():
+        if column.blank.any():
+            gappy.append(
+                f"{shown(data.source.header.titles[j])} ({data.cases @ column.blank:,.0f})"
+            )
+            telling += _telling_blanks(data.source.header.titles[j], column.blank, data)
+        if j in levels:
+            notes += _on_categories(j, column, levels[j], data)
+            score = _level_rates(column.positions_or_marks(levels[j]), data)
+        else:
+            score = column.numbers_or_nan()
+            notes += _on_numbers(column, score, data)
+        notes += _on_giving_away(column, score, data, probe[~np.isnan(score[probe])])
+    if telling:
+        notes.insert(
+            0,
+            f"Blanks go with the label in {'; '.join(telling)}. A rule uses that, so it suits only "
+            "new rows that are blank for the same reasons.",
+        )
+    return [f"Columns with blanks: {', '.join(gappy)}."] * bool(gappy) + notes
+
+
+def left_out_note(column: Column, data: Dataset) -> str | None:
+    """Why no fit uses the column, if its blanks are the reason."""
+    negatives, positives = blank_classes(column.blank, data)
+    if negatives == positives:
+        return f"{column.title} is left out: it has no values." if negatives else None
+    return (
+        f"{column.title} is left out: it is blank in every "
+        f"{'negative' if negatives else 'positive'} row, and so would give the label away."
+    )
+
+
+def by_class(rows: Bools, data: Dataset) -> str:
+    negatives, positives = np.bincount(data.positive, data.cases * rows, minlength=2)
+    return f"{positives:,.0f} positive and {negatives:,.0f} negative"
+
+
+def _telling_blanks(title: str, blank: Bools, data: Dataset) -> Iterator[str]:
+    blanks = np.bincount(data.positive, data.cases * blank)
+    if departure(blanks.sum(), blanks[1], data) > GOES_WITH_LABEL:
+        negatives, positives = blanks / np.bincount(data.positive, data.cases)
+        yield f"{shown(title)} ({positives:.1%} of positives, {negatives:.1%} of negatives)"
+
+
+def _on_numbers(column: Column, values: Floats, data: Dataset) -> Iterator[str]:
+    if column.at_limit.any():
+        yield (
+            f"{column.title} has {data.cases @ column.at_limit:,.0f} values at a detection limit "
+            f"({by_class(column.at_limit, data)}), such as "
+            f"{shown(column.entries[column.at_limit].iloc[0])}. Each counts as its limit."
+        )
+    rows = np.flatnonzero(np.isfinite(values))
+    if data.positive[rows].all() or not data.positive[rows].any():
+        return
+    present = values[rows]
+    tamed = Tamed.of(present[:, None], data.positive[rows], data.weight[rows])
+    odd = np.isin(present, _codes(present))
+    odd[tamed.rows] = True
+    if odd.any():
+        found = ", ".join(map(spelling, np.unique(present[odd])[:6]))
+        yield (
+            f"{column.title} holds {found} {column.where(np.isin(values, present[odd]))}, far from "
+            'its other values. If that is a slip or a code for "unknown", make it blank.'
+        )
+
+
+def _codes(values: Floats) -> list[float]:
+    """Nines at either end and well apart from the rest. They may be too many to be wild."""
+    codes = []
+    for end in (values.min(), values.max()):
+        if CODE.fullmatch(spelling(end)) and len(rest := values[values != end]):
+            codes += [end] * bool(np.abs(rest - end).min() > np.ptp(rest) / 2)
+    return codes
+
+
+def _on_categories(j: int, column: Column, levels: list[str], data: Dataset) -> Iterator[str]:
+    positions = column.positions_or_marks(levels)
+    cases = np.bincount(positions[positions >= 0], data.cases[positions >= 0], len(levels))
+    if once := [level for level, count in zip(levels, cases, strict=True) if count == 1]:
+        yield f"{column.title} has categories that occur once, which may be slips: {listed(once)}."
+    rare = np.count_nonzero(cases) - len(learnt_category(j, column, levels, data).levels)
+    if rare > len(once):
+        yield (
+            f"{column.title} has {np.count_nonzero(cases):,} categories, of which {rare:,} are too "
+            "rare for a term of their own."
+        )
+
+
+def _level_rates(positions: Indices, data: Dataset) -> Floats:
+    """Each row's category's share of positives. A rare one, which fits by chance, gets the mean."""
+    codes = pd.factorize(positions)[0]
+    cases, positives = (np.bincount(codes, data.cases * rows) for rows in (True, data.positive))
+    rates = np.where(cases >= 3, positives / cases.clip(1), positives.sum() / cases.sum())
+    return np.asarray(rates[codes])
+
+
+def _on_giving_away(column: Column, score: Floats, data: Dataset, rows: Indices) -> Iterator[str]:
+    ranks, positive = np.unique(score[rows], return_inverse=True)[1], data.positive[rows]
+    negatives, positives = (np.bincount(ranks, data.cases[rows] * s) for s in (~positive, positive))
+    if min(negatives.sum(), positives.sum()) >= FEWEST_CASES:
+        auc = positives @ (negatives.cumsum() - negatives / 2) / positives.sum() / negatives.sum()
+        if (auc := max(auc, 1 - auc)) >= TELLING_AUC:
+            yield (
+                f"{column.title} all but gives the label away (AUC {auc:.2f} on its own). Leave it "
+                "out unless it is known before the label is."
+            )
