@@ -24,7 +24,7 @@ def run(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def study(tmp_path):
     X, y = ro.population.paper_2d().sample(200, 0)
-    site = ["rare", *np.random.default_rng(0).choice(["NA", "None"], 199)]
+    site = np.random.default_rng(0).choice(["NA", "None", "rare"], 200)
     table = pd.DataFrame({"=cmd": X[:, 0] * 1e-9, "intercept": X[:, 1] + 1e6, "$x$": site})
     table.assign(sick=y).to_csv(tmp_path / "study.csv", index=False)
     return table, y == 1

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import io
 import shlex
 from types import SimpleNamespace
 
@@ -50,19 +51,22 @@ def read(tmp_path, monkeypatch, capsys):
 
     def note_data(data, notes, *_):
         features = encode_table(data.table)
-        reached.append(SimpleNamespace(features=features, positive=data.positive, notes=notes))
+        reached.append(
+            SimpleNamespace(features=features, positive=data.positive, notes="\n".join(notes))
+        )
 
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("roc_opt.cli.curve.run_curve", note_data)
 
     def read(content, *options):
         content = content.encode() if isinstance(content, str) else content
-        path = tmp_path / ("data.csv.gz" if content.startswith(b"\x1f\x8b") else "data.csv")
+        suffix = {b"\x1f\x8b": "csv.gz", b"PK": "xlsx"}.get(content[:2], "csv")
+        path = tmp_path / f"data.{suffix}"
         path.write_bytes(content)
         if main(["curve", path.name, "--label", "y", *options]) == 0:
             return reached[-1]
         message = capsys.readouterr().err
-        assert len(message.splitlines()) <= 2
+        assert len(message.splitlines()) <= 2 or message.startswith("Error: There are")
         return message
 
     return read
@@ -87,6 +91,23 @@ SAME = {
     "trailing separator in the header": f"{HEADER},\n{BODY}",
     "unnamed index": text(TABLE.set_axis(TABLE.index * 3), index=True),
     "row counter": text(index=True, index_label="id"),
+    "decimal commas": text(sep=";", decimal=","),
+    "thousands points": grouped(".", sep=";", decimal=","),
+    "thousands spaces": grouped("\N{NO-BREAK SPACE}"),
+    "thousands commas and a point": text(TABLE.assign(income=[f"{n:,.1f}" for n in TABLE.income])),
+    "currency": text(TABLE.assign(income=[f"${n}" for n in TABLE.income])),
+    "title": f"Results of the study\n\n{CLEAN}",
+    "padded title": f"Results,,,\n{CLEAN}",
+    "empty first line": f"\n{CLEAN}",
+    "footnote and total": f"{CLEAN}Total,92976,,12\nSource: the clinic\n",
+    "units": f"{HEADER}\nng/mL,EUR,,\n{BODY}",
+    "bars": text(sep="|"),
+    "line break in a name": CLEAN.replace("blood marker", '"blood\r\nmarker"'),
+    "names": text(TABLE.assign(who=[f"p{n}" for n in range(24)])),
+    "dates": text(TABLE.assign(day="2024-01-31")),
+    "unnamed column": text(TABLE.assign(**{"": 1})),
+    "empty column": text(TABLE.assign(spare="")),
+    "Y and N": text(TABLE.assign(y=["N", "Y"] * 12)),
     "yes and no": text(TABLE.assign(y=["No", "yes ", "no", "YES"] * 6)),
 }
 
@@ -97,19 +118,10 @@ def test_these_forms_need_no_option(read, name):
 
 
 MENDED = {
-    "decimal commas": (text(sep=";", decimal=","), ["--decimal", ","]),
     "thousands commas": (grouped(","), ["--thousands", ","]),
-    "thousands points": (grouped(".", sep=";", decimal=","), ["--thousands", "."]),
-    "thousands spaces": (grouped("\N{NO-BREAK SPACE}"), ["--thousands", " "]),
-    "title": (f"Results of the study\n\n{CLEAN}", ["--skip-rows", "2"]),
-    "padded title": (f"Results,,,\n{CLEAN}", ["--skip-rows", "1"]),
-    "empty first line": (f"\n{CLEAN}", ["--skip-rows", "1"]),
+    "long title": (f"Results,of,the,study\n{CLEAN}", ["--skip-rows", "1"]),
     "cp1252": (CLEAN.encode("cp1252"), ["--encoding", "cp1252"]),
     "utf-16": (text(sep="\t").encode("utf-16"), ["--encoding", "utf-16"]),
-    "bars": (text(sep="|"), ["--separator", "|"]),
-    "names": (text(TABLE.assign(who=[f"p{n}" for n in range(24)])), ["--drop", "who"]),
-    "dates": (text(TABLE.assign(day="2024-01-31")), ["--drop", "day"]),
-    "unnamed column": (text(TABLE.assign(**{"": 1})), ["--drop", "Unnamed: 4"]),
     "words": (text(TABLE.assign(y=["well", "ill"] * 12)), ["--positive", "ill"]),
 }
 
@@ -127,19 +139,24 @@ def test_these_forms_name_the_option_that_mends_them(read, name):
         (with_cell("income", ""), []),
         (with_cell("income", "NA"), []),
         (with_cell("region", " "), []),
-        (with_cell("y", ""), []),
-        (with_cell("income", "?"), ["--missing", "?"]),
-        (CLEAN.replace("727,", ""), []),
+        (with_cell("income", "-99.0"), ["--missing", "-99"]),
     ],
-    ids=["number", "NA", "category", "label", "marker", "field"],
+    ids=["number", "NA", "category", "marker"],
 )
-def test_incomplete_rows_are_refused_or_dropped_and_counted(read, content, options):
-    message = read(content)
-    assert "line 5" in message.lower()
-    assert "--drop-incomplete" in message
+def test_incomplete_rows_stay_unless_dropped_and_counted(read, content, options):
+    kept = read(content, *options)
+    assert (len(kept.positive), "blanks" in kept.notes) == (24, True)
     data = read(content, "--drop-incomplete", *options)
     assert_clean(data, without=[3])
-    assert "Dropped 1 incomplete rows of 24." in data.notes
+    assert "Dropped 1 incomplete rows of 24. They are 1 positive and 0 negative" in data.notes
+    assert "' in 1 positive and 0 negative" in data.notes
+
+
+@pytest.mark.parametrize("label", ["", "NA", "?"])
+def test_a_row_with_no_label_joins_no_class(read, label):
+    data = read(with_cell("y", label), "--negative", "0")
+    assert_clean(data, without=[3])
+    assert "no label: line 5" in data.notes
 
 
 @pytest.mark.parametrize(
@@ -154,9 +171,14 @@ def test_incomplete_rows_are_refused_or_dropped_and_counted(read, content, optio
         (with_cell("y", "2"), [], "The label column 'y' has 3 classes"),
         (text(TABLE.assign(y=[1] + [0] * 23)), [], "one row"),
         (HEADER, [], "no rows"),
-        ("", [], "data.csv"),
+        ("", [], "data.csv is empty"),
+        (CLEAN.replace("727,", ""), [], "fewer at line 5"),
+        (CLEAN, ["--sheet", "one"], "--sheet would have no effect"),
+        (CLEAN, ["--missing", "incme=0"], "names no column"),
+        (CLEAN, ["--positive", "0,1"], "no row for one class"),
+        (CLEAN, ["--positive", "1", "--negative", "1"], "both list"),
     ],
-    ids=range(10),
+    ids=range(15),
 )
 def test_a_broken_file_is_refused(read, content, options, message):
     assert message in read(content, *options)
@@ -169,12 +191,64 @@ def test_columns_are_chosen_and_declared_by_name(read):
     assert list(names) == ["income", "ward, old=2", "ward, old=3"]
 
 
-def test_one_message_gives_the_options_for_all_the_unusable_columns(read):
-    extra = {
-        "patient ID": [f"p{n}" for n in range(24)],
-        "spare": "",
-        "visit, first": "31/01/2024",
-        "notes": [f"seen by {n}" if n % 2 else "" for n in range(24)],
-    }
-    content = text(TABLE.assign(**extra))
-    assert_clean(read(content, *shlex.split(read(content).split("add: ")[1])))
+def test_one_run_reports_every_problem_and_its_advice_does_no_harm(read):
+    table = TABLE.astype(object)
+    table.loc[3, "income"], table.loc[5, "blood marker"] = "None", "haemolysed"
+    message = read(text(table) + "1,2,3,4,5\n", "--drop", "age", "--positive", "2")
+    for cause in ("5 problems", "line 26", "'age'", "--positive '2'", "'None'", "'haemolysed'"):
+        assert cause in message
+    data = read(text(table), *shlex.split(message.split("add: ")[1]))
+    assert data.features.isna().sum().tolist() == [1, 1, 0, 0]
+    assert data.features["region=None"].sum() == 8
+
+
+def test_dropping_rows_is_not_advised_where_it_would_cost_others(read):
+    short = CLEAN.replace("727,", "")
+    assert "--drop-incomplete" in read(short)
+    assert_clean(read(short, "--drop-incomplete"), without=[3])
+    assert "--drop-incomplete" not in read(short.replace("701,", ","))
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_a_name_may_hold_a_comma_and_lines_are_still_counted(read, separator):
+    table = TABLE.astype(object).rename(columns={"income": "income, net,\na year"})
+    assert "income, net, a year" in read(text(table, sep=separator)).features
+    table.iloc[3, 1] = "much"
+    assert "'much' at line 6" in read(text(table, sep=separator))
+    bare = text(sep=";").replace("income", "income, net, a year, in euros")
+    assert "income, net, a year, in euros" in read(bare).features
+
+
+def test_a_row_of_units_is_named_and_a_first_case_is_no_such_row(read):
+    assert "Line 2 is left out: it holds units, 'ng/mL', 'EUR'" in read(SAME["units"]).notes
+    assert "'pending' at line 2" in read(f"{HEADER}\npending,,NA,0\n{BODY}")
+
+
+def test_a_workbook_gives_the_sheet_with_the_label_or_the_one_named(read):
+    with pd.ExcelWriter(book := io.BytesIO(), engine="openpyxl") as writer:
+        pd.DataFrame({"Read me": ["first"]}).to_excel(writer, sheet_name="About", index=False)
+        TABLE.assign(day=pd.Timestamp("2024-01-31")).to_excel(writer, sheet_name="All", index=False)
+        TABLE.drop(index=3).to_excel(writer, sheet_name="Some", startrow=2, index=False)
+    content = book.getvalue()
+    assert_clean(data := read(content))
+    assert "Read the sheet 'All'" in data.notes
+    assert_clean(read(content, "--sheet", "some"), without=[3])
+    assert "'About', 'All', 'Some'" in read(content, "--sheet", "None")
+    assert "no effect on a workbook" in read(content, "--separator", ";")
+    assert "cannot be read" in read(content[:200])
+
+
+def test_grades_are_categories_and_percentages_are_numbers(read):
+    table = TABLE[["y"]].assign(kids=["0", "1", "3+"] * 8, rate=[f"{n / 2}%" for n in range(24)])
+    features = read(text(table)).features
+    assert list(features) == ["kids=1", "kids=3+", "rate (%)"]
+    assert features["rate (%)"].tolist() == [n / 2 for n in range(24)]
+
+
+def test_an_identifier_is_kept_on_request(read):
+    content = text(TABLE.assign(patient_id=np.arange(24) * 7 % 31))
+    assert "'patient_id' is left out" in read(content).notes
+    assert list(read(content, "--columns", "patient_id,income").features) == [
+        "patient_id",
+        "income",
+    ]

@@ -25,6 +25,7 @@ POSITIVE = [True, False, False, True]
         ["1", "0", " 0", "1.0"],
         ["+1", "-1", "-1", "1"],
         ["Yes", "no", "NO ", " yes"],
+        ["Y", "N", "n", "y"],
         ["TRUE", "false", "False", "true"],
         pd.Series(POSITIVE, dtype="boolean"),
         pd.Series([1, 0, 0, 1], dtype="Int64", index=[3, 2, 1, 0]),
@@ -42,7 +43,7 @@ def test_conventional_labels_need_no_pos_label(y):
     assert_array_equal(labels.classes, np.sort(labels.classes))
 
 
-@pytest.mark.parametrize("y", [[1, 2], [0, 2], [-1, 0], ["sick", "well"], ["y", "n"], ["yes", 0]])
+@pytest.mark.parametrize("y", [[1, 2], [0, 2], [-1, 0], ["sick", "well"], ["t", "n"], ["yes", 0]])
 def test_the_positive_class_is_never_guessed(y):
     with pytest.raises(PositiveLabelError, match="pos_label"):
         read_labels(y)
@@ -132,3 +133,33 @@ def test_two_numeric_labels_are_neither_hashed_nor_sorted(y, monkeypatch):
     monkeypatch.delattr(pd, "factorize")
     monkeypatch.delattr(np, "unique")
     assert_array_equal(read_labels(y)[0], np.array(y) > 0)
+
+
+@pytest.mark.parametrize(
+    ("y", "pos_label", "names"),
+    [
+        (["lung", "well", "Well", "colon"], ["Colon", "lung"], ["colon or lung", "well"]),
+        ([2, 0, 1, 2], [2], ["2", "0 or 1"]),
+        ([3.0, 0.0, 1.0, 2.0], ("2", 3), ["2 or 3", "0 or 1"]),
+        ([2, 1, 1, 2], [2], [2, 1]),
+    ],
+)
+def test_a_list_names_the_positive_labels(y, pos_label, names):
+    positive, labels = read_labels(y, pos_label)
+    labels = pickle.loads(pickle.dumps(labels))
+    assert_array_equal(positive, POSITIVE)
+    assert labels.decode(np.array([True, False])).tolist() == names
+    for each in (y, labels.decode(positive)):
+        assert_array_equal(labels.encode(each), POSITIVE)
+        assert_array_equal(read_labels(each, pos_label)[0], POSITIVE)
+    with pytest.raises(InputError, match="'kidney'"):
+        labels.encode(["kidney"])
+
+
+@pytest.mark.parametrize(
+    ("pos_label", "message"),
+    [(["a", "x"], "lists 'x'"), ([], "some but"), (list("abc"), "not all")],
+)
+def test_a_wrong_list_is_refused(pos_label, message):
+    with pytest.raises(PositiveLabelError, match=message):
+        read_labels(list("abc"), pos_label)

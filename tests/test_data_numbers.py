@@ -43,7 +43,7 @@ def test_any_numeric_table_becomes_c_ordered_floats(X):
     ("X", "message"),
     [
         ([[1, 2], [3, np.nan]], "Column 1 of X.*NaN.*index 1"),
-        ([[np.inf, 2], [-np.inf, 1]], r"Column 0 of X.*infinite.*index 0 \(and 1 more"),
+        ([[np.inf, 2], [-np.inf, 1]], r"Column 0 of X.*infinite.*index 0 and 1"),
         (np.ma.array([[1, 2]], mask=[[False, True]]), "Column 1 of X has a missing value"),
         (pd.DataFrame({"job": ["a", "b"]}), "'job' should be numbers but holds 'a'"),
         ([1, 2, 3], "Reshape your data"),

@@ -13,6 +13,7 @@ from roc_opt import errors
 from roc_opt.data.dataset import Source
 from roc_opt.data.shapes import as_table
 from roc_opt.features.encoding import Encoding, encode_table
+from roc_opt.features.terms import Category, Number
 
 
 @pytest.fixture
@@ -81,10 +82,11 @@ def test_columns_are_matched_by_name(people):
 
 def test_new_rows_are_held_to_the_training_columns(people):
     encoder = encoding(people)
+    released = Encoding(encoder.header, (Category(1, ("baker", "clerk", "nurse")), Number(0)))
     with pytest.raises(errors.UnseenCategoryError, match=r"'job'.*'pilot'.*'baker'"):
-        encoder(people.assign(job="pilot"))
-    with pytest.raises(errors.UnseenCategoryError, match="'XS'"):
-        encoder(people.assign(size="XS"))
+        released(people.assign(job="pilot"))
+    with pytest.raises(errors.MissingValueError, match="'age'"):
+        released(people.assign(age=None))
     with pytest.raises(errors.TextInNumbersError, match=r"'age'.*'old'"):
         encoder(people.assign(age="old"))
 
@@ -93,11 +95,10 @@ def test_new_rows_are_held_to_the_training_columns(people):
     ("entries", "value"),
     [
         (["1", "2", "?", "4"], "?"),
-        ([0.5, "<0.01", 0.7], "<0.01"),
+        ([0.5, "<LOD", 0.7], "<LOD"),
         (["n/a"] * 20 + ["1.5", "2.5", "3.5"], "n/a"),
         (["0"] * 20 + ["?", "unknown"], "?"),
         (["1", "?"] * 5, "?"),
-        (["<0.01"] * 9 + [">100", "0.5"], "<0.01"),
         ([True, False, "?"], "?"),
         (["1", "2", "1,5"], "1,5"),
         (["1,5", "2,25"] * 9, "1,5"),
@@ -182,6 +183,8 @@ def test_identifiers_are_refused_unless_declared_to_be_categories(entries):
         ["18-25", "26-35", "36-45", "65+"],
         ["18_25", "26_35"],
         ["<25", "25-40", ">40"],
+        ["<25", ">=25"],
+        ["<5", "5", ">5"],
         ["1st", "2nd", "3rd"],
         ["36 months", "60 months"],
         ["0", "A", "B", "A"],
@@ -215,9 +218,14 @@ def test_honest_categories_are_accepted(entries):
         pd.Categorical(["a", None, "b"]),
     ],
 )
-def test_a_missing_value_is_located(entries):
-    with pytest.raises(errors.MissingValueError, match=r"'c'.*index 1\. Drop"):
-        encode(entries)
+def test_every_kind_of_blank_shows_in_the_encoded_table(entries):
+    last = encode_table({"c": pd.Series(entries)}).iloc[:, -1]
+    assert (last == 1 if last.name == "c is blank" else last.isna()).tolist() == [0, 1, 0]
+
+
+def test_detection_limits_and_sure_thousands_are_numbers():
+    texts = ["<0.01", " >= 2000", "*16.4", "≤ -3", "5,902.4", "1,234", ">1,000,000", "7"]
+    assert encode(texts)[:, 0].tolist() == [0.01, 2000, 16.4, -3, 5902.4, 1234, 1e6, 7]
 
 
 @pytest.mark.parametrize(

@@ -130,8 +130,9 @@ def test_a_referred_row_without_stage_two_is_undecided_everywhere(tmp_path):
 
 def test_sql_gives_null_for_what_is_no_number_or_no_column():
     odd = X.head(3).astype(object).assign(select=["", "n/a", "1e-4"])
-    assert [call is None for call in by_sql(RULE.to_sql(), odd)] == [True, True, False]
+    assert [call is None for call in by_sql(RULE.to_sql(), odd)] == [False, True, False]
     assert set(by_sql(RULE.to_sql(), X.drop(columns="select"))) == {None}
+    assert set(by_sql(RULE.to_sql(), X.drop(columns="site"))) == {None}
     shouting = X.assign(site=" " + X["site"].str.upper())
     assert_array_equal(by_sql(RULE.to_sql(), shouting), RULE.decide(X))
 

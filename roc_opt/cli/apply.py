@@ -44,7 +44,7 @@ class NewRows:
     @classmethod
     def read(cls, path: Path, file: Path, layout: Layout, notation: Notation) -> "NewRows":
         rule, findings = load_rule(path), Findings()
-        cells = read_cells(file, layout, rule.columns, notation.decimal, findings)
+        cells = read_cells(file, layout, rule.header.titles, notation.decimal, findings)
         if fault := short_lines(cells):
             findings.problem(f"{fault} Mend that.")
         with findings.noting_errors():

@@ -117,7 +117,10 @@ def _feature(
     entries = notation.plain(cells)
     column = column_at(entries.to_frame(), 0)
     try:
-        return _categories(cells, notation) if Source.whole(entries.to_frame()).levels else entries
+        if Source.whole(entries.to_frame()).levels:
+            return _categories(cells, notation)
+        column.numbers_or_nan()  # Refuses infinity.
+        return entries
     except TextInNumbersError:
         if has_identifier_name(name) and not chosen:
             reason = "identifies the rows"

@@ -23,6 +23,10 @@ _GROUPED_BY_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 _SMALL_INTEGER = re.compile(r"[-+]?\d{1,3}")
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?", re.I)
 _DECIMAL_POINT = re.compile(r"[-+]?[\d,]*\.\d+(e[-+]?\d+)?", re.I)
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
+# Accountants write a negative amount as (3.50).
+_IN_BRACKETS = re.compile(r"\(([\d.,]+)\)")
+_WIDE = str.maketrans("－．＜＞", "-.<>")
 _CURRENCIES = "$€£¥₹"
 
 
@@ -47,14 +51,14 @@ class Notation:
             raise InputError(f'--decimal takes "." or ",", not {mark!r}.')
         if thousands and (len(thousands) > 1 or thousands.isalnum() or thousands == mark):
             raise InputError("--thousands takes one character, which is not the decimal mark.")
-        markers = frozenset(map(folded, missing or []))
+        markers = frozenset(folded(text).replace(f"{PERCENT}=", "=") for text in missing or [])
         return cls(mark, thousands or "", markers, bool(decimal or thousands))
 
     def shown_by(self, cells: pd.DataFrame) -> "Notation":
         """With the marks that the options left open, if the file's numbers leave no doubt."""
         if self.stated:
             return self
-        texts = [text.lstrip(LIMIT_MARKS) for text in set(cells.to_numpy().flat) if text]
+        texts = [_unspaced(t.lstrip(LIMIT_MARKS)) for t in set(cells.to_numpy().flat) if t]
         commas = [text for text in texts if "," in text and _DECIMAL_COMMA.fullmatch(text)]
         sure = len(commas) - patterns.matches(patterns.THOUSANDS_COMMA, commas).sum()
         if not sure and any("," in t and patterns.SURE_THOUSANDS.fullmatch(t) for t in texts):
@@ -65,7 +69,7 @@ class Notation:
         return self
 
     def check_missing(self, cells: pd.DataFrame) -> None:
-        starts = tuple(f"{folded(name)}=" for name in cells)
+        starts = tuple(_scope(name) for name in cells)
         for marker in sorted(self.missing):
             stray = "=" in marker and not marker.startswith(starts)
             if stray and marker not in map(folded, set(cells.to_numpy().flat)):
@@ -77,7 +81,7 @@ class Notation:
         Unless told, it takes the column for numbers if most of its different values are.
         """
         name, (codes, distinct) = str(cells.name), pd.factorize(cells)
-        markers = {marker.removeprefix(f"{folded(name)}=").strip() for marker in self.missing}
+        markers = {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
         texts = [
             None if is_missing(text) or (markers and folded(text) in markers) else text
             for text in distinct
@@ -111,7 +115,11 @@ class Notation:
         return [self._respelt(text) for text in texts]
 
     def _respelt(self, text: str) -> str:
-        text = text if text.isascii() else re.sub(r"\N{MINUS SIGN}(?=\d)", "-", text)
+        if not text.isascii():
+            text = re.sub(r"[\N{MINUS SIGN}\N{EN DASH}](?=\d)", "-", text.translate(_WIDE))
+        if text.endswith(")") and (owed := _IN_BRACKETS.fullmatch(text)):
+            text = f"-{owed[1]}"
+        text = _unspaced(text)
         bare = text.lstrip(LIMIT_MARKS)
         if (self.decimal == "." and not self.thousands) or not self._number.fullmatch(bare):
             return text
@@ -127,6 +135,16 @@ class Notation:
         grouped = rf"[1-9]\d{{0,2}}({self._grouping}\d{{2,3}})*{self._grouping}\d{{3}}"
         whole = rf"({grouped}|\d*)" if self.thousands else r"\d*"
         return re.compile(rf"[-+]?{whole}({re.escape(self.decimal)}\d*)?([eE][-+]?\d+)?")
+
+
+def _scope(name: object) -> str:
+    """What comes before a value of --missing that is meant for this column alone."""
+    return f"{folded(name).removesuffix(PERCENT)}="
+
+
+def _unspaced(text: str) -> str:
+    """Spaces and apostrophes between groups of three digits can only mark thousands."""
+    return re.sub(r"[\s'’]", "", text) if _SPACED.fullmatch(text) else text
 
 
 def _refuse_points_as_thousands(name: str, texts: list[str]) -> None:

@@ -19,6 +19,7 @@ LAYOUT_ADVICE = (
     "If lines are above the header, pass --skip-rows N; if the fields are split wrongly, pass "
     "--separator CHAR."
 )
+TOTAL = re.compile(r"((grand )?totals?|sum|average):?")
 UNIT = re.compile(r"[(\[].*[)\]]|[^\s/]*[gulm]/[^\s/]*[lgh2]|%|years?|[kmµμnp]?g|[cm]m|mmhg")
 
 
@@ -29,14 +30,18 @@ def read_cells(
 
     ``wanted`` are names that the header should have.
     """
-    records = read_records(file, layout, wanted, decimal, findings)
-    records = {line: fields for line, fields in records.items() if any(fields)}
+    every = read_records(file, layout, wanted, decimal, findings)
+    records = {line: fields for line, fields in every.items() if any(fields)}
     if not records:
         raise InputError(f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}.")
     _drop_captions(records, wanted, findings)
     header = records.pop(top := next(iter(records)))
     if not records:
         raise InputError(f"{file.name} has no rows below a header.")
+    if set(header) <= set(wanted):
+        # With no identifier or other column, a row of blanks may well be a case.
+        blank = {k: each for k, each in every.items() if k > top and each == [""] * len(header)}
+        records = dict(sorted((records | blank).items()))
     if len({len(fields) for fields in records.values()}) == 1:
         # A separator may end every line but the header.
         width = len(header)
@@ -48,11 +53,13 @@ def read_cells(
         )
         if len(long) > len(records) / 2:
             findings.stop_if_any()
-    rows = {line: fields for line, fields in records.items() if len(fields) <= len(header)}
-    cells = pd.DataFrame(
-        [header, *rows.values()], pd.Index([top, *rows], name="line"), dtype=object
-    )
-    cells = _named(cells.loc[:, (cells.notna() & (cells != "")).any()], findings)
+    rows = {
+        line: [*fields, *[None] * (len(header) - len(fields))]
+        for line, fields in ({top: header} | records).items()
+        if len(fields) <= len(header)
+    }
+    cells = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), dtype=object)
+    cells = _named(cells.loc[:, (cells.notna() & (cells != "")).any()], wanted, findings)
     if units := _units(cells):
         findings.notes.append(
             f"Line {cells.index[0]} is left out: it holds units, {listed(units)}."
@@ -61,21 +68,28 @@ def read_cells(
 
 
 def _drop_captions(records: Records, wanted: Sequence[str], findings: Findings) -> None:
-    """Titles above the header, and footnotes below the last row."""
+    """Titles above the header, and totals or footnotes below the last row."""
     lines, names = list(records), set(map(folded, wanted))
     filled = [sum(map(bool, records[line])) for line in lines[:FIRST_ROWS]]
     top = next((k for k in range(len(filled)) if names & set(map(folded, records[lines[k]]))), 0)
     # A wanted name may also be a value, below a header that is as full as the rows.
     captions = lines[:top] if 2 * max(filled[:top], default=0) <= filled[top] + 1 else []
-    while max(filled) > 2 and len(last := records[lines[-1]]) == 1 and " " in last[0]:
+    while len(lines) > top + 2 and _is_footer(records[lines[-1]], max(filled)):
         captions.append(lines.pop())
     if captions:
-        findings.notes.append(f"Left out as titles or footnotes: line {listed(sorted(captions))}.")
+        findings.notes.append(
+            f"Left out as titles, totals or footnotes: line {listed(sorted(captions))}."
+        )
     for line in captions:
         records.pop(line, None)
 
 
-def _named(cells: pd.DataFrame, findings: Findings) -> pd.DataFrame:
+def _is_footer(fields: list[str], width: int) -> bool:
+    is_sentence = width > 2 and len(fields) == 1 and " " in fields[0]
+    return is_sentence or TOTAL.fullmatch(folded(fields[0])) is not None
+
+
+def _named(cells: pd.DataFrame, wanted: Sequence[str], findings: Findings) -> pd.DataFrame:
     """A column with no name is called after its position, so that options can refer to it."""
     names = [
         re.sub(r"\s*[\r\n]\s*", " ", name) or f"{UNNAMED}{j}" for j, name in cells.iloc[0].items()
@@ -86,6 +100,8 @@ def _named(cells: pd.DataFrame, findings: Findings) -> pd.DataFrame:
             f"{listed(repeated)}.\nRename the repeats, or add a header if there is none. "
             f"{LAYOUT_ADVICE}"
         )
+        if set(repeated) & set(wanted):
+            findings.stop_if_any()
     cells = cells.iloc[1:].set_axis(names, axis=1)
     return cells.loc[:, ~cells.columns.duplicated()]
 

@@ -291,7 +291,7 @@ class Column:
             )
         return TextInNumbersError(
             f"{self.title} should be numbers but holds {self._example(not_numbers[0])}. "
-            f"Replace such entries with plain numbers, or drop their rows.{advice}"
+            f"Replace such entries with plain numbers, or make them blank.{advice}"
         )
 
     def _example(self, code: int | np.intp) -> str:

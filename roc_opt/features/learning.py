@@ -10,7 +10,8 @@ from roc_opt.features.terms import Category, Number, Term
 # A category, a pool or the blanks get a feature with this many cases, or this share of them all.
 ENOUGH_CASES, ENOUGH_SHARE = 5, 0.04
 # Of more than MANY_LEVELS, a level must also be common, or else differ clearly from the rest.
-MANY_LEVELS, COMMON_SHARE, CLEARLY = 60, 0.02, 4.0
+MANY_LEVELS, COMMON_SHARE, CLEARLY = 100, 0.02, 4.0
+MOST_OF_MANY = 20
 # The median of more rows than this comes from so many, evenly spaced.
 MEDIAN_ROWS = 20_000
 
@@ -33,11 +34,16 @@ def blank_classes(blank: Bools, data: Dataset) -> Bools:
 
 
 def departure(cases: Floats, positives: Floats, data: Dataset) -> Floats:
-    """How many standard errors each group's share of positives is from that of the other rows."""
-    total = data.cases.sum()
-    rate = data.cases @ data.positive / total
-    error = np.sqrt(cases * (1 - cases / total) * rate * (1 - rate))
-    return np.asarray(np.abs(positives - rate * cases) / np.maximum(error, 1e-9))
+    """How many standard errors each group's share of positives is from that of the other rows.
+
+    It is the root of the likelihood-ratio statistic, which suits small groups.
+    """
+    total, found = data.cases.sum(), data.cases @ data.positive
+    inside = np.array([positives, cases - positives])
+    observed = np.array([inside, [found - inside[0], total - found - inside[1]]])
+    expected = observed.sum(axis=0) * observed.sum(axis=1, keepdims=True) / total
+    ratio = np.divide(observed, expected, out=np.ones_like(observed), where=observed > 0)
+    return np.asarray(np.sqrt((2 * observed * np.log(ratio)).sum(axis=(0, 1)).clip(0)))
 
 
 def learnt_category(j: int, column: Column, levels: list[str], data: Dataset) -> Category:
@@ -49,8 +55,8 @@ def learnt_category(j: int, column: Column, levels: list[str], data: Dataset) ->
     kept = cases >= _enough(data)
     if np.count_nonzero(cases) > MANY_LEVELS:
         evidence = departure(cases, positives, data)
-        clear = evidence > max(CLEARLY, np.sort(evidence)[-MANY_LEVELS])
-        kept &= clear | (weight >= COMMON_SHARE * weight.sum())
+        kept &= (evidence > CLEARLY) | (weight >= COMMON_SHARE * weight.sum())
+        kept[np.lexsort((-evidence, ~kept))[MOST_OF_MANY:]] = False
     pooled = kept.any() and cases[~kept].sum() >= _enough(data)
     if not kept.any():
         kept[weight.argmax()] = True

@@ -17,9 +17,8 @@ from roc_opt.rules.scores import GivenScore
 def terms_of(rules: Sequence[Rule]) -> list[Term]:
     """There are none for precomputed scores, or where a user's own code reads the table."""
     scores = [part.score for rule in rules for part in rule.parts.values()]
-    encodings = [getattr(getattr(score, "inputs", None), "encoding", None) for score in scores]
-    terms = [t for s in scores if not isinstance(s, GivenScore) for t in s.column_terms]
-    return list(dict.fromkeys([*terms, *(t for each in encodings if each for t in each.terms)]))
+    read = [score for score in scores if not isinstance(score, GivenScore)]
+    return list(dict.fromkeys(term for score in read for term in score.column_terms))
 
 
 def notes_on_fit(rules: Sequence[Rule], data: Dataset) -> list[str]:
