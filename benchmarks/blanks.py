@@ -2,7 +2,7 @@
 
 Accuracy: test TPR at equal FPR, as in accuracy.py, in points above scikit-learn's logistic
 regression on standardised medians, blank indicators and one-hot categories.
-Guarantees: the share of simulated fits whose rule breaks a bound on 40,000 new rows.
+Guarantees: the share of simulated fits whose rule breaks a bound on 200,000 new rows.
 Categories: CPU seconds of a fit with a column of 400 categories, and with one of 4.
 """
 
@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 import roc_opt as ro
 
-SPLITS, FITS, DELTA = 10, 150, 0.1
+SPLITS, FITS, DELTA = 10, 400, 0.1
 CAUSES = ("chance", "label", "value", "no blanks")
 
 
@@ -74,7 +74,7 @@ def simulated(rows: int, cause: str) -> list:
 
 
 def breaches() -> list[dict[str, object]]:
-    X_new, y_new = gappy(40_000, "label", 10**6)
+    X_new, y_new = gappy(200_000, "label", 10**6)
     X_new = X_new.astype({"site": "category"})
     stages = {"first_max_fpr": 0.04, "first_max_fnr": 0.1, "prevalence": 0.3, "max_fpr": 0.1}
     models = {

@@ -103,7 +103,7 @@ class Column:
     def blank(self) -> Bools:
         """Which entries are missing."""
         if self.entries.dtype.kind in "biuf":
-            return self.entries.isna().to_numpy()
+            return np.asarray(self.entries.array.isna())
         return self._distinct[2]
 
     @cached_property

@@ -114,8 +114,9 @@ def _on_categories(j: int, column: Column, levels: list[str], data: Dataset) -> 
     rare = np.count_nonzero(cases) - len(learnt_category(j, column, levels, data).levels)
     if rare > len(once):
         yield (
-            f"{column.title} has {np.count_nonzero(cases):,} categories, of which {rare:,} are too "
-            "rare for a term of their own."
+            f"{column.title} has {np.count_nonzero(cases):,} categories, of which {rare:,} "
+            f"{'is' if rare == 1 else 'are'} too "
+            "rare for a separate term."
         )
 
 

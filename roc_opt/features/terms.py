@@ -68,7 +68,7 @@ class Number(Term):
 
     def encode(self, columns: Mapping[int, Column]) -> Floats:
         column = columns[self.column]
-        if self.fill is None:
+        if self.fill is None or not (self.flagged or column.blank.any()):
             return column.numbers()[:, None]
         values = np.where(column.blank, self.fill, column.numbers_or_nan())
         return np.column_stack([values, column.blank]) if self.flagged else values[:, None]
