@@ -300,6 +300,8 @@ class SumScore(Score):
     def describe(self) -> str:
         if self._merged:
             return self._merged.describe()
+        if len({part.describe() for part in self.parts}) == 1:
+            return self.parts[0].describe()
         parts = (f"\npart {k} is {part.describe()}" for k, part in enumerate(self.parts, 1))
         return f"the sum of {len(self.parts)} parts:{''.join(parts)}"
 
