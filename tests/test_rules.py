@@ -230,7 +230,8 @@ def test_loading_and_scoring_import_nothing_heavy(tmp_path):
 
 def test_evaluate_says_when_the_fpr_is_clearly_too_high(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    X.assign(y=np.where(ILL, "ill", "well")).to_csv("old.csv", index=False)
+    old, ill = rows(2, 2000)  # Enough for the rule's FPR to be near its alpha.
+    old.assign(y=np.where(ill, "ill", "well")).to_csv("old.csv", index=False)
     assert main(["curve", "old.csv", "--label", "y", "--positive", "ill", "--alphas", "0.1"]) == 0
     for drift in (0, 3e-4):
         new = X_NEW.assign(select=X_NEW["select"] + drift, y=np.where(ILL_NEW, "ill", "well"))

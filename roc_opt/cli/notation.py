@@ -15,7 +15,7 @@ from roc_opt.errors import InputError
 # Among numbers these are missing values. Among text they are categories: "NA" may be Namibia.
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "null", "?"})
 MISSING_NUMBERS = NOT_AVAILABLE | {"n.a.", ".", "-", "--", "–", "—", "missing", "unknown"}
-MISSING_NUMBERS |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!"}
+MISSING_NUMBERS |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!", "#name?"}
 PERCENT = " (%)"
 # So many different numbers such as 1,5 show that a file has decimal commas.
 FEWEST_COMMAS = 10
