@@ -22,7 +22,6 @@ parser.add_argument("csv", help="bank.csv, bank-full.csv, or a table like them w
 parser.add_argument("--kernels", action="store_true", help="add the two RBF curves")
 arguments = parser.parse_args()
 
-# Encoding first means that no rare job or month can be missing from the training half.
 clients = pd.read_csv(arguments.csv, sep=None, engine="python")
 X, y = ro.encode_table(clients.iloc[:, :-1]), clients.iloc[:, -1]
 X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.5, stratify=y, random_state=0)

@@ -94,6 +94,11 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         """The label of each row, in the values that y had; (rows,)."""
         return self.rule_.predict(X)
 
+    def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose class ``predict`` gets right."""
+        right = self.rule_.labels.encode(y) == (self.rule_.margins(X) > 0)
+        return float(np.average(right, weights=sample_weight))  # type: ignore[arg-type]
+
     def decision_function(self, X: TableLike) -> Floats:
         """Above 0 for ``classes_[1]`` and below for ``classes_[0]``, whichever is positive."""
         margins = self.rule_.margins(X)

@@ -25,6 +25,7 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.limits import Directions
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
+from roc_opt.features.terms import Number
 from roc_opt.rules.adapter import (
     PROBE_ROWS,
     ClassifierScore,
@@ -63,6 +64,8 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
         features, rows = inputs_for(None, data)
         assert isinstance(features, Features)
+        if model is Isotonic:
+            features, rows = _marker_alone(features, rows)
         if not features.scaling.slope.any():
             raise InputError(
                 "Every column is constant on the rows that fit the score, so nothing tells the "
@@ -80,6 +83,16 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
     if not _decides_in_logits(fitted, score.inputs(take_rows(data.table, slice(PROBE_ROWS)))):
         score = replace(score, from_probabilities=True, formula=None)
     return replace(score, intercept=-prior, scale=RATIO), fitted
+
+
+def _marker_alone(features: Features, rows: Dataset) -> tuple[Features, Dataset]:
+    """Without its feature for blanks, which then count as the median."""
+    term, *others = features.encoding.terms
+    if others or not isinstance(term, Number):
+        return features, rows
+    encoding = replace(features.encoding, terms=(replace(term, flagged=False),))
+    scaling = Scaling(features.scaling.mean[:1], features.scaling.slope[:1])
+    return Features(encoding, scaling), replace(rows, table=np.asarray(rows.table)[:, :1])
 
 
 def _decides_in_logits(fitted: Any, probe: Table) -> bool:

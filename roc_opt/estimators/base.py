@@ -18,6 +18,7 @@ from roc_opt.data.fingerprint import fingerprint
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import Label
 from roc_opt.errors import InputError
+from roc_opt.rules.notes import notes_on_fit
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -43,6 +44,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
             self.feature_names_in_ = np.array(header.names, dtype=object)
         self._fingerprint = fingerprint(data)
         self.rules_ = self._fit(data)
+        self.notes_ = notes_on_fit(self.rules_, data)
         return self
 
     @abstractmethod
@@ -78,6 +80,11 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         defaults, values = self._defaults(), vars(self)
         plain = {n for n in names if isinstance(values[n], str | Real | NoneType)}
         refuse_unused(reason, **{n: n not in plain or values[n] != defaults[n] for n in names})
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rules_")

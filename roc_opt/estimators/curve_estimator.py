@@ -88,6 +88,8 @@ SHARED_PARAMETERS = """
         The candidates of the tuning, and their held-out figures.
     train_curve_ : RocCurve
         The rates on the training rows, which are optimistic.
+    notes_ : list of str
+        What to know about the table: blanks, limits, codes, rare categories.
     classes_, pos_label_
         Both labels, and the positive one.
     """

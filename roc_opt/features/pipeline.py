@@ -27,7 +27,7 @@ class Features:
         cls, data: Dataset, standardize: bool = True, tame: bool = True
     ) -> "tuple[Features, Tamed]":
         """The features of linear rules, and the encoded rows that a fit should use."""
-        encoding = Encoding.of(data.source)
+        encoding = Encoding.of(data)
         encoded = encoding(data.table)
         rows = (
             Tamed.of(encoded, data.positive, data.weight)

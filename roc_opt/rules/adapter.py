@@ -27,6 +27,7 @@ from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
 from roc_opt.features.pipeline import Features
+from roc_opt.features.terms import Term
 from roc_opt.rules.scores import LinearScore, Score
 
 # Stands for log 0: just below the logarithm of the least positive float.
@@ -87,6 +88,10 @@ class ClassifierScore(Score):
                 raw[id(score.classifier)] = np.nan_to_num(found)
         columns = [each.sign * raw[id(each.classifier)] + each.intercept for each in scores]
         return np.column_stack(columns)[codes]
+
+    @property
+    def column_terms(self) -> tuple[Term, ...]:
+        return self.inputs.encoding.terms if isinstance(self.inputs, Features) else ()
 
     def with_formula(self, probe: Table) -> "ClassifierScore":
         """Knowing its linear form, if it has one on these rows of its inputs."""

@@ -14,6 +14,7 @@ from roc_opt.features import sql
 from roc_opt.features.kernels import Kernel, NamedKernel, gram_matrix
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling, blocks
+from roc_opt.features.terms import Number
 from roc_opt.rules.scores import CANCELLATION, FormulaScore, LinearScore
 
 
@@ -123,10 +124,14 @@ class QuadraticScore(FormulaScore):
 
     @property
     def marker(self) -> int | None:
-        return 0 if len(self.coef) == 1 else None
+        alone = [type(term) for term in self.encoding.terms] == [Number]
+        return 0 if alone or len(self.coef) == 1 else None
 
     def crossings(self, level: float) -> Floats:
-        roots = np.roots([self.products[0, 0], self.coef[0], self.intercept - level])
+        u = np.r_[0.0, -self.centre[1:]]  # The marker is not blank.
+        slope = self.coef[0] + (self.products[0] + self.products[:, 0]) @ u
+        height = self.intercept + u @ (self.coef + self.products @ u)
+        roots = np.roots([self.products[0, 0], slope, height - level])
         return np.asarray(roots.real + self.centre[0])
 
     def to_sql(self) -> str:

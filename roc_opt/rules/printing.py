@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
 from roc_opt.guarantees.bounds import Zone
-from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts
+from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts, remarks_on
 
 if TYPE_CHECKING:
     from roc_opt.rules.threshold import ThresholdRule
@@ -27,7 +28,13 @@ def call_names(labels: Labels) -> dict[int, str]:
     return {1: f"positive ({positive})", -1: f"negative ({negative})", 0: "undecided"}
 
 
-def describe_rule(rule: ThresholdRule, undecided: str = "undecided") -> str:
+def describe_rule(
+    rule: ThresholdRule, undecided: str = "undecided", unfilled: Collection[int] = ()
+) -> str:
+    return "\n".join([_calls_and_terms(rule, undecided), *remarks_on(rule, unfilled)])
+
+
+def _calls_and_terms(rule: ThresholdRule, undecided: str) -> str:
     names = call_names(rule.labels) | {0: undecided}
     if cuts := MarkerCuts.of(rule):
         cuts = cuts.rounded(rule.digits)
@@ -65,7 +72,7 @@ def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
 
     def printed_calls(digits: int) -> Indices:
         if cuts:
-            return cuts.rounded(digits).decide(features[:, cuts.feature])
+            return cuts.rounded(digits).decide_rows(features)
         assert linear is not None
         numbers = [*linear.coef.tolist(), linear.intercept, rule.cuts[0], rule.cuts[-1]]
         *coef, intercept, lower, upper = (float(_text(value, digits)) for value in numbers)

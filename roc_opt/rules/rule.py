@@ -16,6 +16,7 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
+from roc_opt.data.shapes import as_table
 from roc_opt.guarantees.bounds import Bounds
 
 if TYPE_CHECKING:
@@ -102,6 +103,12 @@ class Rule(ABC):
     def apply(self, X: TableLike) -> pd.DataFrame:
         """Each row's ``score``, ``decision`` and ``prediction``, with the index of a frame."""
         return self._calls_table(X, self.scores(X), self.decide(X), self.margins(X) > 0)
+
+    def notes(self, X: TableLike) -> list[str]:
+        """Counts of the blanks, detection limits and rare or unseen categories in these rows."""
+        from roc_opt.rules.notes import notes_on_new_rows
+
+        return notes_on_new_rows([self], as_table(X))
 
     def evaluate(
         self,

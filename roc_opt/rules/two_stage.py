@@ -147,7 +147,9 @@ class TwoStageRule(Rule):
     def describe(self) -> str:
         first = describe_rule(self.first, "go to stage two")
         first += f"\n{self.first.bounds.claim()}" if self.first.bounds else ""
-        return f"Stage one:\n{indent(first, '  ')}\nStage two:\n{indent(repr(self.second), '  ')}"
+        second = describe_rule(self.second, unfilled=self.second_columns)
+        second += "\nA referred row with a blank in stage two's columns stays undecided."
+        return f"Stage one:\n{indent(first, '  ')}\nStage two:\n{indent(second, '  ')}"
 
 
 def measured_rows(header: Header, table: Table, positions: Sequence[int]) -> Bools:
