@@ -47,6 +47,7 @@ def ugly_rows():
     X = clinic(300, 1)[0]
     X.loc[:9, "bent"], X.loc[5:14, "ward"], X.loc[15:20, "ward"] = np.nan, None, "new"
     X.loc[18:25, "dose"], X.loc[26:30, "dose"], X.loc[31:35, "bent"] = np.nan, 1e9, -1e9
+    X["dose"] = X.dose.astype(object).mask(X.index == 50, "<0.5")
     return X
 
 
@@ -238,11 +239,19 @@ def test_rows_past_the_thinned_ones_still_count(monkeypatch):
 
 def test_ugly_columns_do_no_harm():
     X, y, _ = clinic(3000)
-    X = X.assign(constant=1.0, empty=np.nan, copy=X.bent, huge=X.useless * 1e300, one="x")
+    X = X.assign(
+        leak=np.where(y, 1.0, np.nan),
+        constant=1.0,
+        empty=np.nan,
+        copy=X.bent,
+        huge=X.useless * 1e300,
+        one="x",
+    )
     X["rare"], X["tiny"] = np.arange(len(X)) == 3, 1e9 + 1e-6 * X.useless
     X.loc[::40, "dose"] = 999_999.0
     model = ro.ConstrainedROC([0.1], kernel="pairwise").fit(X[:1000], y[:1000])
     assert roc_auc_score(y[1000:], model.scores(X[1000:])[:, 0]) > 0.82
+    assert not {"leak", "constant", "empty", "one"} & {*model.rules_[0].columns}
 
 
 @pytest.mark.parametrize(

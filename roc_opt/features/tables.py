@@ -67,6 +67,22 @@ class TableTerm(Term):
             features[np.arange(len(at)), at] += share
         return features
 
+    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
+        """Reading a cell takes a long expression, so a subquery does it once."""
+
+        def write(values: Floats, k: int = 0) -> str:
+            if k == len(self.axes):
+                return sql.number(float(values))
+            arms = self.axes[k].cases(f"cell.x{k}", values, lambda own: write(own, k + 1))
+            return f"(CASE WHEN cell.blank{k} = 1 THEN {write(values[-1], k + 1)} {arms} END)"
+
+        cells = ", ".join(
+            f"{axis.read_sql(titles[axis.column])} AS x{k}, "
+            f"{sql.unless_blank(titles[axis.column], '0', '1')} AS blank{k}"
+            for k, axis in enumerate(self.axes)
+        )
+        return f"(SELECT {write(coef.reshape(self.shape))} FROM (SELECT {cells}) AS cell)"
+
 
 @dataclass(frozen=True, eq=False)
 class Axis(TableTerm):
@@ -90,12 +106,13 @@ class Axis(TableTerm):
     def names(self, titles: Sequence[str]) -> list[str]:
         return [f"{titles[self.column]}={label}" for label in self.labels]
 
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        return self.cases(titles[self.column], coef, sql.number)
+    @abstractmethod
+    def read_sql(self, title: str) -> str:
+        """The cell as the one number that ``cases`` needs."""
 
     @abstractmethod
-    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
-        """The look-up in SQL, given how to write one entry's value."""
+    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
+        """The arms of a CASE on that number, given how to write one entry's value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,8 +141,11 @@ class Curve(Axis):
         place -= below
         return [(below, 1 - place), (np.minimum(below + 1, size), place)]
 
-    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
-        x, knots = f"CAST({sql.name(title)} AS DOUBLE PRECISION)", self.knots
+    def read_sql(self, title: str) -> str:
+        return sql.quantity(title)
+
+    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
+        knots = self.knots
         pieces = [
             f"WHEN {x} < {sql.number(high)} THEN {write(value)} + "
             f"{write((following - value) / (high - low))} * ({x} - {sql.number(low)}) "
@@ -134,10 +154,8 @@ class Curve(Axis):
             )
         ]
         return (
-            f"(CASE WHEN {sql.is_blank(title)} THEN {write(values[-1])} "
-            f"WHEN {sql.quantity(title)} IS NULL THEN NULL "
             f"WHEN {x} < {sql.number(knots[0])} THEN {write(values[0])} "
-            f"{''.join(pieces)}ELSE {write(values[-2])} END)"
+            f"{''.join(pieces)}WHEN {x} IS NOT NULL THEN {write(values[-2])}"
         )
 
 
@@ -157,14 +175,12 @@ class Levels(Axis):
         entries = np.select([found == UNSEEN, found == BLANK], [size, size + 1], found)
         return [(entries, np.ones(len(entries)))]
 
-    def cases(self, title: str, values: Floats, write: Callable[..., str]) -> str:
+    def read_sql(self, title: str) -> str:
         positions = {level: k for k, level in enumerate(self.levels)}
-        entry = sql.by_category(title, positions, "-1")
-        known = "".join(f"WHEN {k} THEN {write(values[k])} " for k in positions.values())
-        return (
-            f"(CASE WHEN {sql.is_blank(title)} THEN {write(values[-1])} "
-            f"ELSE (CASE {entry} {known}ELSE {write(values[-2])} END) END)"
-        )
+        return sql.by_category(title, positions, str(len(positions)))
+
+    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
+        return " ".join(f"WHEN {x} = {k} THEN {write(own)}" for k, own in enumerate(values[:-1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -194,9 +210,3 @@ class Pair(TableTerm):
     def joined(self, on_axes: Sequence[Lookup]) -> Lookup:
         width, (down, across) = self.shape[1], on_axes
         return [(i * width + j, a * b) for i, a in down for j, b in across]
-
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        rows = coef.reshape(self.shape)
-        return self.first.cases(
-            titles[self.column], rows, lambda row: self.second.to_sql(titles, row)
-        )

@@ -22,6 +22,7 @@ from roc_opt.estimators.additive.shapes import TrainingColumn
 from roc_opt.estimators.limits import Directions, features_named, read_directions
 from roc_opt.features.additive import TableBasis, located
 from roc_opt.features.encoding import Encoding
+from roc_opt.features.learning import blank_classes
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
 from roc_opt.features.tables import Curve, TableTerm, look_up, totals
@@ -96,7 +97,7 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
     columns = [
         TrainingColumn(j, column, weight, source.levels.get(j))
         for j, column in source.header.columns(data.table, source.used).items()
-        if not column.blank.all()
+        if not blank_classes(column.blank, data).any()
     ]
     n_knots, wiggles = int(np.clip(root / 1.5, 5, 16)), max(2, WIGGLES_IN_ALL // len(source.used))
     groups = [group for column in columns for group in column.groups(n_knots, wiggles)]
