@@ -277,3 +277,14 @@ def test_repeated_visits_do_not_pass_for_evidence():
     visits = X[patient] + 0.05 * rng.normal(size=(1000, 8))
     model = ro.ConstrainedROC([0.2], kernel="pairwise").fit(visits, y[patient], groups=patient)
     assert roc_auc_score(y, model.scores(X)[:, 0]) > roc_auc_score(y, X[:, 0]) - 0.04
+
+
+def test_a_sum_of_scores_has_one_table_for_each_column():
+    X, y, _ = clinic(1500)
+    X.loc[X.bent.abs() < 0.3, "dose"] = np.nan
+    bounds = {"first_max_fpr": 0.1, "first_max_fnr": 0.3, "prevalence": "sample"}
+    model = ro.TwoStageClassifier(["bent", "ward"], ["dose"], kernel="additive", **bounds)
+    second = model.fit(X, y).rule_.second
+    np.testing.assert_allclose(explain(second, X).sum(axis=1), second.scores(X))
+    assert len(second.plot().figure.axes) == len(second.columns)
+    plt.close("all")

@@ -88,8 +88,9 @@ def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
 
 def printable_tables(rule: ThresholdRule, table: Table, scores: Floats) -> ThresholdRule:
     """The same for a score of tables, from the rows as given: encoded, they would be huge."""
-    assert isinstance(rule.score, TableScore)
-    found = TableScore.together(_roundings(rule.score), take_rows(table, _nearest(rule, scores)))
+    score = TableScore.of(rule.score)
+    assert score is not None
+    found = TableScore.together(_roundings(score), take_rows(table, _nearest(rule, scores)))
     return replace(rule, digits=_digits_of_tables(rule, list(found.T)))
 
 

@@ -12,7 +12,7 @@ from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
 from roc_opt.features.additive import located, table_terms
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.tables import TableTerm, look_up
+from roc_opt.features.tables import Axis, Curve, TableTerm, look_up
 from roc_opt.rules.scores import CANCELLATION, LinearScore, Score, SumScore
 
 
@@ -31,12 +31,17 @@ class TableScore(LinearScore):
         own = [part for part in parts if isinstance(part, TableScore)]
         if len(own) < len(parts):
             return None
+        tables: dict[object, tuple[TableTerm, Floats, float]] = {}
+        for part in own:
+            spans = zip(table_terms(part.encoding), part.encoding.spans, strict=True)
+            for (term, span), importance in zip(spans, part.importance, strict=True):
+                key = (term.column, getattr(term, "levels", ())) if isinstance(term, Axis) else term
+                table = term, part.coef[span], importance
+                tables[key] = _added(tables[key], table) if key in tables else table
+        terms, entries, importances = zip(*tables.values(), strict=True)
+        encoding, intercept = Encoding(score.header, terms), sum(part.intercept for part in own)
         return TableScore(
-            Encoding(score.header, score.column_terms),
-            np.concatenate([part.coef for part in own]),
-            sum(part.intercept for part in own),
-            np.concatenate([part.importance for part in own]),
-            scale=score.scale,
+            encoding, np.concatenate(entries), intercept, np.array(importances), scale=score.scale
         )
 
     def __post_init__(self) -> None:
@@ -75,3 +80,16 @@ class TableScore(LinearScore):
     @property
     def cancellation(self) -> float:
         return CANCELLATION * (abs(self.intercept) + float(np.abs(self.coef).sum()))
+
+
+def _added(*tables: tuple[TableTerm, Floats, float]) -> tuple[TableTerm, Floats, float]:
+    """Tables of one column as one. Its importance is taken as the largest of theirs."""
+    terms, entries, importances = zip(*tables, strict=True)
+    if not isinstance(term := terms[0], Curve):
+        return term, np.sum(entries, axis=0), max(importances)
+    knots = np.unique(np.concatenate([each.knots for each in terms]))
+    at_knots = [
+        np.append(np.interp(knots, each.knots, values[:-1]), values[-1])
+        for each, values in zip(terms, entries, strict=True)
+    ]
+    return Curve(term.column, knots), np.sum(at_knots, axis=0), max(importances)
