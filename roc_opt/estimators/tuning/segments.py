@@ -117,7 +117,7 @@ class Capped:
 def tune_caps(
     rows: Capped, folds: list[Fold], pilots: list[Pilot], alpha: float
 ) -> tuple[float, Floats]:
-    """The strength of the pull, and the training FPR that is worth α on new rows in each segment."""
+    """The pull's strength, and each segment's training FPR that is worth α on new rows."""
     alphas, sample = np.full(rows.size, alpha), rows.sample
     margins, seen = np.zeros((len(STRENGTHS), len(sample.X))), np.zeros((len(STRENGTHS), rows.size))
     for (train, test), pilot in zip(folds, pilots, strict=True):
