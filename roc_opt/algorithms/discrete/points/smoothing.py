@@ -1,0 +1,117 @@
+"""The default card: the quick search, on rows that are smoothed against overfitting.
+
+Among thousands of cards, the best on a small sample is mostly the luckiest. So a smooth model of
+all the columns gives each row a risk, and the search sees a blend of the labels and those risks.
+The labels take over as the sample grows, so the model need not be right.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.special import expit
+from sklearn.linear_model import LogisticRegression
+
+from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.features.items import Comparison, Item
+from roc_opt.models.cards import Patterns, PointLimits
+
+# The risks weigh as much as the labels of this many cases of the rarer class.
+MODEL_CASES = 400
+# A smaller sample gets this many made-up rows, in which this share of the cells is borrowed from
+# rows whose rank by risk is within about this share of all rows.
+MADE_UP_ROWS, BORROWED, NEARBY = 1500, 0.3, 0.15
+# The TPR is averaged over this many standard errors of the FPR on each side of α, or at least over
+# this share of α; and the TPR at the cut itself counts this much.
+WINDOW, LEAST_WINDOW, BONUS = 3.0, 0.25, 0.2
+# The cut aims this many standard errors below α.
+ALLOWANCE = 1.25
+# The prior spread of a column's log-odds along its trend and along ever shorter waves.
+TREND, WAVES = 0.7, (0.15, 0.1, 0.07)
+# The ridges are tuned so many times, each pulled to their mean by so many degrees of freedom.
+TUNINGS, POOLING = 2, 2.0
+
+
+def aimed_fpr(alpha: float, negatives: float) -> float:
+    """The training FPR at which a searched card has about α on new cases."""
+    return max(alpha - ALLOWANCE * math.sqrt(alpha * (1 - alpha) / negatives), alpha / 4)
+
+
+def smoothed_card(
+    items: Sequence[Item],
+    answers: Bools,
+    rows: Dataset,
+    limits: PointLimits,
+    alpha: float,
+    aim: float | None,
+    rng: np.random.Generator,
+) -> Indices:
+    """Each item's points. With ``aim``, a card gains by having a cut just below that FPR."""
+    positive, weight = rows.positive, rows.weight * sum(rows.sizes) / rows.weight.sum()
+    trust = MODEL_CASES / (MODEL_CASES + min(rows.sizes))
+    risk_of = _risk_model(_smooth_basis(items), answers, positive, weight)
+    risk = risk_of(answers)
+    smooth, smooth_weight = answers, weight
+    if len(answers) < MADE_UP_ROWS:
+        smooth, smooth_weight = _made_up(items, answers, weight, risk, rng)
+        risk = risk_of(smooth)
+    counted = np.array([~positive, positive, ~positive]) * weight * (1 - trust)
+    modelled = np.array([1 - risk, risk, 0 * risk]) * smooth_weight * trust
+    patterns = Patterns.of(np.vstack([answers, smooth]), *np.hstack([counted, modelled]))
+    error = math.sqrt(alpha * (1 - alpha) / rows.sizes[0])
+    reach = min(max(WINDOW * error, LEAST_WINDOW * alpha), alpha, 1 - alpha)
+    merit = Merit(alpha - reach, alpha + reach, aim or 0.0, BONUS * (aim is not None))
+    return search_quickly(patterns, limits, merit)
+
+
+def _smooth_basis(items: Sequence[Item]) -> Floats:
+    """Sums of items, (items, features): smooth curves over a column's cuts, and single answers."""
+    cuts: dict[int, list[tuple[float, int, int]]] = {}
+    blocks = []
+    for k, item in enumerate(items):
+        if isinstance(item, Comparison) and not item.blank and item.direction:
+            cuts.setdefault(item.column, []).append((item.value, k, item.direction))
+        elif item.is_plain:
+            blocks.append(([k], np.array([[0.5]])))
+    for own in cuts.values():
+        _, members, directions = zip(*sorted(own), strict=True)
+        rank = np.linspace(0, 1, len(own) + 1)
+        waves = [size * np.cos(np.pi * n * rank) for n, size in enumerate(WAVES, 2)]
+        trend = TREND * 2 * rank * (1 if len(own) > 1 else 0.6)
+        blocks.append((list(members), (np.diff([trend, *waves][: len(own)]) * directions).T))
+    basis = [np.zeros((len(items), block.shape[1])) for _, block in blocks]
+    for part, (positions, block) in zip(basis, blocks, strict=True):
+        part[positions] = block
+    return np.hstack(basis or [0.5 * np.eye(len(items))])
+
+
+def _risk_model(
+    basis: Floats, answers: Bools, positive: Bools, weight: Floats
+) -> Callable[[Bools], Floats]:
+    """Logistic regression, with a ridge for each feature from MacKay's fixed point."""
+    features, spread = answers @ basis, np.ones(basis.shape[1])
+    model = LogisticRegression(solver="newton-cholesky", tol=1e-3)
+    for _ in range(TUNINGS):
+        coef = model.fit(features * spread, positive, weight).coef_[0] * spread
+        risk = expit(features @ coef + model.intercept_)
+        curvature = weight * risk * (1 - risk)
+        centred = (features - np.average(features, 0, curvature)) * spread
+        hessian = (centred.T * curvature) @ centred + np.eye(len(spread))
+        freedom = (1 - np.linalg.inv(hessian).diagonal()).clip(1e-9)
+        spread = np.sqrt((coef**2 + POOLING * coef @ coef / freedom.sum()) / (freedom + POOLING))
+    coef = basis @ (model.fit(features * spread, positive, weight).coef_[0] * spread)
+    return lambda rows: expit(rows @ coef + model.intercept_)
+
+
+def _made_up(
+    items: Sequence[Item], answers: Bools, weight: Floats, risk: Floats, rng: np.random.Generator
+) -> tuple[Bools, Floats]:
+    """Copies of the rows, with some cells from others of like risk; and their weights."""
+    order, copies = np.argsort(risk, kind="stable"), math.ceil(MADE_UP_ROWS / len(risk))
+    column = np.unique([item.column for item in items], return_inverse=True)[1]
+    rank, shape = np.tile(np.arange(len(risk)), copies), (copies * len(risk), column.max() + 1)
+    step = rng.normal(0, NEARBY * len(risk), shape) * (rng.random(shape) < BORROWED)
+    lender = order[np.abs(rank[:, None] + step.round().astype(int)).clip(max=len(risk) - 1)]
+    return answers[lender[:, column], np.arange(len(items))], weight[order[rank]] / copies

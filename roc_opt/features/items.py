@@ -1,0 +1,191 @@
+"""Items: the yes-or-no questions of a point score. Each is one feature of 0 and 1."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats
+from roc_opt.data.columns import BLANK, Column
+from roc_opt.errors import InputError
+from roc_opt.features import sql
+from roc_opt.features.terms import Term
+
+# Each operator's function, its SQL and its opposite.
+OPERATORS = {
+    "≥": (np.greater_equal, ">=", "<"),
+    "<": (np.less, "<", "≥"),
+    ">": (np.greater, ">", "≤"),
+    "≤": (np.less_equal, "<=", ">"),
+    "=": (np.equal, "=", "≠"),
+    "≠": (np.not_equal, "<>", "="),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Item(Term):
+    blank: bool
+    """The answer for a blank cell."""
+
+    @property
+    def direction(self) -> int:
+        """+1 if higher values say yes, −1 if lower ones do, and else 0."""
+        return 0
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it asks one thing, and so is no union of other items."""
+        return not self.blank
+
+    @abstractmethod
+    def question(self) -> str:
+        """What follows the column's name, with blanks left aside."""
+
+    @abstractmethod
+    def opposite(self, column: Column) -> "Item":
+        """The plainest item that says yes for just those entries for which this one says no."""
+
+    @abstractmethod
+    def _answer_sql(self, title: str) -> str:
+        """1 or 0 for a cell that is not blank."""
+
+    def name(self, titles: Sequence[str]) -> str:
+        return f"{titles[self.column]} {self.question()}{' or blank' * self.blank}"
+
+    def names(self, titles: Sequence[str]) -> list[str]:
+        return [self.name(titles)]
+
+    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
+        title = titles[self.column]
+        answer = f"WHEN {sql.is_blank(title)} THEN {self.blank:d} ELSE {self._answer_sql(title)}"
+        return f"{sql.number(coef[0])} * (CASE {answer} END)"
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison(Item):
+    """Such as "age ≥ 60"."""
+
+    kind = "comparison"
+    operator: str
+    value: float
+
+    def __post_init__(self) -> None:
+        if self.operator not in OPERATORS or not math.isfinite(self.value):
+            raise InputError(f"An item takes one of {' '.join(OPERATORS)} and a finite number.")
+
+    @property
+    def direction(self) -> int:
+        if self.operator in "=≠":
+            return (self.value == 1) * (1 if self.operator == "=" else -1)  # of a 0/1 column
+        return 1 if self.operator in "≥>" else -1
+
+    def question(self) -> str:
+        return f"{self.operator} {repr(self.value + 0.0).removesuffix('.0')}"
+
+    def opposite(self, column: Column) -> "Comparison":
+        blank = bool(column.blank.any()) and not self.blank
+        if (
+            self.operator == "="
+            and self.value == 1
+            and np.isin(column.present.numbers(), (0, 1)).all()
+        ):
+            return replace(self, blank=blank, value=0.0)
+        return replace(self, blank=blank, operator=OPERATORS[self.operator][2])
+
+    def encode(self, columns: Mapping[int, Column]) -> Bools:
+        return self.on(columns[self.column].numbers_or_nan())[:, None]
+
+    def on(self, numbers: Floats) -> Bools:
+        answers: Bools = OPERATORS[self.operator][0](numbers, self.value)
+        answers[np.isnan(numbers)] = self.blank
+        return answers
+
+    def _answer_sql(self, title: str) -> str:
+        condition = f"{sql.quantity(title)} {OPERATORS[self.operator][1]} {sql.number(self.value)}"
+        return sql.call_where(condition, otherwise="0")
+
+
+@dataclass(frozen=True, eq=False)
+class Membership(Item):
+    """Such as "job is student or retired". A category that it has never seen is none of them."""
+
+    kind = "membership"
+    levels: tuple[str, ...]
+    """The categories of the training rows."""
+    members: tuple[str, ...]
+    inside: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return not self.blank and len(self.members) == 1
+
+    def question(self) -> str:
+        if self.inside:
+            return f"is {' or '.join(self.members)}"
+        return f"is {'neither' if len(self.members) > 1 else 'not'} {' nor '.join(self.members)}"
+
+    def name(self, titles: Sequence[str]) -> str:
+        # "is not red or blank" could be read in two ways.
+        comma = self.blank and not self.inside
+        return (
+            f"{titles[self.column]} {self.question()}, or is blank"
+            if comma
+            else super().name(titles)
+        )
+
+    def opposite(self, column: Column) -> "Membership":
+        blank, present = bool(column.blank.any()) and not self.blank, column.present
+        others = tuple(level for level in self.levels if level not in self.members)
+        is_complete = (present.positions_or_marks(self.levels) >= 0).all()
+        if is_complete and 0 < len(others) <= len(self.members) + 1:
+            return replace(self, blank=blank, members=others)
+        return replace(self, blank=blank, inside=not self.inside)
+
+    def encode(self, columns: Mapping[int, Column]) -> Bools:
+        positions = columns[self.column].positions_or_marks(self.members)
+        return np.where(positions == BLANK, self.blank, (positions >= 0) == self.inside)[:, None]
+
+    def _answer_sql(self, title: str) -> str:
+        values = dict.fromkeys(self.members, float(self.inside))
+        return sql.by_category(title, values, other=f"{not self.inside:d}")
+
+
+@dataclass(frozen=True, eq=False)
+class Blankness(Item):
+    """Whether the cell is blank, or whether it is not."""
+
+    kind = "blankness"
+
+    @property
+    def is_plain(self) -> bool:
+        return True
+
+    def question(self) -> str:
+        return "is blank" if self.blank else "is not blank"
+
+    def name(self, titles: Sequence[str]) -> str:
+        return f"{titles[self.column]} {self.question()}"
+
+    def opposite(self, column: Column) -> "Blankness":
+        return replace(self, blank=not self.blank)
+
+    def encode(self, columns: Mapping[int, Column]) -> Bools:
+        return np.equal(columns[self.column].blank, self.blank)[:, None]
+
+    def _answer_sql(self, title: str) -> str:
+        return f"{not self.blank:d}"
+
+
+def answers(items: Sequence[Item], columns: Mapping[int, Column]) -> Bools:
+    """Each row's answers, (rows, items). A column of numbers is read once for all its cuts."""
+    cut = {item.column for item in items if isinstance(item, Comparison)}
+    numbers = {j: columns[j].numbers_or_nan() for j in cut}
+    found = [
+        item.on(numbers[item.column])
+        if isinstance(item, Comparison)
+        else item.encode(columns)[:, 0]
+        for item in items
+    ]
+    return np.array(found, bool).T
