@@ -4,44 +4,47 @@ The usual recipe for a bedside score fits logistic regression to yes-or-no items
 coefficients. Those points serve the patient of average risk. A cut at 95% specificity asks another
 question: which few patients are the surest cases?
 
-Here a disease has two forms. The common one raises three everyday signs a little, and healthy
-people often have those too. The other form has two signs that mean little alone and much together.
-Both cards below choose from the same items, with the same rows, so only the aim differs.
+Here nearly every case has fever, cough and fatigue. Those signs rule the disease out well, so the
+likelihood prizes them. But a fifth of the others have a cold, with all three, so they cannot rule it
+in. Both cards choose three of the same items on the same rows, and only the aim differs.
 """
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
-from sklearn.feature_selection import RFE
+from sklearn.feature_selection import SequentialFeatureSelector
 from sklearn.linear_model import LogisticRegression
 
 import roc_opt as ro
 from roc_opt.plots.style import COLOURS, style_axes
 
-FPR, MAX_ITEMS, MAX_POINTS = 0.05, 4, 5
-# The share with each sign: among the healthy, in the common form and in the other form.
+FPR, MAX_ITEMS, MAX_POINTS = 0.05, 3, 5
+# The share with each sign: among the well, those with a cold, and the cases.
 SIGNS = {
-    "fever": (0.30, 0.80, 0.60),
-    "fatigue": (0.35, 0.85, 0.60),
-    "cough": (0.30, 0.80, 0.55),
-    "headache": (0.35, 0.80, 0.60),
-    "rash": (0.15, 0.02, 0.95),
-    "joint pain": (0.15, 0.02, 0.95),
+    "fever": (0.05, 0.9, 0.98),
+    "cough": (0.10, 0.9, 0.97),
+    "fatigue": (0.15, 0.9, 0.97),
+    "rash": (0.06, 0.06, 0.40),
+    "joint pain": (0.06, 0.06, 0.35),
+    "red eyes": (0.06, 0.06, 0.30),
 }
 
 
 def patients(rows: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
     rng = np.random.default_rng(seed)
-    form = rng.choice(3, rows, p=[0.6, 0.22, 0.18])
-    table = {sign: rng.random(rows) < np.take(shares, form) for sign, shares in SIGNS.items()}
-    return pd.DataFrame(table), form > 0
+    kind = rng.choice(3, rows, p=[0.56, 0.14, 0.3])
+    table = {sign: rng.random(rows) < np.take(shares, kind) for sign, shares in SIGNS.items()}
+    return pd.DataFrame(table), kind == 2
 
 
 (X, y), (X_new, y_new) = patients(4000, seed=0), patients(100_000, seed=1)
 
-# The recipe: drop the weakest items, scale the largest coefficient to 5 points, and round.
-recipe = RFE(LogisticRegression(), n_features_to_select=MAX_ITEMS).fit(X, y)
-coef = pd.Series(recipe.estimator_.coef_[0], X.columns[recipe.support_])
+# The recipe: add items one at a time, scale the largest coefficient to 5 points, and round.
+stepwise = SequentialFeatureSelector(
+    LogisticRegression(), n_features_to_select=MAX_ITEMS, scoring="neg_log_loss", cv=2
+)
+kept = X.columns[stepwise.fit(X, y).get_support()]
+coef = pd.Series(LogisticRegression().fit(X[kept], y).coef_[0], kept)
 rounded = (MAX_POINTS * coef / coef.abs().max()).round().reindex(X.columns, fill_value=0)
 
 card = ro.PointScoreClassifier(FPR, MAX_ITEMS, MAX_POINTS, prevalence=0.1).fit(X, y).rule_
@@ -53,10 +56,10 @@ curves = {
     "card for 95% specificity": ro.roc_curve(y_new, card.scores(X_new)),
 }
 rounded_tpr, card_tpr = (float(each.tpr_at(FPR, interpolate=False)) for each in curves.values())
-rounded_auc, card_auc = (each.auc() for each in curves.values())
+rounded_lax, card_lax = (float(each.tpr_at(0.2)) for each in curves.values())
 print(f"\nOn new patients, at a specificity of at least {1 - FPR:.0%}:")
 print(f"the rounded coefficients find {rounded_tpr:.1%} of cases, and the card {card_tpr:.1%}.")
-print(f"Their areas under the whole curve are {rounded_auc:.3f} and {card_auc:.3f}.")
+print(f"At 80% the order turns: {rounded_lax:.1%} and {card_lax:.1%}. No card is best everywhere.")
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.6), layout="constrained")
 for ax in (left, right):

@@ -100,14 +100,15 @@ def test_the_limits_hold_in_every_job(guarantee, options):
 
 
 def test_the_users_items_are_kept_as_written_and_proven():
-    items = ["age < 60", "pressure<=90", "urea is blank", "ward != O'C", "ward = a or B", "smoker"]
+    items = ["age < 60", "pressure<=90", "urea is blank", "ward != O'C or blank"]
+    items += ["ward = a or B", "smoker"]
     exact, milp = (Card(0.1, 3, 2, items=items, search=how).fit(X, Y) for how in ("exact", "milp"))
     assert exact.items_ == [
         *("age < 60", "pressure ≤ 90", "urea is blank"),
-        *("ward is not O'C", "ward is A or B", "smoker = 1"),
+        *("ward is not O'C, or is blank", "ward is A or B", "smoker = 1"),
     ]
     assert set(exact.rule_.points.index) <= set(exact.items_)
-    assert exact.rule_.points["ward is not O'C"] < 0
+    assert exact.rule_.points["age < 60"] < 0
     assert exact.solution_.objective == pytest.approx(milp.solution_.objective)
     assert "Proven" in repr(milp.summary())
     stopped = Card(0.1, 3, search="exact", time_limit=1e-6).fit(X, Y)
@@ -275,3 +276,8 @@ def test_the_command_prints_and_saves_the_card(tmp_path, capsys):
     assert f"sensitivity {ro.cross_validated_curve(model, table, Y).tpr[0]:.3f} (" in out
     assert main(command) != 0
     assert "--overwrite" in capsys.readouterr().err
+
+
+def test_a_card_with_no_errors_has_no_spare_items():
+    model = Card().fit(X, (X.age >= 60) & X.smoker)
+    assert model.rule_.points.to_dict() == {"age ≥ 60": 1, "smoker = 1": 1}

@@ -134,7 +134,7 @@ class PointScoreProblem:
             refuse_unused("on the search", solver=solver != "auto", verbose=verbose)
             if not fits:
                 raise TooLargeError(
-                    "The search takes cards up to about five items of 5 points, or six of 2, from "
+                    "The search takes cards up to five items of 5 points, or six of 3, from "
                     f"at most {MOST_CANDIDATES:,} items. Ask for less, or use the MILP."
                 )
             result = search_exactly(self.patterns, self.limits, self.alpha, self._start(), settings)

@@ -72,10 +72,16 @@ def search_quickly(patterns: Patterns, limits: PointLimits, merit: Merit) -> Ind
         card, found = search.climb(start, merit)
         if found > value:
             best, value = card, found
-    best = search.prune(best, merit)
-    points = np.zeros(len(limits.signs), np.intp)
-    points[list(best)] = list(best.values())
-    return points // math.gcd(*best.values())
+    return search.points_of(search.prune(best, merit))
+
+
+def shortened(patterns: Patterns, limits: PointLimits, points: Indices) -> Indices:
+    """A card that parts the classes with no error, less the items that it can spare."""
+    totals, (negative, positive) = patterns.totals(points), patterns.shares.T > 0
+    if totals[negative].max() >= totals[positive].min():
+        return points
+    search, card = _Search(patterns, limits), {int(k): int(points[k]) for k in points.nonzero()[0]}
+    return search.points_of(search.prune(card, Merit(0.0, 1.0, aim=0.0, bonus=100.0)))
 
 
 def _without(card: Card, *items: int) -> Card:
@@ -90,6 +96,11 @@ class _Search:
         self.shares = patterns.shares[:, [0, 1, 2 % patterns.shares.shape[1]]].astype(np.float32)
         self.size = min(limits.max_items, len(limits.signs))
         self.known: dict[object, tuple[Card, float]] = {}
+
+    def points_of(self, card: Card) -> Indices:
+        points = np.zeros(len(self.limits.signs), np.intp)
+        points[list(card)] = list(card.values())
+        return points // math.gcd(*card.values())
 
     def fill(self, card: Card, merit: Merit, avoided: list[int] | None = None) -> Card:
         while len(card) < self.size:

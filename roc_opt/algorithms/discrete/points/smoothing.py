@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly
+from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly, shortened
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.items import Comparison, Item
@@ -45,10 +45,10 @@ def smoothed_card(
     rows: Dataset,
     limits: PointLimits,
     alpha: float,
-    aim: float | None,
+    aim: float,
     rng: np.random.Generator,
 ) -> Indices:
-    """Each item's points. With ``aim``, a card gains by having a cut just below that FPR."""
+    """Each item's points. A card gains by having a cut whose training FPR is just below ``aim``."""
     positive, weight = rows.positive, rows.weight * sum(rows.sizes) / rows.weight.sum()
     trust = MODEL_CASES / (MODEL_CASES + min(rows.sizes))
     risk_of = _risk_model(_smooth_basis(items), answers, positive, weight)
@@ -62,8 +62,9 @@ def smoothed_card(
     patterns = Patterns.of(np.vstack([answers, smooth]), *np.hstack([counted, modelled]))
     error = math.sqrt(alpha * (1 - alpha) / rows.sizes[0])
     reach = min(max(WINDOW * error, LEAST_WINDOW * alpha), alpha, 1 - alpha)
-    merit = Merit(alpha - reach, alpha + reach, aim or 0.0, BONUS * (aim is not None))
-    return search_quickly(patterns, limits, merit)
+    merit = Merit(alpha - reach, alpha + reach, aim, BONUS)
+    points = search_quickly(patterns, limits, merit)
+    return shortened(Patterns.of(answers, *counted[:2]), limits, points)
 
 
 def _smooth_basis(items: Sequence[Item]) -> Floats:
