@@ -5,8 +5,8 @@ coefficients. Those points serve the patient of average risk. A cut at 95% speci
 question: which few patients are the surest cases?
 
 Here nearly every case has fever, cough and fatigue. Those signs rule the disease out well, so the
-likelihood prizes them. But a fifth of the others have a cold, with all three, so they cannot rule it
-in. Both cards choose three of the same items on the same rows, and only the aim differs.
+likelihood prizes them. But a fifth of the others have a cold, with all three, so they cannot rule
+it in. Both cards choose three of the same items on the same rows, and only the aim differs.
 """
 
 import matplotlib.pyplot as plt

@@ -23,6 +23,8 @@ RESTARTS = 6
 DRAWS, STRAY = 400, 0.7
 # An item must add this much merit to stay, and a point this much.
 ITEM_PRICE, POINT_PRICE = 1e-3, 1e-5
+# The area under the whole curve counts this much, which settles cards that are equal near α.
+AREA = 0.05
 # Rates are tallied in single precision, and smaller differences are rounding.
 NOISE = 1e-5
 
@@ -53,6 +55,7 @@ class Merit:
         step = np.diff(fpr, axis=0)
         worth = (self.high - inside[1:]) / width
         np.divide(np.diff(integral, axis=0), step, out=worth, where=step > NOISE)
+        worth -= AREA * (fpr[1:] - step / 2)
         merit: Rates = (np.diff(tpr, axis=0) * worth).sum(axis=0)
         if self.bonus:
             merit += self.bonus * (tpr * (counted <= self.aim)).max(axis=0)
