@@ -3,6 +3,7 @@ from .classifiers.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
 from .classifiers.neutral_zone import NeutralZoneClassifier as NeutralZoneClassifier
 from .classifiers.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
 from .classifiers.one_rule import RuleReport as RuleReport
+from .classifiers.point_score import PointScoreClassifier as PointScoreClassifier
 from .classifiers.two_stage import TwoStageClassifier as TwoStageClassifier
 from .curves.compare import TprComparison as TprComparison
 from .curves.compare import compare_at_fpr as compare_at_fpr
@@ -45,9 +46,11 @@ from .problems import available_solvers as available_solvers
 from .problems.compare import compare_solvers as compare_solvers
 from .problems.compare import plot_performance_profile as plot_performance_profile
 from .problems.constrained import ConstrainedProblem as ConstrainedProblem
+from .problems.points import PointScoreProblem as PointScoreProblem
 from .problems.problem import Problem as Problem
 from .problems.solution import Solution as Solution
 from .problems.weighted import WeightedProblem as WeightedProblem
+from .rules.card import PointCard as PointCard
 from .rules.json_format import load_rule as load_rule
 from .rules.randomised import RandomisedRule as RandomisedRule
 from .rules.rule import Rule as Rule

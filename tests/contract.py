@@ -23,6 +23,8 @@ ESTIMATORS = {
     "precision": ro.ConstrainedPrecisionRecall([0.7], 0.3),
     "guaranteed": ro.NeymanPearsonClassifier(0.1),
     "mirrored": ro.NeymanPearsonClassifier(0.1, guarantee="fnr"),
+    "points": ro.PointScoreClassifier(0.1),
+    "certified points": ro.PointScoreClassifier(0.2, delta=0.2, guarantee="fnr"),
     "ratio": ro.LikelihoodRatio(),
     "gaussian": ro.LikelihoodRatio("gaussian_unequal"),
     "zone": ro.NeutralZoneClassifier(**ZONE, estimator="logistic"),

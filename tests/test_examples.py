@@ -165,3 +165,8 @@ def test_compare_solvers(lesson):
         assert objectives.ngroups == table["problem"].nunique()
         assert objectives.size().min() >= 2
         assert (objectives.max() - objectives.min()).max() < 1e-4
+
+
+def test_point_score(lesson):
+    assert lesson.card_tpr > lesson.rounded_tpr + 0.2
+    assert lesson.card_lax < lesson.rounded_lax

@@ -106,6 +106,69 @@ def curve(
     run_curve(data, notes, study, Outputs.claim(file, output, study.printed_alphas, overwrite))
 
 
+@app.command(short_help="Fit a point score: a few items, whole points and a cut.")
+def points(
+    file: File,
+    label: LabelColumn,
+    positive: Positive = None,
+    negative: Negative = None,
+    specificity: Annotated[
+        float | None, _option("RATE", "Seek the most sensitivity at this.  [default: 0.9]")
+    ] = None,
+    sensitivity: Annotated[
+        float | None, _option("RATE", "Or seek the most specificity at this.")
+    ] = None,
+    max_items: Annotated[int, _option("N", "The most items on the card.")] = 5,
+    max_points: Annotated[int, _option("N", "The most points for one item.")] = 5,
+    item: Annotated[
+        Names, _option("ITEM", 'Choose only from these, such as "age >= 60". May be repeated.')
+    ] = None,
+    require: Annotated[Names, _option("ITEM", "An item or column that must be used.")] = None,
+    bar: Annotated[Names, _option("ITEM", "One that must not be used.")] = None,
+    raises: Annotated[Names, _option("ITEM", "One that may only raise the total.")] = None,
+    lowers: Annotated[Names, _option("ITEM", "One that may only lower the total.")] = None,
+    prevalence: Annotated[
+        float | None, _option("SHARE", "Of positives where it will be used; adds PPV and NPV.")
+    ] = None,
+    delta: Annotated[
+        float | None, _option("CHANCE", "Guarantee the stated rate, but for this chance.")
+    ] = None,
+    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
+    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
+    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
+    drop_incomplete: Annotated[
+        bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
+    ] = False,
+    missing: Missing = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
+    ] = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
+    output: Output = OUTPUT,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a point score to your table, print its card and cross-validated rates, and save it."""
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.paths import claim, stem_of
+    from roc_opt.cli.points import CardOptions, run_points
+    from roc_opt.cli.records import Layout
+
+    limits = max_items, max_points, item, require, bar, raises, lowers
+    model = CardOptions(specificity, sensitivity, *limits, prevalence, delta, seed).estimator()
+    notation = Notation.read(decimal, thousands, missing)
+    classes = Classes(label, positive, negative)
+    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
+    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
+    run_points(data, notes, model, claim(output / f"{stem_of(file)}-card.json", overwrite))
+
+
 @app.command(short_help="Apply a saved rule to a new file.")
 def predict(
     rule: RuleFile,

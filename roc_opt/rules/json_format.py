@@ -23,7 +23,7 @@ from roc_opt.data.cells import listed, plain, shown
 from roc_opt.data.labels import Labels, SeveralLabels, read_labels
 from roc_opt.errors import InputError, RuleFileError
 from roc_opt.files import written_whole
-from roc_opt.rules import curved_scores, randomised, two_stage  # noqa: F401 (they define kinds)
+from roc_opt.rules import card, curved_scores, randomised, two_stage  # noqa: F401 (they define kinds)
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import Score
 
