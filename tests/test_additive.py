@@ -12,13 +12,14 @@ from scipy.interpolate import RegularGridInterpolator
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from typer.testing import CliRunner
 
 import roc_opt as ro
+from roc_opt.cli.app import app
 from roc_opt.data.header import Header
 from roc_opt.errors import InputError
 from roc_opt.estimators.additive import learning
 from roc_opt.features.tables import Curve, Pair
-from roc_opt.rules.explanation import explain
 
 
 def clinic(rows, seed=0):
@@ -65,7 +66,7 @@ def test_a_straight_column_is_straight_and_a_useless_one_flat():
     for seed in range(6):
         model = ro.LikelihoodRatio(kernel="additive").fit(*clinic(3000, seed)[:2])
         probe = pd.DataFrame({name: np.linspace(-2, 2, 21) for name in model.feature_names_in_})
-        parts = explain(model.rule_, probe.assign(ward="a"))
+        parts = model.rule_.explain(probe.assign(ward="a"))
         line = np.polyval(np.polyfit(probe.straight, parts.straight, 1), probe.straight)
         straight.append(np.abs(parts.straight - line).max())
         flat.append(np.ptp(parts.get("useless", 0.0)))
@@ -130,11 +131,11 @@ def test_sql_json_and_the_explanation_agree_with_the_rule(fitted, ugly_rows, tmp
     same = ro.load_rule(tmp_path / "rule.json")
     assert (same.scores(ugly_rows) == rule.scores(ugly_rows)).all()
     assert repr(same) == repr(rule)
-    parts = explain(rule, ugly_rows)
+    parts = rule.explain(ugly_rows)
     np.testing.assert_allclose(parts.sum(axis=1), rule.scores(ugly_rows))
     assert not parts.bent[:10].any(), "training had no blank here"
     assert not parts.ward[5:21].any()
-    pd.testing.assert_frame_equal(explain(rule, ugly_rows.iloc[40]), parts.iloc[[40]])
+    pd.testing.assert_frame_equal(rule.explain(ugly_rows.iloc[40]), parts.iloc[[40]])
 
 
 def test_a_saved_rule_needs_neither_scipy_nor_scikit_learn(fitted, tmp_path):
@@ -162,7 +163,7 @@ def test_the_printed_table_gives_the_score():
 def test_the_plot_has_a_panel_for_each_table_by_importance(fitted):
     rule = fitted.rules_[0]
     titles = [panel.get_title("left") for panel in rule.plot().figure.axes]
-    spreads = explain(rule, clinic(4000)[0]).drop(columns="intercept").std()
+    spreads = rule.explain(clinic(4000)[0]).drop(columns="intercept").std()
     assert titles == list(spreads.sort_values(ascending=False).index)
     own = plt.subplots()[1]
     assert len(rule.plot(own).child_axes) == len(titles)
@@ -285,6 +286,29 @@ def test_a_sum_of_scores_has_one_table_for_each_column():
     bounds = {"first_max_fpr": 0.1, "first_max_fnr": 0.3, "prevalence": "sample"}
     model = ro.TwoStageClassifier(["bent", "ward"], ["dose"], kernel="additive", **bounds)
     second = model.fit(X, y).rule_.second
-    np.testing.assert_allclose(explain(second, X).sum(axis=1), second.scores(X))
+    np.testing.assert_allclose(second.explain(X).sum(axis=1), second.scores(X))
     assert len(second.plot().figure.axes) == len(second.columns)
     plt.close("all")
+
+
+def test_the_check_advises_curves_for_raw_skewed_markers():
+    rng = np.random.default_rng(0)
+    y = rng.random(1500) < 0.4
+    logs = rng.normal(size=(1500, 4)) + 0.8 * y[:, None]
+    raw, right = (ro.check_misspecification(X, y) for X in (np.exp(2 * logs), logs))
+    assert raw.misspecified
+    assert 'kernel="additive"' in raw.verdict
+    assert raw.richer["additive"].difference > 0.05
+    assert right.advised_kernel is None
+
+
+def test_the_command_line_fits_and_applies_tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    X, y, _ = clinic(600)
+    X = X.drop(columns="straight")
+    X.assign(ill=y.astype(int)).to_csv("ward.csv", index=False)
+    fit = "curve ward.csv --label ill --kernel pairwise --alphas 0.1 --output ."
+    assert "a value from each table" in CliRunner().invoke(app, fit).output
+    CliRunner().invoke(app, "predict ward-rule-0.1.json ward.csv --output calls.csv")
+    rule = ro.load_rule("ward-rule-0.1.json")
+    np.testing.assert_allclose(pd.read_csv("calls.csv")["score"], rule.scores(X), atol=1e-5)

@@ -40,6 +40,12 @@ def lesson(run):
     return run()
 
 
+def test_additive(lesson):
+    lead, best = lesson.tpr["lead"], lesson.tpr["constrained"]
+    assert lead["linear"] > lead["additive"] > lead["pairwise"] > -0.3
+    assert best["linear"] < best["additive"] < best["pairwise"]
+
+
 def test_figure_s2_atoms(lesson):
     # The atom holds 0.4 × 0.6 of the population as negatives, out of 0.57.
     width = lesson.atom.fpr_end - lesson.atom.fpr_start

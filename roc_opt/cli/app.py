@@ -77,6 +77,9 @@ def curve(
     alphas: Annotated[
         Names, _option("A,B", "False-positive rates, such as 0.01,0.05.  [default: 25 from 0 to 1]")
     ] = None,
+    kernel: Annotated[
+        str, _option("NAME", "linear; additive, a curve for each column; or pairwise.")
+    ] = "linear",
     test_share: Annotated[float, _option("SHARE", "The share of the rows to hold out.")] = 0.3,
     solver: Annotated[str, _option("NAME", "A name from `roc-opt solvers`.")] = "auto",
     seed: Annotated[
@@ -98,7 +101,7 @@ def curve(
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.records import Layout
 
-    study = Study.read(methods, alphas, test_share, solver, seed)
+    study = Study.read(methods, alphas, test_share, solver, seed, kernel)
     notation = Notation.read(decimal, thousands, missing)
     classes = Classes(label, positive, negative)
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)

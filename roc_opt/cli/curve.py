@@ -1,5 +1,6 @@
 """``roc-opt curve``: fit, test on held-out rows, check the model, and write the results."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,12 +26,15 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.estimators.weighted import WeightedROC
+from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.misspecification import check_misspecification
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.program import Kind
 
 METHODS = ("constrained", "cutoff", "weighted")
+PRINTED_ALPHA = 0.05
+HOW_TO_CALL_TABLES = "positive if intercept + table values > 0"
 HOW_TO_CALL = "positive if intercept + sum of coefficient * value > 0"
 
 
@@ -43,6 +47,7 @@ class Study:
     test_share: float
     solver: str
     seed: int
+    kernel: str
 
     @classmethod
     def read(
@@ -52,14 +57,18 @@ class Study:
         test_share: float,
         solver: str,
         seed: int,
+        kernel: str,
     ) -> "Study":
         """From the options, which are all checked before any slow work."""
         names = [read_choice("--methods", name.lower(), METHODS) for name in _items(methods)]
         if solver != "auto":
             choose_backend(solver, Kind.LP)
+        kernel = read_choice("--kernel", kernel.lower(), ("linear", *ADDITIVE_KERNELS))
         test_share = read_rate("--test-share", test_share, closed=False)
         grid = _read_alphas(_items(alphas)) if alphas else None
-        return cls(list(dict.fromkeys(names or METHODS[:2])), grid, test_share, solver, seed)
+        return cls(
+            list(dict.fromkeys(names or METHODS[:2])), grid, test_share, solver, seed, kernel
+        )
 
     @property
     def printed_alphas(self) -> list[float]:
@@ -67,14 +76,16 @@ class Study:
 
     def estimator(self, method: str) -> CurveEstimator:
         if method == "constrained":
-            return ConstrainedROC(self.alphas, solver=self.solver, random_state=self.seed)
+            return ConstrainedROC(
+                self.alphas, solver=self.solver, kernel=self.kernel, random_state=self.seed
+            )
         if method == "weighted":
-            return WeightedROC(solver=self.solver, random_state=self.seed)
+            return WeightedROC(solver=self.solver, kernel=self.kernel, random_state=self.seed)
         solver = self.solver
         if solver != "auto" and Kind.EXPONENTIAL not in choose_backend(solver, Kind.LP).kinds:
             echo(f"{solver} cannot fit logistic regression, so the cutoff method uses auto.")
             solver = "auto"
-        return CutoffROC(self.alphas, solver=solver, random_state=self.seed)
+        return CutoffROC(self.alphas, solver=solver, kernel=self.kernel, random_state=self.seed)
 
 
 @dataclass(frozen=True)
@@ -101,7 +112,10 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     echo(f"\nFitted on {(~held).sum():,} rows and tested on {held_out}:\n")
     echo(held_out_table(results, alphas))
     rules = [fits[0].rules_[k] for k in fits[0].rules_near(alphas)]
-    if len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
+    if study.kernel != "linear":
+        shown = int(np.abs(np.subtract(alphas, PRINTED_ALPHA)).argmin())
+        echo(f"\nThe {study.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
+    elif len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
         how = f" ({HOW_TO_CALL})" * (len(fits[0].feature_names_) > 1)
         echo(f"\nThe {study.methods[0]} rules{how}:\n\n{rules_in_print(rules, alphas)}")
     for rule, path in zip(rules, outputs.rules, strict=True):
@@ -110,10 +124,14 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     _plot(results, held_out, outputs.plot)
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
-    check = check_misspecification(data.table, data.positive, inner, random_state=study.seed)
-    echo(f"\nMisspecification check, by cross-validation on all rows:\n{check.verdict}\n")
+    check = check_misspecification(
+        data.table, data.positive, inner, kernel=study.kernel, random_state=study.seed
+    )
+    verdict = re.sub(r'kernel="(\w+)"', r"--kernel \1", check.verdict)
+    echo(f"\nMisspecification check, by cross-validation on all rows:\n{verdict}\n")
     echo(f"Plot:  {outputs.plot}")
-    echo(f"Rules: {outputs.table} ({HOW_TO_CALL})")
+    how = HOW_TO_CALL if study.kernel == "linear" else HOW_TO_CALL_TABLES
+    echo(f"Rules: {outputs.table} ({how})")
     echo("For `roc-opt predict`: " + ", ".join(map(str, outputs.rules)))
 
 

@@ -13,6 +13,7 @@ from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.ridge import tune_ridge
+from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
@@ -77,9 +78,17 @@ class CutoffROC(CurveEstimator):
             return self._cut_classifier(training, alphas, weight)
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
-        choice = tune_ridge(training, loss, [goal]) if penalty is None else Choice(loss, penalty)
+        start = training.start if (loss.name, weight) == ("logistic", 0.5) else None
+        if penalty is not None:
+            choice = Choice(loss, penalty)
+        elif start is not None:
+            choice = tune_tables(training, alphas)
+        else:
+            choice = tune_ridge(training, loss, [goal])
         self.cv_results_ = choice.table
-        problems, solutions = training.solve(WeightedProblem, [goal], loss, choice.penalty)
+        problems, solutions = training.solve(
+            WeightedProblem, [goal], loss, choice.penalty, start=start
+        )
         solved = problems * len(alphas), solutions * len(alphas)
         return cut_rules(training, alphas, solved, choice)
 

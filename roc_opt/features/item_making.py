@@ -10,6 +10,7 @@ from roc_opt.arrays import Floats
 from roc_opt.data.columns import Column
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.items import Blankness, Comparison, Item, Membership
+from roc_opt.features.learning import blank_classes
 
 # A column has about as many cuts as the square root of the rarer class's size, within these.
 FEWEST_CUTS, MOST_CUTS = 8, 24
@@ -22,7 +23,7 @@ IMAGINED_CASES = 20
 def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
     """Each stands for its opposite too, which is the same item with negative points."""
     blank = column.blank
-    if blank.all():
+    if blank_classes(blank, data).any():
         return []
     items: list[Item]
     if position in data.source.levels:

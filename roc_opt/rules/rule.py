@@ -139,6 +139,12 @@ class Rule(ABC):
     def to_sql(self) -> str:
         """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse."""
 
+    def explain(self, X: TableLike) -> pd.DataFrame:
+        """What each column or pair adds to each row's score, and last the intercept."""
+        from roc_opt.rules.explanation import explain
+
+        return explain(self, X)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, for ``load_rule``. The file is written whole or not at all."""
         from roc_opt.rules.json_format import save_rule
@@ -146,7 +152,7 @@ class Rule(ABC):
         save_rule(self, path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw its cuts on a single marker, or else its terms; return the axes."""
+        """Draw its tables, its cuts on a single marker, or else its terms; return the axes."""
         from roc_opt.plots.rules import plot_rule
 
         return plot_rule(self, ax)

@@ -1,6 +1,6 @@
 """Whether the constrained method beats the cutoff method on a user's own data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from roc_opt.features.kernels import Kernel
 from roc_opt.parallel import run_tasks
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.cross_validation import VARIANCE_FACTOR, fit_clone, testing_folds
+from roc_opt.validation.richer import advised_kernel, richer_kernels
 
 # An interval that ends below this gain in TPR leaves nothing to look for.
 NEGLIGIBLE_GAIN = 0.01
@@ -31,18 +32,34 @@ NEGLIGIBLE_GAIN = 0.01
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MisspecificationCheck(TprComparison):
-    """A ``TprComparison`` of the constrained (a) and cutoff (b) methods, with a verdict."""
+    """A ``TprComparison`` of the constrained (a) and cutoff (b) methods, with a verdict.
+
+    Attributes
+    ----------
+    richer : dict of TprComparison
+        By ``kernel``, the constrained rules of each richer class against that same cutoff method.
+    """
+
+    richer: dict[str, TprComparison] = field(default_factory=dict)
+
+    @property
+    def advised_kernel(self) -> str | None:
+        """The simplest richer class that clearly gains more, if any does."""
+        return advised_kernel(self, getattr(self, "richer", {}))
 
     @property
     def misspecified(self) -> bool:
-        """Whether the whole interval favours the constrained method. False proves no model."""
-        return self.interval[0] > 0
+        """Whether the constrained method or a richer class clearly gains. False proves nothing."""
+        return self.interval[0] > 0 or self.advised_kernel is not None
 
     @property
     def verdict(self) -> str:
         """The gain, its interval and what follows from them, in plain words."""
         high = self.interval[1]
-        if self.misspecified:
+        if kernel := self.advised_kernel:
+            advice = f'use the constrained method with kernel="{kernel}"'
+            finding = f"Logistic regression is misspecified here: {advice}."
+        elif self.misspecified:
             finding = "Logistic regression is misspecified here: use the constrained method."
         elif high < 0:
             finding = "The cutoff method does better here."
@@ -50,7 +67,8 @@ class MisspecificationCheck(TprComparison):
             finding = "No sign of misspecification: the cutoff method does about as well."
         else:
             finding = "No clear sign of misspecification, though these rows cannot rule it out."
-        return f"{finding}\n{gain_in_words(self)}"
+        gains = map(gain_in_words, [self, *getattr(self, "richer", {}).values()])
+        return "\n".join([finding, *gains])
 
     def _heading(self) -> str:
         return self.verdict
@@ -104,8 +122,8 @@ def check_misspecification(
         For a frequency table: how many cases each row stands for.
     pos_label : optional
         The positive label, unless the labels are 0/1, ±1, booleans, yes/no or true/false.
-    kernel : "linear", "rbf", "poly" or callable
-        The class of rules of both methods.
+    kernel : "linear", "additive", "pairwise", "rbf", "poly" or callable
+        The class of rules of both methods. Additive and pairwise rules are tried too, if richer.
     level : float
         The level of the intervals.
     n_jobs : int, optional
@@ -128,26 +146,35 @@ def check_misspecification(
     methods = [
         kind(alphas, kernel=kernel, random_state=seed) for kind in (ConstrainedROC, CutoffROC)
     ]
+    richer = richer_kernels(kernel)
+    methods += [ConstrainedROC(alphas, kernel=each, random_state=seed) for each in richer]
     tasks = [(methods, data, fold) for fold in folds]
     scores = run_tasks(_held_out_scores, tasks, n_jobs, "checking the model", verbose)
-    constrained, cutoff = np.concatenate(scores, axis=1)
-    comparison = compare_at_fpr(
-        data.positive[tested],
-        constrained,
-        cutoff,
-        alphas,
-        data.weight[tested],
-        np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
-        level,
-        groups=None if data.groups is None else data.groups[tested],
-        names=(methods[0].method, methods[1].method),
-        random_state=seed,
-        n_jobs=n_jobs,
+    constrained, cutoff, *others = np.concatenate(scores, axis=1)
+
+    def against_cutoff(own: Floats, name: str) -> TprComparison:
+        comparison = compare_at_fpr(
+            data.positive[tested],
+            own,
+            cutoff,
+            alphas,
+            data.weight[tested],
+            np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
+            level,
+            groups=None if data.groups is None else data.groups[tested],
+            names=(name, methods[1].method),
+            random_state=seed,
+            n_jobs=n_jobs,
+        )
+        return _widened(comparison)
+
+    gains = {k: against_cutoff(own, f"{k} rules") for k, own in zip(richer, others, strict=True)}
+    return MisspecificationCheck(
+        **vars(against_cutoff(constrained, methods[0].method)), richer=gains
     )
-    return _widened(comparison)
 
 
-def _widened(comparison: TprComparison) -> MisspecificationCheck:
+def _widened(comparison: TprComparison) -> TprComparison:
     factor = np.sqrt(VARIANCE_FACTOR)
 
     def widen(low: Any, high: Any) -> Floats:
@@ -158,7 +185,7 @@ def _widened(comparison: TprComparison) -> MisspecificationCheck:
     interval = tuple(widen(*comparison.interval).tolist())
     pvalue = float(2 * ndtr(ndtri(comparison.pvalue / 2) / factor))
     changed = {"low": low, "high": high, "interval": interval, "pvalue": pvalue}
-    return MisspecificationCheck(**vars(comparison) | changed)
+    return replace(comparison, **changed)
 
 
 def _held_out_scores(methods: list[CurveEstimator], data: Dataset, fold: Fold) -> Floats:

@@ -48,7 +48,9 @@ class RidgeSearch:
         points, losses = np.array([path[0] for path in paths]), np.vstack([p[1] for p in paths])
         weight = np.concatenate([rows.sample.weight[test] for _, test in rows.folds])
         mean = weight @ losses / weight.sum()
-        return cls(points, mean, int(mean.argmin()))
+        # The prior of tables was set on all rows, so these folds would flatter a weaker one.
+        allowed = mean if training.start is None else mean[PRIORS >= USUAL_PRIOR]
+        return cls(points, mean, int(allowed.argmin()))
 
 
 def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
