@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.models.penalty import Penalty
 from roc_opt_solvers.losses import Loss
 
 BULK = (0.2, 0.995)
-"""Scores beyond these quantiles, which a long tail throws about, do not set their spread."""
+"""Scores beyond these quantiles of a class, which a long tail throws about, set no scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +27,35 @@ class FoldRules:
     def scores_like(self, coef: Floats, alpha: float) -> tuple[Indices, Floats, Floats]:
         """The tested rows, their scores under a final rule for this α, and their held-out ones.
 
-        Each fold's scores are given the final rule's mean and spread over the negatives.
+        A fold's scores are put on the final rule's scale by the rows that both were fitted on.
+        Its held-out rows would hide the overfitting that is to be measured.
         """
         sample, folds = self.rows.sample, self.rows.folds
         anchor = np.abs(np.sqrt(self.anchors) - np.sqrt(alpha)).argmin()
-        scores = np.vstack([coef, self.coef[:, anchor]]) @ sample.X.T
-        share = sample.weight[~sample.positive] / (sample.weight @ ~sample.positive)
-        bulk = scores[:, ~sample.positive]
-        bulk = bulk.clip(*np.quantile(bulk, BULK, axis=1)[:, :, None])
-        scores -= (bulk @ share)[:, None]
-        spread = np.sqrt((bulk - (bulk @ share)[:, None]) ** 2 @ share)
-        scores *= np.divide(spread[0], spread, out=np.ones(len(spread)), where=spread > 0)[:, None]
+        final, *others = np.vstack([coef, self.coef[:, anchor]]) @ sample.X.T
+        unseen = []
+        for scores, (train, test) in zip(others, folds, strict=True):
+            rows = sample.positive[train], sample.weight[train]
+            (centre, spread), (own_centre, own_spread) = (
+                _scale(each[train], *rows) for each in (final, scores)
+            )
+            unseen.append(
+                centre + (scores[test] - own_centre) * (spread / own_spread if own_spread else 1.0)
+            )
         tested = np.concatenate([test for _, test in folds])
-        unseen = [own[test] for own, (_, test) in zip(scores[1:], folds, strict=True)]
-        return tested, scores[0, tested], np.concatenate(unseen)
+        return tested, final[tested], np.concatenate(unseen)
+
+
+def _scale(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float]:
+    """The negatives' mean, and their spread together with their distance from the positives."""
+    negatives, positives = (
+        sign * (bulk := sign * scores[rows]).clip(*np.quantile(bulk, BULK))
+        for sign, rows in ((1, ~positive), (-1, positive))
+    )
+    centre = np.average(negatives, weights=weight[~positive])
+    gap = np.average(positives, weights=weight[positive]) - centre
+    variance = np.average((negatives - centre) ** 2, weights=weight[~positive])
+    return float(centre), float(np.sqrt(variance + gap**2))
 
 
 @dataclass(frozen=True, eq=False)
