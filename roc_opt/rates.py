@@ -99,7 +99,8 @@ def _rows(where: ArrayLike | None, value: ArrayLike | None, name: str) -> Rows:
         if not ((flags == 0) | (flags == 1)).all():
             raise InputError("where must be True or False for each row, as age < 30 is.")
         chosen = flags == 1
-        parts.append(f"{np.count_nonzero(chosen):,} rows")
+        first = ", ".join(map(str, np.flatnonzero(chosen)[:2]))
+        parts.append(f"{np.count_nonzero(chosen):,} rows: {first}, ...")
     if value is not None:
         worth = _vector(value)
         if not (np.isfinite(worth) & (worth >= 0)).all():

@@ -14,8 +14,12 @@ EXACTLY = 1e-10
 PREFERENCE = ("direct", "cvxpy:clarabel", "pyomo:highs", "pyomo:scip")
 
 INSTALL_COMMANDS = {
-    "cbc": "conda install -c conda-forge coincbc",
+    "cvxpy:cbc": "pip install cylp",
+    "cvxpy:glpk": "pip install cvxopt",
+    "cvxpy:glpk_mi": "pip install cvxopt",
+    "cbc": "conda install -c conda-forge coin-or-cbc",
     "cplex": "pip install cplex",
+    "ecos": "pip install ecos",
     "glpk": "conda install -c conda-forge glpk",
     "gurobi": "pip install gurobipy",
     "ipopt": "conda install -c conda-forge ipopt",
@@ -83,7 +87,7 @@ def available_solvers() -> list[str]:
 
 
 def install_command(name: str) -> str | None:
-    return INSTALL_COMMANDS.get(name.partition(":")[2])
+    return INSTALL_COMMANDS.get(name) or INSTALL_COMMANDS.get(name.partition(":")[2])
 
 
 def find_backend(name: Solver) -> Backend:

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import cvxpy as cp
@@ -11,7 +12,7 @@ from cvxpy.reductions.solvers.defines import SOLVER_MAP_CONIC, SOLVER_MAP_QP
 from .arrays import Floats
 from .backend import Backend, recounted
 from .clock import add_build_time, building
-from .errors import SolverError
+from .errors import SolverError, failures_of
 from .program import Kind, Program
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
@@ -34,13 +35,17 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "SCS": {"eps_abs": 1e-8, "eps_rel": 1e-8},
 }
 
-TIME_LIMIT_OPTIONS = {
-    "CLARABEL": "time_limit",
-    "GUROBI": "TimeLimit",
-    "HIGHS": "time_limit",
-    "OSQP": "time_limit",
-    "SCIP": "limits/time",
-    "SCS": "time_limit_secs",
+TIME_LIMIT_OPTIONS: dict[str, Callable[[float], dict[str, Any]]] = {
+    "CLARABEL": lambda seconds: {"time_limit": seconds},
+    "CPLEX": lambda seconds: {"cplex_params": {"timelimit": seconds}},
+    "GUROBI": lambda seconds: {"TimeLimit": seconds},
+    "HIGHS": lambda seconds: {"time_limit": seconds},
+    "MOSEK": lambda seconds: {"mosek_params": {"MSK_DPAR_OPTIMIZER_MAX_TIME": seconds}},
+    "OSQP": lambda seconds: {"time_limit": seconds},
+    "SCIP": lambda seconds: {"limits/time": seconds},
+    "SCIPY": lambda seconds: {"scipy_options": {"method": "highs", "time_limit": seconds}},
+    "SCS": lambda seconds: {"time_limit_secs": seconds},
+    "XPRESS": lambda seconds: {"timelimit": seconds},
 }
 
 
@@ -75,15 +80,22 @@ class CvxpyBackend(Backend):
         with building():
             problem = rows.builders.cvxpy(rows, unit)
         options = dict(OPTIONS.get(self.solver, {}))
-        if math.isfinite(settings.deadline) and self.solver in TIME_LIMIT_OPTIONS:
-            options[TIME_LIMIT_OPTIONS[self.solver]] = max(settings.seconds_left, 1e-3)
+        can_stop = self.solver in TIME_LIMIT_OPTIONS
+        if settings.expired and not can_stop:
+            return Result(Status.TIME_LIMIT)
+        if math.isfinite(settings.deadline) and can_stop:
+            options |= TIME_LIMIT_OPTIONS[self.solver](max(settings.seconds_left, 1e-3))
         try:
-            with warnings.catch_warnings(action="ignore"):  # The status says the same.
+            # The status says the same as CVXPY's warnings.
+            with failures_of(self.name), warnings.catch_warnings(action="ignore"):
                 problem.solve(self.solver, verbose=settings.verbose, **options)
-        except cp.SolverError as error:
+        except SolverError:
             if settings.expired:
                 return Result(Status.TIME_LIMIT)
-            raise SolverError(f"{self.name} failed on this {program.kind}: {error}") from error
+            raise
+        if settings.expired and not can_stop:
+            message = f"{self.name} cannot be stopped during a call, and ran past time_limit."
+            warnings.warn(message, stacklevel=2)
 
         add_build_time(problem.compilation_time or 0.0)
         status = STATUSES.get(problem.status, Status.FAILED)

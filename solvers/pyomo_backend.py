@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import highspy
@@ -18,9 +19,14 @@ from pyomo.contrib.solver.common.results import TerminationCondition as Stop
 
 from .backend import Backend, recounted
 from .clock import add_build_time, building
+from .errors import failures_of
 from .program import Kind, Program
+from .pyomo_classic import run_classic
 from .pyomo_parts import read_rule, set_rule
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
+
+LAST_MOMENT = 0.05
+"""A solver that gives up this many seconds from the deadline has run out of time."""
 
 LINEAR = frozenset({Kind.LP, Kind.MILP})
 QUADRATIC = LINEAR | {Kind.QP, Kind.QCP, Kind.MIQP}
@@ -44,6 +50,17 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "highs": {"qp_iteration_limit": 100_000, "mip_feasibility_tolerance": 1e-8},
     # A long log, or Ipopt within its heuristics, can hang SCIP past its time limit.
     "scip": {"display/verblevel": 0, "numerics/feastol": 1e-8, "nlp/disable": True},
+    # By default these stop at a gap, and a binary may be far enough from 0 to buy a margin.
+    "cbc": {"ratioGap": 0, "allowableGap": 1e-8, "increment": 1e-8, "integerTolerance": 1e-9},
+    "cplex": {
+        "mip_tolerances_mipgap": 0.0,
+        "mip_tolerances_absmipgap": 1e-7,
+        "mip_tolerances_integrality": 1e-9,
+    },
+    "gurobi": {"IntFeasTol": 1e-9},
+    "xpress": {"mipaddcutoff": 0.0, "miprelcutoff": 0.0, "miptol": 1e-9, "feastol": 1e-9},
+    # Its default lets every bound give a little, which a recount would see.
+    "ipopt": {"bound_relax_factor": 0.0},
 }
 
 # SCIP does not see that these sums are convex, and would branch on them without end.
@@ -55,14 +72,6 @@ STATUSES = {
     Stop.iterationLimit: Status.ITERATION_LIMIT,
     Stop.provenInfeasible: Status.INFEASIBLE,
     Stop.unbounded: Status.UNBOUNDED,
-}
-
-CLASSIC_STATUSES = {
-    pyo.TerminationCondition.optimal: Status.OPTIMAL,
-    pyo.TerminationCondition.feasible: Status.FEASIBLE,
-    pyo.TerminationCondition.maxTimeLimit: Status.TIME_LIMIT,
-    pyo.TerminationCondition.infeasible: Status.INFEASIBLE,
-    pyo.TerminationCondition.unbounded: Status.UNBOUNDED,
 }
 
 # Pyomo's capture of solver output deadlocks when two threads solve at once.
@@ -123,9 +132,11 @@ class PyomoBackend(Backend):
             model = program.builders.pyomo(program.by_row(), unit)
         if start.point is not None:
             set_rule(model, start.point)
-        result = self.solve_model(model, settings, convex=program.loss.convex)
-        if result.status == Status.OPTIMAL and not program.loss.convex and self.solver != "scip":
-            result = replace(result, status=Status.LOCAL, bound=None)
+        convex = program.loss.convex and not (program.library and _has_curved_rows(model))
+        result = self.solve_model(model, settings, convex=convex)
+        if not convex and self.solver != "scip":
+            local = {Status.OPTIMAL: Status.LOCAL, Status.INFEASIBLE: Status.FAILED}
+            result = replace(result, status=local.get(result.status, result.status), bound=None)
         bound = None if result.bound is None else result.bound / unit
         return recounted(replace(result, objective=result.objective / unit, bound=bound), program)
 
@@ -145,12 +156,17 @@ class PyomoBackend(Backend):
         if math.isinf(settings.deadline):
             settings = Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
         with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"), _passing_on_ctrl_c():
-            if self.interface in SolverFactory:
-                options = OPTIONS.get(self.solver, {})
-                options = options | CONVEX_OPTIONS.get(self.solver, {}) if convex else options
-                status, objective, bound = self._run(model, settings, warm_start, options)
-            else:
-                status, objective, bound = self._run_classic(model, settings)
+            options = OPTIONS.get(self.solver, {})
+            options = options | CONVEX_OPTIONS.get(self.solver, {}) if convex else options
+            is_new = self.interface in SolverFactory
+            run = self._run if is_new else partial(run_classic, self.interface)
+            with failures_of(self.name):
+                status, objective, bound = run(model, settings, warm_start, options)
+        if (
+            status in (Status.FAILED, Status.ITERATION_LIMIT)
+            and settings.seconds_left < LAST_MOMENT
+        ):
+            status = Status.TIME_LIMIT
         if bound is not None and not math.isfinite(bound):
             bound = None
         if objective is None:
@@ -174,7 +190,7 @@ class PyomoBackend(Backend):
             timer=timer,
             load_solutions=False,
             raise_exception_on_nonoptimal_result=False,
-            time_limit=settings.seconds_left,
+            time_limit=max(settings.seconds_left, 1e-3),
             solver_options=options,
             **{name: value for name, value in wanted.items() if name in solver.config},
         )
@@ -190,20 +206,9 @@ class PyomoBackend(Backend):
         status = STATUSES.get(results.termination_condition, Status.FAILED)
         return status, results.incumbent_objective, results.objective_bound
 
-    def _run_classic(
-        self, model: pyo.ConcreteModel, settings: Settings
-    ) -> tuple[Status, float | None, float | None]:
-        """Solvers such as GLPK and CBC have only Pyomo's older interface."""
-        limit = max(math.ceil(settings.seconds_left), 1)
-        results = pyo.SolverFactory(self.interface).solve(
-            model, tee=settings.verbose, load_solutions=False, timelimit=limit
-        )
-        status = CLASSIC_STATUSES.get(results.solver.termination_condition, Status.FAILED)
-        has_point = status in (Status.OPTIMAL, Status.FEASIBLE)
-        if status in (Status.FEASIBLE, Status.FAILED) and settings.expired:
-            status = Status.TIME_LIMIT
-        if not has_point:
-            return status, None, None
-        model.solutions.load_from(results)
-        objective = pyo.value(model.objective)
-        return status, objective, objective if status == Status.OPTIMAL else None
+
+def _has_curved_rows(model: pyo.ConcreteModel) -> bool:
+    """Whether any row but a budget is nonlinear; a user's row need not be convex."""
+    rows = model.component_data_objects(pyo.Constraint, active=True)
+    added = (row for row in rows if row.parent_component().name != "budget")
+    return any(row.body.polynomial_degree() not in (0, 1) for row in added)

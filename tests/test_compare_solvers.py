@@ -6,6 +6,7 @@ from samples import every_option, overlapping
 from test_milp import GLPK, SCIP
 
 import roc_opt as ro
+from roc_opt.models import nlp
 from roc_opt.plots.profile import time_ratios
 from roc_opt_solvers import pyomo_backend
 from roc_opt_solvers.backend import COLD
@@ -28,7 +29,7 @@ def test_by_default_every_fit_backend_runs():
 
 
 def test_a_failing_backend_is_a_row(monkeypatch):
-    monkeypatch.setattr(pyomo_backend, "_translate", lambda *_: 1 / 0)
+    monkeypatch.setattr(nlp, "nlp_model", lambda *_: 1 / 0)
     table = ro.compare_solvers(HINGE, ["direct", "pyomo:highs", "nonesuch"])
     assert table["status"].tolist() == ["optimal", "error", "error"]
     assert table["error"].str.partition(":")[0].tolist() == ["", "ZeroDivisionError", "InputError"]

@@ -98,7 +98,7 @@ def test_an_unfinished_search_is_no_worse_than_dc(monkeypatch):
 def test_compiling_is_not_charged_to_the_time_limit(monkeypatch):
     compile_loops = schedule.compile_loops
     monkeypatch.setattr(schedule, "compile_loops", lambda: (compile_loops(), time.sleep(0.2)))
-    assert exact.after_compiling(Settings(deadline=5.0)).deadline >= 5.2
+    assert exact.after_compiling(Settings(deadline=5.0), search=True).deadline >= 5.2
 
 
 @pytest.mark.parametrize("formulation", ["search", "milp", "dc"])

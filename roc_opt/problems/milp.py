@@ -177,7 +177,7 @@ def _solve_one(
         if extended:
             add_user_units(milp.model, milp.to_user)
             statement.builders.add_to(milp.model)
-    claim = backend.solve_model(milp.model, settings, warm_start=milp.holds_start)
+    claim = backend.solve_model(milp.model, settings, milp.holds_start, convex=not extended)
     found = [] if claim.point is None else _repaired(statement, milp, claim.point)
     best = replace(best_of(statement, [incumbent, *found]), solver=backend.name)
 

@@ -104,8 +104,9 @@ class Solution:
         ``price`` is what the objective would gain for each unit by which the limit is loosened; it
         is NaN where the method gives none.
         """
-        columns = ["constraint", "value", "limit", "met", "price"]
-        return pd.DataFrame(list(self.checks), columns=columns).set_index("constraint")
+        kinds = {"value": float, "limit": float, "met": bool, "price": float}
+        table = pd.DataFrame(list(self.checks), columns=["constraint", *kinds])
+        return table.astype(kinds).set_index("constraint")
 
     @property
     def has_rule(self) -> bool:

@@ -79,6 +79,8 @@ def interior_point(
             error = max(error, abs(budget_error[k]) / (1 + budgets[k]))
         error = max(error, gap / (1 + abs(objective)))
 
+        if not np.isfinite(gap + objective):  # An infeasible program diverges.
+            break
         stalled += 1
         if error < best_error:
             # Small dual residuals still widen the gap if the point is far out.
@@ -86,7 +88,7 @@ def interior_point(
             best, best_price = theta.copy(), dual[first:].copy()
             best_gap, best_error = gap + leak, error
             stalled, doubt = 0, LEAK_SHARE * leak / (1 + abs(objective))
-        if error < TARGET_ERROR or not np.isfinite(gap) or (stalled > 2 and best_error < 1e-7):
+        if error < TARGET_ERROR or (stalled > 2 and best_error < 1e-7):
             break
 
         # The normal matrix Q + AᵀDA, and the term of low rank that the budget rows leave.

@@ -13,6 +13,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 MAX_STEPS = 1000
 ROWS_PER_FEATURE = 2
 OVERSPENT = 1e-8
+UNPROVEN = (Status.FEASIBLE, Status.LOCAL)
 NO_GAIN = 1e-9
 VANISHED = 1e-4
 
@@ -62,7 +63,7 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
             status = Status.LOCAL
             break
         if not gained:
-            stalled = Status.FEASIBLE if step.status == Status.FEASIBLE else Status.INACCURATE
+            stalled = Status.FEASIBLE if step.status in UNPROVEN else Status.INACCURATE
             status = Status.TIME_LIMIT if settings.expired else stalled
             break
     return Result(
@@ -80,6 +81,6 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
 def _is_feasible(step: Result, program: Program) -> bool:
     """A backend that claims no optimum may still have made a step."""
     assert step.point is not None
-    if step.status == Status.FEASIBLE:
+    if step.status in UNPROVEN:
         return program.violation(step.point) <= OVERSPENT
     return step.status == Status.OPTIMAL

@@ -12,7 +12,8 @@ from scipy.optimize import brentq
 
 from roc_opt.algorithms.continuous.centred_start import firmer_penalties
 from roc_opt.algorithms.continuous.convex_path import SMALL
-from roc_opt.algorithms.continuous.dc import OVERSPENT, descend
+from roc_opt.algorithms.continuous.cuts import guided_start
+from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH
 from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, logistic_fit, with_some_ridge
@@ -23,7 +24,7 @@ from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.direct.lagrangian import solve_budgets
 from roc_opt_solvers.direct.newton import first_point
 from roc_opt_solvers.losses import Hinge, Psi, Sigmoid
-from roc_opt_solvers.program import RowProgram
+from roc_opt_solvers.program import Region, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
@@ -39,14 +40,15 @@ def solve_rows(
     if program.loss.convex:
         result = _solve_convex(program, backend, settings, start if start.has_point else neighbour)
     elif isinstance(program.loss, Psi):
-        starts = [start] if start.has_point else _starts(_smoothed(program), neighbour, settings)
+        starts = [start] if start.has_point else _fresh(program, backend, neighbour, settings)
         runs = (_descend_from(program, backend, each, settings) for each in starts)
         result = next((run for run in runs if run.has_point), Result(Status.FAILED))
     else:
-        starts = (
-            [_placed(program, start)] if start.has_point else _starts(program, neighbour, settings)
+        given = start.has_point
+        start = (
+            _placed(program, start) if given else _fresh(program, backend, neighbour, settings)[0]
         )
-        result = _solve_smooth(program, backend, starts[0], settings)
+        result = _solve_smooth(program, backend, start, settings)
     result = replace(result, solver=result.solver or backend.name)
     if result.status in (Status.OPTIMAL, Status.LOCAL, Status.INFEASIBLE):
         return result
@@ -84,10 +86,9 @@ def _solve_convex(
 def _solve_smooth(
     program: RowProgram, backend: Backend, start: Result, settings: Settings
 ) -> Result:
-    polished = DirectBackend().solve(program, start, settings)
     if program.library:
-        return backend.solve(program, polished, settings)
-    return bettered(program, backend, polished, settings)
+        return backend.solve(program, start, settings)
+    return bettered(program, backend, DirectBackend().solve(program, start, settings), settings)
 
 
 def _smoothed(program: RowProgram) -> RowProgram:
@@ -105,6 +106,19 @@ def _roughly(
     program: RowProgram, start: Result, settings: Settings, tolerance: float = ROUGH
 ) -> Result:
     return solve_budgets(program, start, replace(settings, tolerance=tolerance))
+
+
+def _fresh(
+    program: RowProgram, backend: Backend, neighbour: Result, settings: Settings
+) -> list[Result]:
+    smooth = program if program.loss.smooth else _smoothed(program)
+    if not program.library:
+        return _starts(smooth, neighbour, settings)
+
+    def start_in(region: Region) -> Result:
+        return _starts(replace(smooth, region=region), neighbour, settings)[0]
+
+    return [_placed(program, guided_start(program, backend, settings, start_in))]
 
 
 def _starts(program: RowProgram, neighbour: Result, settings: Settings) -> list[Result]:
@@ -199,7 +213,7 @@ def _stepped_in(program: RowProgram, backend: Backend, rule: Result, settings: S
             break
         margins = program.margins(point)
         step = working_set.solve(dc_step(program, margins), rule, margins, size)[0]
-        solved = step.status in (Status.OPTIMAL, Status.FEASIBLE)
+        solved = step.status in (Status.OPTIMAL, *UNPROVEN)
         if solved and step.point is not None and program.violation(step.point) <= OVERSPENT:
             return replace(step, objective=program.objective(step.point))
         if step.point is not None and solved:
