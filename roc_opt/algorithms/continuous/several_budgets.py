@@ -6,6 +6,7 @@ the model itself.
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,6 +18,7 @@ from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH
 from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, logistic_fit, with_some_ridge
+from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.models.dc_step import dc_step
 from roc_opt_solvers.backend import AGREEMENT, Backend
@@ -29,6 +31,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 
 STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
 """A loss overstates the errors less as β grows, so a longer β can meet budgets that β misses."""
+RIDGES = (1e-3, 1e-4, 1e-5)
 CUTS = 33
 REPAIRS = 8
 
@@ -42,7 +45,8 @@ def solve_rows(
     elif isinstance(program.loss, Psi):
         starts = [start] if start.has_point else _fresh(program, backend, neighbour, settings)
         runs = (_descend_from(program, backend, each, settings) for each in starts)
-        result = next((run for run in runs if run.has_point), Result(Status.FAILED))
+        found = islice((run for run in runs if run.has_point), 1 if is_large(program) else None)
+        result = min(found, key=lambda run: run.objective, default=Result(Status.FAILED))
     else:
         given = start.has_point
         start = (
@@ -136,6 +140,13 @@ def _starts(program: RowProgram, neighbour: Result, settings: Settings) -> list[
             wide = _smoothed(replace(program, loss=WIDE))
             rule = _roughly(wide, _placed(wide, logistic), settings)
             starts.append(_roughly(replace(wide, loss=MIDDLING), rule, settings))
+        if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
+            # With hardly a penalty β grows at once, and the first local optimum holds it.
+            rule = starts[0]
+            for ridge in RIDGES:
+                firmer = replace(penalty, quadratic=ridge * np.diag(program.X.var(axis=0) + 1e-9))
+                rule = _roughly(replace(program, regulariser=firmer), rule, settings)
+            starts.append(rule)
     if neighbour.has_point:
         starts.append(_placed(program, neighbour))
     rules = [_roughly(program, start, settings, FINE) for start in starts]

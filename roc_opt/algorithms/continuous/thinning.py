@@ -7,7 +7,7 @@ import numpy as np
 from roc_opt.algorithms.continuous.working_set import with_merged_rows
 from roc_opt.arrays import Floats
 from roc_opt_solvers.losses import Sigmoid
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import Result
 
 LARGE_CELLS = 200_000
@@ -15,7 +15,7 @@ WIDTHS_KEPT = 4
 NEAR = 1.0
 
 
-def is_large(program: MarginProgram) -> bool:
+def is_large(program: Program) -> bool:
     return program.X.size > LARGE_CELLS
 
 
