@@ -25,6 +25,7 @@ from .pyomo_classic import run_classic
 from .pyomo_parts import read_rule, set_rule
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
+OTHER_UNITS = 30.0
 LAST_MOMENT = 0.05
 """A solver that gives up this many seconds from the deadline has run out of time."""
 
@@ -127,6 +128,13 @@ class PyomoBackend(Backend):
     def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))
+        result = self._solve_in(unit, program, start, settings)
+        if result.status == Status.ITERATION_LIMIT and self.solver == "highs":
+            # Its QP solver has cycled. In other units it takes another path.
+            return self._solve_in(OTHER_UNITS * unit, program, start, settings)
+        return result
+
+    def _solve_in(self, unit: float, program: Program, start: Result, settings: Settings) -> Result:
         assert program.builders is not None
         with building():
             model = program.builders.pyomo(program.by_row(), unit)

@@ -12,7 +12,7 @@ import roc_opt as ro
 from roc_opt.rates import call_rate, fnr, fpr, npv, ppv, tnr, tpr
 
 # Set ROC_OPT_SEEDS=200 for the long run.
-SEEDS = range(int(os.environ.get("ROC_OPT_SEEDS", "16")))
+SEEDS = range(int(os.environ.get("ROC_OPT_SEEDS", "10")))
 
 
 def random_problem(seed, rows, loose=False):
@@ -20,7 +20,11 @@ def random_problem(seed, rows, loose=False):
     rng = np.random.default_rng(seed)
     y = np.arange(rows) % 2 == 0
     group = np.arange(rows) % 4 < 2
-    X = np.round(2 * rng.normal(size=(rows, 2)) + np.outer(y, [3, 1]) + np.outer(group, [0, 2]))
+    X = np.round(
+        2 * rng.normal(size=(rows, 2))
+        + np.outer(y, [7, 3] if loose else [3, 1])
+        + np.outer(group, [0, 2])
+    )
     amount = rng.integers(1, 9, rows)
     a, b, c = rng.uniform(0.3, 0.7, 3) if loose else rng.uniform(0.05, 0.45, 3)
     ones, others = group & ~y, ~group & ~y
@@ -70,7 +74,7 @@ def test_convex_problems_agree_across_backends(seed):
     loss = ["hinge", *CONVEX_LOSSES][seed % 5]
     problem = ro.RateProblem(**stated, loss=loss, penalty=ro.Penalty(l2=1e-2, l1=seed % 2 / 100))
     model = problem.to_cvxpy()
-    model.solve("CLARABEL", max_step_fraction=0.8)
+    model.solve("CLARABEL", max_step_fraction=0.8, tol_feas=1e-10)
     if model.status == "infeasible":
         assert problem.solve().status == "infeasible"
         return

@@ -3,7 +3,7 @@
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.choice import available_solvers
 from roc_opt_solvers.losses import Loss
-from roc_opt_solvers.program import Regulariser
-from roc_opt_solvers.result import Status
+from roc_opt_solvers.program import Kind, Regulariser
+from roc_opt_solvers.result import Result, Status
 
-__all__ = ["Backend", "Loss", "Regulariser", "Status", "available_solvers"]
+__all__ = ["Backend", "Kind", "Loss", "Regulariser", "Result", "Status", "available_solvers"]

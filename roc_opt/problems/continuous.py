@@ -48,6 +48,8 @@ def solve_continuous(
     warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
     results = _run(feasible, base, backend, settings, warm, n_jobs)
     for statement, result in zip(feasible, results, strict=True):
+        if result.status == Status.FAILED and settings.expired:
+            result = replace(result, status=Status.TIME_LIMIT)
         if result.status == Status.TIME_LIMIT and not isinstance(statement.goal, PpvFloor):
             result = at_least_logistic(_for_goal(base, statement).by_row(), result, settings)
         yield _leave(frame, result)

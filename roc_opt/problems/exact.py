@@ -56,7 +56,7 @@ def solve_discrete(
     n_jobs: int | None,
 ) -> list[Result]:
     if formulation == "dc":
-        return solve_heuristic(statements, solver, settings, start)
+        return solve_heuristic(statements, solver, after_compiling(settings), start)
     settings = with_default_time_limit(settings)
     if formulation == "milp":
         from roc_opt.problems.milp import solve_milp  # Imports Pyomo.

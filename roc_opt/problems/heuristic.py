@@ -124,7 +124,7 @@ def _solve_zero_one(
         constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
         vectors = [rule.vector for rule in _sweep(form, goals, constants, coefs, settings)]
     else:
-        vectors = [best_rule(form.statement, coefs, settings)]
+        vectors = [best_rule(form.statement.row_program(), coefs, settings)]
 
     status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
     results = []

@@ -186,13 +186,18 @@ class Problem:
         return pyomo_model(self.statement, formulation, point, tighten)
 
     def write(
-        self, path: str | PathLike[str], formulation: str = "auto", at: Start | None = None
+        self,
+        path: str | PathLike[str],
+        formulation: str = "auto",
+        at: Start | None = None,
+        *,
+        tighten: bool = True,
     ) -> None:
         """Write the model of ``to_pyomo`` to an ``.lp``, ``.mps`` or ``.nl`` file."""
         from roc_opt.problems.export import file_format, write_model
 
         file_format(path, self.statement)
-        write_model(self.to_pyomo(formulation, at), path, self.statement)
+        write_model(self.to_pyomo(formulation, at, tighten=tighten), path, self.statement)
 
     def solution_from(self, model: "cvxpy.Problem | ConcreteModel") -> Solution:
         """The rule in an exported model that you have solved, recounted on this problem.

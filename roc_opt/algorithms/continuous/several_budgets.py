@@ -20,6 +20,7 @@ from roc_opt.algorithms.continuous.refining import FINE, ROUGH
 from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, logistic_fit, with_some_ridge
 from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.algorithms.continuous.working_set import WorkingSet
+from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.models.dc_step import dc_step
 from roc_opt_solvers.backend import AGREEMENT, Backend
 from roc_opt_solvers.direct import DirectBackend
@@ -34,6 +35,7 @@ STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
 RIDGES = (1e-3, 1e-4, 1e-5)
 CUTS = 33
 REPAIRS = 8
+GUESSES = 64
 
 
 def solve_rows(
@@ -47,6 +49,8 @@ def solve_rows(
         runs = (_descend_from(program, backend, each, settings) for each in starts)
         found = islice((run for run in runs if run.has_point), 1 if is_large(program) else None)
         result = min(found, key=lambda run: run.objective, default=Result(Status.FAILED))
+        if not (result.has_point or program.library or settings.expired):
+            result = _from_counts(program, backend, starts, settings)
     else:
         given = start.has_point
         start = (
@@ -62,8 +66,11 @@ def solve_rows(
 def at_least_logistic(program: RowProgram, result: Result, settings: Settings) -> Result:
     """The better of an unfinished solve's rule and the logistic fit, of those that are feasible."""
     status = Status.TIME_LIMIT if settings.expired else result.status
-    if result.point is not None and program.violation(result.point) > AGREEMENT:
-        result = Result(result.status, solver=result.solver)
+    if result.point is not None:
+        # A solve that was stopped at β = 0 ranks no rows, however low its objective.
+        is_empty = settings.expired and not (result.coef.any() or program.library)
+        if is_empty or program.violation(result.point) > AGREEMENT:
+            result = Result(result.status, bound=result.bound, solver=result.solver)
     if not program.library:  # Only a backend can tell whether a rule meets a user's rows.
         logistic = logistic_fit(program, settings)
         for each in (result, logistic):
@@ -213,6 +220,19 @@ def _descend_from(
     if not entry.has_point:
         return entry
     return descend(program, backend, replace(entry, multipliers=start.multipliers), settings)
+
+
+def _from_counts(
+    program: RowProgram, backend: Backend, starts: list[Result], settings: Settings
+) -> Result:
+    """A last try: seek calls that meet the budgets, and lengthen their rule until ψ counts them."""
+    guesses = np.random.default_rng(0).normal(size=(GUESSES, program.X.shape[1]))
+    coefs = [each for each in guesses if program.region.violation(each) == 0]
+    point = best_rule(program, coefs + [each.coef for each in starts], settings)
+    point = point * max(1.0, 1 / np.abs(program.margins(point)).min())
+    if program.violation(point) > OVERSPENT:
+        return Result(Status.FAILED)
+    return descend(program, backend, Result(Status.FEASIBLE, point), settings)
 
 
 def _stepped_in(program: RowProgram, backend: Backend, rule: Result, settings: Settings) -> Result:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from roc_opt.arrays import Floats
-from roc_opt.models.statement import Statement
+from roc_opt_solvers.program import RowProgram
 from roc_opt_solvers.result import Settings
 
 CLEAR = 1e-7
@@ -11,9 +11,9 @@ WALKED_ROWS = 1_000_000
 MOST_TRIES = 400
 
 
-def best_rule(statement: Statement, coefs: list[Floats], settings: Settings) -> Floats:
+def best_rule(program: RowProgram, coefs: list[Floats], settings: Settings) -> Floats:
     """The best cut of any of the directions, bettered by random turns. It may be infeasible."""
-    program, positive = statement.row_program(), statement.sample.positive
+    positive = program.sign > 0
     if_none, change = program.prices @ positive, -program.prices * program.sign
 
     def cut(coef: Floats) -> tuple[tuple[float, float], Floats]:
