@@ -13,6 +13,7 @@ from ..result import Result, Status
 ACCEPTED_ERROR = 1e-7
 EXHAUSTED_BUDGET = 1e-13
 SNAP_TO_ZERO = 1e-8
+USUAL_ENTRY = 10.0
 
 
 def solve_hinge(stated: Program, start: Result) -> Result:
@@ -58,7 +59,10 @@ def solve_hinge(stated: Program, start: Result) -> Result:
     )
     # Interior points only approach a zero or a bound.
     coef = point[:-1]
-    coef[(penalty.l1 > 0) & (np.abs(coef) < SNAP_TO_ZERO)] = 0.0
+    if len(shrunk):
+        # On an outlier's row even a tiny coefficient moves the margin.
+        leverage = np.abs(program.X).max(axis=0, initial=USUAL_ENTRY) / USUAL_ENTRY
+        coef[(penalty.l1 > 0) & (np.abs(coef) * leverage < SNAP_TO_ZERO)] = 0.0
     coef.clip(program.region.lower, program.region.upper, out=coef)
 
     objective = program.objective(point)
