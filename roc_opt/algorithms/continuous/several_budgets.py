@@ -6,30 +6,36 @@ the model itself.
 """
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 from scipy.optimize import brentq
 
 from roc_opt.algorithms.continuous.centred_start import firmer_penalties
 from roc_opt.algorithms.continuous.convex_path import SMALL
-from roc_opt.algorithms.continuous.dc import OVERSPENT, descend
+from roc_opt.algorithms.continuous.cuts import guided_start
+from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH
 from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, logistic_fit, with_some_ridge
+from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.algorithms.continuous.working_set import WorkingSet
+from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.models.dc_step import dc_step
 from roc_opt_solvers.backend import AGREEMENT, Backend
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.direct.lagrangian import solve_budgets
 from roc_opt_solvers.direct.newton import first_point
 from roc_opt_solvers.losses import Hinge, Psi, Sigmoid
-from roc_opt_solvers.program import RowProgram
+from roc_opt_solvers.program import Region, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
 """A loss overstates the errors less as β grows, so a longer β can meet budgets that β misses."""
+RIDGES = (1e-3, 1e-4, 1e-5)
 CUTS = 33
 REPAIRS = 8
+GUESSES = 64
 
 
 def solve_rows(
@@ -39,14 +45,18 @@ def solve_rows(
     if program.loss.convex:
         result = _solve_convex(program, backend, settings, start if start.has_point else neighbour)
     elif isinstance(program.loss, Psi):
-        starts = [start] if start.has_point else _starts(_smoothed(program), neighbour, settings)
+        starts = [start] if start.has_point else _fresh(program, backend, neighbour, settings)
         runs = (_descend_from(program, backend, each, settings) for each in starts)
-        result = next((run for run in runs if run.has_point), Result(Status.FAILED))
+        found = islice((run for run in runs if run.has_point), 1 if is_large(program) else None)
+        result = min(found, key=lambda run: run.objective, default=Result(Status.FAILED))
+        if not (result.has_point or program.library or settings.expired):
+            result = _from_counts(program, backend, starts, settings)
     else:
-        starts = (
-            [_placed(program, start)] if start.has_point else _starts(program, neighbour, settings)
+        given = start.has_point
+        start = (
+            _placed(program, start) if given else _fresh(program, backend, neighbour, settings)[0]
         )
-        result = _solve_smooth(program, backend, starts[0], settings)
+        result = _solve_smooth(program, backend, start, settings)
     result = replace(result, solver=result.solver or backend.name)
     if result.status in (Status.OPTIMAL, Status.LOCAL, Status.INFEASIBLE):
         return result
@@ -56,8 +66,11 @@ def solve_rows(
 def at_least_logistic(program: RowProgram, result: Result, settings: Settings) -> Result:
     """The better of an unfinished solve's rule and the logistic fit, of those that are feasible."""
     status = Status.TIME_LIMIT if settings.expired else result.status
-    if result.point is not None and program.violation(result.point) > AGREEMENT:
-        result = Result(result.status, solver=result.solver)
+    if result.point is not None:
+        # A solve that was stopped at β = 0 ranks no rows, however low its objective.
+        is_empty = settings.expired and not (result.coef.any() or program.library)
+        if is_empty or program.violation(result.point) > AGREEMENT:
+            result = Result(result.status, bound=result.bound, solver=result.solver)
     if not program.library:  # Only a backend can tell whether a rule meets a user's rows.
         logistic = logistic_fit(program, settings)
         for each in (result, logistic):
@@ -84,10 +97,9 @@ def _solve_convex(
 def _solve_smooth(
     program: RowProgram, backend: Backend, start: Result, settings: Settings
 ) -> Result:
-    polished = DirectBackend().solve(program, start, settings)
     if program.library:
-        return backend.solve(program, polished, settings)
-    return bettered(program, backend, polished, settings)
+        return backend.solve(program, start, settings)
+    return bettered(program, backend, DirectBackend().solve(program, start, settings), settings)
 
 
 def _smoothed(program: RowProgram) -> RowProgram:
@@ -107,6 +119,19 @@ def _roughly(
     return solve_budgets(program, start, replace(settings, tolerance=tolerance))
 
 
+def _fresh(
+    program: RowProgram, backend: Backend, neighbour: Result, settings: Settings
+) -> list[Result]:
+    smooth = program if program.loss.smooth else _smoothed(program)
+    if not program.library:
+        return _starts(smooth, neighbour, settings)
+
+    def start_in(region: Region) -> Result:
+        return _starts(replace(smooth, region=region), neighbour, settings)[0]
+
+    return [_placed(program, guided_start(program, backend, settings, start_in))]
+
+
 def _starts(program: RowProgram, neighbour: Result, settings: Settings) -> list[Result]:
     """Rough local optima of a smooth program, the best first."""
     penalty = program.regulariser
@@ -122,6 +147,13 @@ def _starts(program: RowProgram, neighbour: Result, settings: Settings) -> list[
             wide = _smoothed(replace(program, loss=WIDE))
             rule = _roughly(wide, _placed(wide, logistic), settings)
             starts.append(_roughly(replace(wide, loss=MIDDLING), rule, settings))
+        if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
+            # With hardly a penalty β grows at once, and the first local optimum holds it.
+            rule = starts[0]
+            for ridge in RIDGES:
+                firmer = replace(penalty, quadratic=ridge * np.diag(program.X.var(axis=0) + 1e-9))
+                rule = _roughly(replace(program, regulariser=firmer), rule, settings)
+            starts.append(rule)
     if neighbour.has_point:
         starts.append(_placed(program, neighbour))
     rules = [_roughly(program, start, settings, FINE) for start in starts]
@@ -190,6 +222,19 @@ def _descend_from(
     return descend(program, backend, replace(entry, multipliers=start.multipliers), settings)
 
 
+def _from_counts(
+    program: RowProgram, backend: Backend, starts: list[Result], settings: Settings
+) -> Result:
+    """A last try: seek calls that meet the budgets, and lengthen their rule until ψ counts them."""
+    guesses = np.random.default_rng(0).normal(size=(GUESSES, program.X.shape[1]))
+    coefs = [each for each in guesses if program.region.violation(each) == 0]
+    point = best_rule(program, coefs + [each.coef for each in starts], settings)
+    point = point * max(1.0, 1 / np.abs(program.margins(point)).min())
+    if program.violation(point) > OVERSPENT:
+        return Result(Status.FAILED)
+    return descend(program, backend, Result(Status.FEASIBLE, point), settings)
+
+
 def _stepped_in(program: RowProgram, backend: Backend, rule: Result, settings: Settings) -> Result:
     """Any solution of a DC step is feasible. While there is none, overspending gets dearer."""
     working_set, size = WorkingSet(program, backend, settings), 2 * program.X.shape[1]
@@ -199,7 +244,7 @@ def _stepped_in(program: RowProgram, backend: Backend, rule: Result, settings: S
             break
         margins = program.margins(point)
         step = working_set.solve(dc_step(program, margins), rule, margins, size)[0]
-        solved = step.status in (Status.OPTIMAL, Status.FEASIBLE)
+        solved = step.status in (Status.OPTIMAL, *UNPROVEN)
         if solved and step.point is not None and program.violation(step.point) <= OVERSPENT:
             return replace(step, objective=program.objective(step.point))
         if step.point is not None and solved:
