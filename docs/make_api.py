@@ -23,6 +23,7 @@ TOPICS = {
     "roc_opt.guarantees": "Rules",
     "roc_opt.validation": "Validation",
     "roc_opt.problems": "Problems and solvers",
+    "roc_opt.rates": "Problems and solvers",
     "roc_opt.models": "Problems and solvers",
     "roc_opt_solvers": "Problems and solvers",
     "roc_opt.curves": "Curves",
@@ -38,7 +39,11 @@ TOPICS = {
 def render() -> str:
     public = {
         prefix + name: getattr(module, name)
-        for prefix, module in (("", roc_opt), ("population.", roc_opt.population))
+        for prefix, module in (
+            ("", roc_opt),
+            ("population.", roc_opt.population),
+            ("rates.", roc_opt.rates),
+        )
         for name in sorted(module.__all__)
         if callable(getattr(module, name))
     }

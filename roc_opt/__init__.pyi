@@ -1,4 +1,5 @@
 from . import population as population
+from . import rates as rates
 from .classifiers.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
 from .classifiers.neutral_zone import NeutralZoneClassifier as NeutralZoneClassifier
 from .classifiers.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
@@ -40,7 +41,11 @@ from .inference.delong import AucComparison as AucComparison
 from .inference.delong import compare_auc as compare_auc
 from .inference.rates import Intervals as Intervals
 from .models.penalty import Penalty as Penalty
+from .problems import Backend as Backend
+from .problems import Kind as Kind
+from .problems import Loss as Loss
 from .problems import Regulariser as Regulariser
+from .problems import Result as Result
 from .problems import Status as Status
 from .problems import available_solvers as available_solvers
 from .problems.compare import compare_solvers as compare_solvers
@@ -48,6 +53,8 @@ from .problems.compare import plot_performance_profile as plot_performance_profi
 from .problems.constrained import ConstrainedProblem as ConstrainedProblem
 from .problems.points import PointScoreProblem as PointScoreProblem
 from .problems.problem import Problem as Problem
+from .problems.problem import solve_all as solve_all
+from .problems.rates import RateProblem as RateProblem
 from .problems.solution import Solution as Solution
 from .problems.weighted import WeightedProblem as WeightedProblem
 from .rules.card import PointCard as PointCard

@@ -176,3 +176,23 @@ def test_compare_solvers(lesson):
 def test_point_score(lesson):
     assert lesson.card_tpr > lesson.rounded_tpr + 0.2
     assert lesson.card_lax < lesson.rounded_lax
+
+
+def test_segment_caps(lesson):
+    assert lesson.rates.loc["one cap", "old"] > 2 * lesson.ALPHA
+    assert lesson.rates.iloc[1:].to_numpy().max() <= lesson.ALPHA
+    assert lesson.found["a cap each"] > lesson.found["its threshold raised"] + 0.05
+    slope = np.diff(lesson.reached)[1] / np.diff(lesson.grid)[1]
+    assert lesson.price == pytest.approx(slope, rel=0.2)
+
+
+def test_money_caught(lesson):
+    cases, money = lesson.caught.loc["most cases"], lesson.caught.loc["most money"]
+    assert lesson.caught.alerts.max() < 1.2 * lesson.ALERTS
+    assert money.money > 2 * cases.money
+    assert cases.cases > 1.5 * money.cases
+
+
+def test_own_loss(lesson):
+    # The best possible error is Φ(−√2), which is 0.079.
+    assert lesson.errors["Savage"] < 0.085 < 0.13 < lesson.errors["logistic"]

@@ -17,7 +17,8 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
 from roc_opt.problems.problem import LOSS_NAMES, read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
-from roc_opt_solvers.losses import Sigmoid
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.losses import Loss, Sigmoid
 
 
 class ConstrainedROC(CurveEstimator):
@@ -49,7 +50,7 @@ class ConstrainedROC(CurveEstimator):
     def __init__(
         self,
         alphas: ArrayLike | None = None,
-        loss: str = "auto",
+        loss: str | Loss = "auto",
         *,
         formulation: str = "auto",
         max_features: int | None = None,
@@ -62,7 +63,7 @@ class ConstrainedROC(CurveEstimator):
         bounds: NamedLimits = None,
         constraints: NamedRows = None,
         standardize: bool = True,
-        solver: str = "auto",
+        solver: str | Backend = "auto",
         time_limit: float | None = None,
         cv: Splits = 5,
         pos_label: Label = None,
@@ -80,7 +81,9 @@ class ConstrainedROC(CurveEstimator):
         if name not in ("auto", "sigmoid"):
             self._refuse_unused(f"with the {name} loss", "width")
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
-        loss = read_loss("sigmoid" if name == "auto" else name, width)
+        loss = read_loss(
+            self.loss if self.loss != "auto" else name.replace("auto", "sigmoid"), width
+        )
         start = None
         if tuned and name == "auto" and training.start is not None:
             choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
@@ -109,6 +112,8 @@ class ConstrainedROC(CurveEstimator):
 
     def _loss_name(self) -> str:
         """The loss, which stays "auto" only if nothing else that was asked for settles it."""
+        if isinstance(self.loss, Loss):
+            return self.loss.name
         name = read_choice("loss", self.loss, ("auto", *LOSS_NAMES))
         if name != "auto":
             return name

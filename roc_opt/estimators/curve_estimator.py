@@ -40,6 +40,7 @@ from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import Score
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
+from roc_opt_solvers.backend import Backend
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
 SHARED_PARAMETERS = """
@@ -111,7 +112,7 @@ class CurveEstimator(Estimator):
     bounds: NamedLimits
     constraints: NamedRows
     standardize: bool
-    solver: str
+    solver: str | Backend
     time_limit: float | None
     cv: Splits
     n_jobs: int | None

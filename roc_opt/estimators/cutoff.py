@@ -20,6 +20,8 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.problems.problem import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.losses import Loss
 
 
 class CutoffROC(CurveEstimator):
@@ -48,7 +50,7 @@ class CutoffROC(CurveEstimator):
     def __init__(
         self,
         alphas: ArrayLike | None = None,
-        loss: str = "logistic",
+        loss: str | Loss = "logistic",
         weight: float | None = None,
         *,
         estimator: Classifier | None = None,
@@ -60,7 +62,7 @@ class CutoffROC(CurveEstimator):
         bounds: NamedLimits = None,
         constraints: NamedRows = None,
         standardize: bool = True,
-        solver: str = "auto",
+        solver: str | Backend = "auto",
         time_limit: float | None = None,
         cv: Splits = 5,
         pos_label: Label = None,

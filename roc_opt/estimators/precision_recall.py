@@ -24,6 +24,7 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
 from roc_opt.problems.problem import Problem, read_loss
 from roc_opt.problems.solution import Solution
+from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
 Found = tuple[Problem, Solution, float]
@@ -76,7 +77,7 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         bounds: NamedLimits = None,
         constraints: NamedRows = None,
         standardize: bool = True,
-        solver: str = "auto",
+        solver: str | Backend = "auto",
         time_limit: float | None = None,
         cv: Splits = 5,
         pos_label: Label = None,

@@ -23,6 +23,7 @@ from roc_opt.problems.solution import Solution
 from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.curved_scores import score_on
 from roc_opt.rules.scores import Score
+from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
@@ -58,7 +59,7 @@ class Training:
     """Its table is what the model sees."""
     inputs: Features | AsGiven
     folds: list[Fold]
-    solver: str
+    solver: str | Backend
     settings: Settings
     n_jobs: int | None
     verbose: bool | None

@@ -27,6 +27,8 @@ from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped
 from roc_opt.rules.scores import Score
+from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.losses import Loss
 
 Fitted = TypeVar("Fitted")
 
@@ -58,7 +60,7 @@ class WeightedROC(CurveEstimator):
     def __init__(
         self,
         weights: ArrayLike | None = None,
-        loss: str = "auto",
+        loss: str | Loss = "auto",
         *,
         estimator: Classifier | None = None,
         penalty: Penalty | str | None = "auto",
@@ -69,7 +71,7 @@ class WeightedROC(CurveEstimator):
         bounds: NamedLimits = None,
         constraints: NamedRows = None,
         standardize: bool = True,
-        solver: str = "auto",
+        solver: str | Backend = "auto",
         time_limit: float | None = None,
         cv: Splits = 5,
         pos_label: Label = None,
@@ -105,9 +107,9 @@ class WeightedROC(CurveEstimator):
         solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
         return training.fit_of({"weight": self.weights_}, solved)
 
-    def _loss(self) -> str:
+    def _loss(self) -> str | Loss:
         if self.loss != "auto":
-            return str(self.loss)
+            return read_loss(self.loss)
         tuned = self._fixed_penalty() is None and self.solver in ("auto", "direct")
         return "logistic" if tuned else "hinge"
 

@@ -40,7 +40,7 @@ class Bounds:
     def stated(self) -> dict[str, str]:
         """Each bounded rate, such as "fpr", with its bound in words, such as "≤ 0.05"."""
         return {
-            name[4:]: f"{'≤' if name[:3] == 'max' else '≥'} {bound:g}"
+            name[4:]: f"{'<=' if name[:3] == 'max' else '>='} {bound:g}"
             for name in BOUND_NAMES
             if (bound := getattr(self, name)) is not None
         }

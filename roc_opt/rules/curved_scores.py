@@ -118,7 +118,7 @@ class QuadraticScore(FormulaScore):
 
     def describe(self) -> str:
         meanings = [
-            f"\n  u({name}) = {name} − {centre:.10g}"
+            f"\n  u({name}) = {name} - {centre:.10g}"
             + f", with {name} held within {low:.10g} to {high:.10g}" * bool(np.isfinite(high - low))
             for name, centre, low, high in zip(
                 self.encoding.names, self.centre, self.low, self.high, strict=True

@@ -104,13 +104,13 @@ class MarkerCuts:
         ends = list(zip(texts, self.goes_up, strict=True))
         stretches = []
         for own, (low, high) in zip(self.calls, pairwise([None, *ends, None]), strict=True):
-            below = f" {'<' if high[1] else '≤'} {high[0]}" if high else ""
+            below = f" {'<' if high[1] else '<='} {high[0]}" if high else ""
             if own != call:
                 continue
             if low and high:
-                stretches.append(f"{low[0]} {'≤' if low[1] else '<'} {self.name}{below}")
+                stretches.append(f"{low[0]} {'<=' if low[1] else '<'} {self.name}{below}")
             elif low:
-                stretches.append(f"{self.name} {'≥' if low[1] else '>'} {low[0]}")
+                stretches.append(f"{self.name} {'>=' if low[1] else '>'} {low[0]}")
             else:
                 stretches.append(f"{self.name}{below or ' has any value'}")
         return stretches + [blank_name(self.name)] * (self.own_blank_call == call)

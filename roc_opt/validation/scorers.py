@@ -1,15 +1,35 @@
 """Scorers for scikit-learn's model selection that are right whichever label is positive."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from roc_opt.curves.scores import ScoreCurve, roc_curve
 from roc_opt.data.arguments import read_rate
 from roc_opt.data.inputs import Label, TableLike
 from roc_opt.rules.adapter import labels_of, ranking
+
+
+class _TakesWeights:
+    """scikit-learn's two ways of asking whether a scorer wants the rows' weights."""
+
+    _weight_request: bool | str | None = True
+
+    def _accept_sample_weight(self) -> bool:
+        return True
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        """Under metadata routing: whether, or by what name, to take weights. It does by default."""
+        object.__setattr__(self, "_weight_request", sample_weight)
+        return self
+
+    def get_metadata_routing(self) -> MetadataRequest:
+        request = MetadataRequest(owner=type(self).__name__)
+        request.score.add_request(param="sample_weight", alias=self._weight_request)
+        return request
 
 
 def tpr_scorer(fpr: float = 0.05, *, pos_label: Label = None) -> "TprScorer":
@@ -48,7 +68,7 @@ def partial_auc_scorer(
 
 
 @dataclass(frozen=True)
-class TprScorer:
+class TprScorer(_TakesWeights):
     """What `tpr_scorer` returns."""
 
     fpr: float
@@ -62,7 +82,7 @@ class TprScorer:
 
 
 @dataclass(frozen=True)
-class PartialAucScorer:
+class PartialAucScorer(_TakesWeights):
     """What `partial_auc_scorer` returns."""
 
     max_fpr: float
