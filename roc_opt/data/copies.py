@@ -64,10 +64,10 @@ def _copies(data: Dataset) -> tuple[Indices, Bools]:
         copied &= ~(own & common)
     if copied.any():
         copied &= _expected(frame, cases, pattern, copied) < BY_CHANCE * size
-    if data.groups is not None:
-        # The same row in two groups is two cases, and the groups keep each one's copies together.
-        low, high = (pd.Series(data.groups).groupby(pattern).agg(end) for end in ("min", "max"))
-        copied &= (low == high).to_numpy()
+    # The same row in two groups, or two segments, is two cases.
+    for part in (data.groups, data.segments.codes if data.segments else None):
+        if part is not None:
+            copied &= (pd.Series(part).groupby(pattern).nunique() == 1).to_numpy()
     return pattern, copied[pattern]
 
 

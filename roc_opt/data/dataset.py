@@ -14,6 +14,7 @@ from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_matrix, read_scores
 from roc_opt.data.sample import Sample
+from roc_opt.data.segments import Segments, SegmentsLike
 from roc_opt.data.shapes import (
     Table,
     as_table,
@@ -74,6 +75,7 @@ class Dataset:
     given_weight: Floats | None = None
     groups: Indices | None = None
     counts: Floats | None = None
+    segments: Segments | None = None
 
     @classmethod
     def read(
@@ -84,6 +86,7 @@ class Dataset:
         groups: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        segments: SegmentsLike = None,
         pos_label: Label = None,
         labels: Labels | None = None,
         name: str = "X",
@@ -103,8 +106,11 @@ class Dataset:
         if weight is not None and cases is not None:
             check_both_classes("sample_weight × counts", weight * cases, positive)
             weight = weight / np.average(weight, weights=cases * (weight > 0))
-        source = Source.whole(table)
-        return cls(table, positive, labels, source, weight, _groups(groups, positive), cases)
+        source, parts = (
+            Source.whole(table),
+            None if segments is None else Segments.read(segments, table),
+        )
+        return cls(table, positive, labels, source, weight, _groups(groups, positive), cases, parts)
 
     @classmethod
     def of_scores(
@@ -147,8 +153,13 @@ class Dataset:
         weight = None if self.given_weight is None else self.given_weight[rows]
         groups = None if self.groups is None else self.groups[rows]
         counts = None if self.counts is None else self.counts[rows]
-        table = take_rows(self.table, rows)
-        return Dataset(table, self.positive[rows], self.labels, self.source, weight, groups, counts)
+        table, segments = (
+            take_rows(self.table, rows),
+            self.segments.take(rows) if self.segments else None,
+        )
+        return Dataset(
+            table, self.positive[rows], self.labels, self.source, weight, groups, counts, segments
+        )
 
     def part(self, cases: Floats) -> "Dataset":
         """So many of each row's cases; a row with none is left out."""

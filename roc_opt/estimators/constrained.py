@@ -1,22 +1,26 @@
 """The constrained method."""
 
+from dataclasses import replace
+from typing import Any
+
 from numpy.typing import ArrayLike
 
 from roc_opt.data.arguments import read_choice
 from roc_opt.data.inputs import Label, RandomState, Splits
+from roc_opt.estimators import segments
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cuts import cut_rules
 from roc_opt.estimators.grids import read_alphas
-from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, panel_features
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
-from roc_opt.estimators.tuning.shrinkage import WIDTH, tune_shrinkage
+from roc_opt.estimators.tuning.shrinkage import WIDTH, solve_choice, tune_shrinkage
 from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.features.kernels import Kernel
+from roc_opt.features.pipeline import Features
+from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.constrained import ConstrainedProblem, reachable_budget
 from roc_opt.problems.problem import LOSS_NAMES, read_loss
-from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
@@ -40,6 +44,13 @@ class ConstrainedROC(CurveEstimator):
         As in ``ConstrainedProblem.solve``.
     max_features : int, optional
         The most features that each rule may use.
+    required : list of columns, optional
+        With ``max_features`` or ``max_cost``, those that take a place in every rule.
+    costs, max_cost : dict or array, and float, optional
+        Each column's cost, and the most that a rule's columns may cost together. A column of
+        categories is paid for once for each of its features that is used.
+    thresholds : "one" or "each"
+        With ``segments`` in ``fit``: one threshold for them all, or one for each.
     width : float, optional
         τ of the sigmoid loss; by default 4 with a tuned penalty and 0.25 with a given one.
     {shared}
@@ -54,7 +65,11 @@ class ConstrainedROC(CurveEstimator):
         *,
         formulation: str = "auto",
         max_features: int | None = None,
+        required: Columns = None,
+        costs: Costs = None,
+        max_cost: float | None = None,
         width: float | None = None,
+        thresholds: str = "one",
         penalty: Penalty | str | None = "auto",
         kernel: str | Kernel = "linear",
         gamma: float | str = "auto",
@@ -74,7 +89,6 @@ class ConstrainedROC(CurveEstimator):
         self._store(locals())
 
     def _fit_rules(self, training: Training) -> Fit:
-        sample = training.sample
         alphas = self.alphas_ = read_alphas(self.alphas)
         name, penalty = self._loss_name(), self._fixed_penalty()
         tuned = penalty is None and name != "zero_one"
@@ -84,7 +98,12 @@ class ConstrainedROC(CurveEstimator):
         loss = read_loss(
             self.loss if self.loss != "auto" else name.replace("auto", "sigmoid"), width
         )
-        start = None
+        training, start = replace(training, panel=self._panel(training)), None
+        if training.data.segments is not None and self.thresholds == "one":
+            if tuned and name in ("auto", "sigmoid") and self.width is None:
+                loss = Sigmoid(segments.WIDTH)
+            stated = None if tuned else penalty or Penalty()
+            return segments.fit_under_caps(training, alphas, loss, stated, self.formulation)
         if tuned and name == "auto" and training.start is not None:
             choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
         elif tuned:
@@ -92,20 +111,16 @@ class ConstrainedROC(CurveEstimator):
         else:
             choice = Choice(loss, penalty or Penalty())
         self.cv_results_ = choice.table
-
-        if choice.keeps_logistic_fit:
-            goal = weighted_goal(sample, 0.5)
-            problem, solution = training.solve(
-                WeightedProblem, [goal], choice.loss, choice.penalty, start=start
-            )
-            solved = problem * len(alphas), solution * len(alphas)
-        else:
-            goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
-            how = choice.loss, choice.penalty, self.formulation, self.max_features
-            solved = training.solve(
-                ConstrainedProblem, goals, *how, start=None if start is None else start * width
-            )
+        solved = solve_choice(training, alphas, choice, self.formulation, start)
         return cut_rules(training, alphas, solved, choice)
+
+    def _panel(self, training: Training) -> dict[str, Any]:
+        assert isinstance(training.inputs, Features)
+        if self.kernel != "linear":
+            self._refuse_unused("on a kernel's features", "required", "costs", "max_cost")
+        required, costs = panel_features(training.inputs.encoding, self.required, self.costs)
+        limits = {"max_features": self.max_features, "max_cost": self.max_cost}
+        return limits | {"required": required, "costs": costs}
 
     def _counts_errors(self) -> bool:
         return self._loss_name() == "zero_one"
@@ -118,7 +133,8 @@ class ConstrainedROC(CurveEstimator):
         if name != "auto":
             return name
         penalty = self._fixed_penalty()
-        exact = self.max_features is not None or self.formulation in ("milp", "search")
+        limited = self.max_features is not None or self.max_cost is not None
+        exact = limited or self.formulation in ("milp", "search")
         if exact and (penalty is None or penalty.is_zero):
             return "zero_one"
         if self.formulation == "nlp":

@@ -19,10 +19,12 @@ from roc_opt.data.fitted import check_fitted
 from roc_opt.data.folds import folded_cases
 from roc_opt.data.inputs import RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
+from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
+from roc_opt.estimators.segments import cut_by_segment
 from roc_opt.estimators.training import Fit, Solved, Training, Wild
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
 from roc_opt.features.additive import ADDITIVE_KERNELS
@@ -33,11 +35,13 @@ from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
+from roc_opt.problems.continuous import after_compiling
 from roc_opt.problems.formulations import read_settings
 from roc_opt.rules.adapter import AsGiven, check_classifier, gets_table, reads_tables_itself
 from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.randomised import RandomisedRule
-from roc_opt.rules.scores import Score
+from roc_opt.rules.scores import LinearScore, Score
+from roc_opt.rules.segment_cuts import has_own_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
@@ -135,6 +139,7 @@ class CurveEstimator(Estimator):
         groups: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        segments: SegmentsLike = None,
     ) -> Self:
         """Fit one rule for each point of the grid.
 
@@ -150,9 +155,19 @@ class CurveEstimator(Estimator):
             For a frequency table: how many cases each row stands for.
         groups : array of shape (rows,), optional
             Rows of one group, such as a patient, stay on the same side of every fold.
+        segments : array of shape (rows,), or the name of a column, optional
+            Parts of the population, such as age bands. α then holds within each.
         """
         return self.fit_dataset(
-            Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=self.pos_label)
+            Dataset.read(
+                X,
+                y,
+                sample_weight,
+                groups,
+                counts=counts,
+                segments=segments,
+                pos_label=self.pos_label,
+            )
         )
 
     def scores(self, X: TableLike) -> Floats:
@@ -239,8 +254,11 @@ class CurveEstimator(Estimator):
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         settings, tunes_gamma = read_settings(self.time_limit), self._check_options()
+        own_cuts = self._check_segments(data)
         self.gamma_: float | None = None
         self.cv_results_: pd.DataFrame | None = None
+        if self._may_compile():
+            settings = after_compiling(settings)
         if tunes_gamma or is_auto(self.penalty):
             data, folds = folded_cases(data, self.cv, self.random_state)
         else:
@@ -257,10 +275,14 @@ class CurveEstimator(Estimator):
                 features, rows = Features.fit(data, self.standardize, not self._counts_errors())
                 training, encoded = self._on_features(training, features, rows), rows.values
             fit = self._fit_rules(training)
+        if data.segments is not None:
+            fit = cut_by_segment(fit, data, own_cuts)
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
-            if isinstance(score, TableScore):
+            if own_cuts:
+                rules.append(rule)
+            elif isinstance(score, TableScore):
                 rules.append(printable_tables(rule, data.table, values))
             else:
                 rules.append(rule.printable_for(encoded, values))
@@ -314,6 +336,17 @@ class CurveEstimator(Estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
 
+    def _check_segments(self, data: Dataset) -> bool:
+        """Say whether each segment is to have its own threshold."""
+        if data.segments is not None:
+            if not hasattr(self, "thresholds") or getattr(self, "estimator", None) is not None:
+                raise InputError(
+                    "segments is for ConstrainedROC, CutoffROC with no estimator, and "
+                    "NeymanPearsonClassifier, which also takes your own classifier."
+                )
+            data.segments.members(~data.positive & (data.weight > 0))
+        return has_own_cuts(getattr(self, "thresholds", "one"), data.segments)
+
     def _on_tables(self, training: Training) -> Training:
         how = str(self.kernel), self.monotone, self.random_state, training.settings
         learned = learn_tables(training.data, *how)
@@ -343,6 +376,10 @@ class CurveEstimator(Estimator):
             training = replace(training, wild=wild)
         return training.on(features, features.transform(encoded))
 
+    def _may_compile(self) -> bool:
+        """Limits on β are met by the hinge's compiled solver, in the tuning too."""
+        return any(each is not None for each in (self.bounds, self.constraints, self.monotone))
+
     def _counts_errors(self) -> bool:
         """The 0/1 loss needs no guard against wild cells, and its proofs are about every row."""
         return getattr(self, "loss", None) == "zero_one"
@@ -351,7 +388,7 @@ class CurveEstimator(Estimator):
         self.problems_, self.solutions_ = solved
         first = self.problems_[0]
         self.loss_, self.penalty_, self.width_ = first.loss, first.penalty, first.width
-        if linear := [each for rule in rules if (each := rule.score.linear)]:
+        if linear := [each for rule in rules if isinstance(each := rule.score, LinearScore)]:
             self.coef_ = np.array([score.coef for score in linear])
             self.intercept_ = np.array([score.intercept for score in linear])
 

@@ -42,6 +42,8 @@ class CutoffROC(CurveEstimator):
     estimator : scikit-learn classifier, optional
         Gives the score in place of our own model; it is left fitted in ``estimator_``. The folds
         then only measure its overfitting, and ``penalty=None`` skips them.
+    thresholds : "one" or "each"
+        With ``segments`` in ``fit``: one threshold for them all, or one for each.
     {shared}
     """
 
@@ -54,6 +56,7 @@ class CutoffROC(CurveEstimator):
         weight: float | None = None,
         *,
         estimator: Classifier | None = None,
+        thresholds: str = "one",
         penalty: Penalty | str | None = "auto",
         kernel: str | Kernel = "linear",
         gamma: float | str = "auto",

@@ -13,6 +13,7 @@ from roc_opt.data.cells import listed, shown
 from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
+from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.region import Limits, read_region
 from roc_opt_solvers.program import Region
 
@@ -45,6 +46,29 @@ def linear_region(
     return replace(region, lower=lower / scale, upper=upper / scale, rows=region.rows * slope)
 
 
+def panel_features(
+    encoding: Encoding, required: Columns, costs: Costs
+) -> tuple[list[int] | None, Floats | None]:
+    """The features of the required columns, and each feature's cost."""
+    names: Any = [required] if np.isscalar(required) else required
+    features = (
+        None
+        if names is None
+        else [j for name in names for j in features_named(encoding, name, "required")]
+    )
+    if costs is None:
+        return features, None
+    given: Any = costs
+    if not hasattr(given, "items") and np.shape(given) != (encoding.header.width,):
+        raise InputError(
+            f"costs must be a dict, or a number for each of the {encoding.header.width} columns."
+        )
+    prices = np.zeros(len(encoding.names), object)
+    for name, cost in given.items() if hasattr(given, "items") else enumerate(given):
+        prices[features_named(encoding, name, "costs", values_only=False)] = cost
+    return features, prices
+
+
 def read_directions(monotone: Directions) -> Mapping[Hashable, int]:
     if monotone is None:
         return {}
@@ -53,7 +77,9 @@ def read_directions(monotone: Directions) -> Mapping[Hashable, int]:
     return monotone
 
 
-def features_named(encoding: Encoding, name: Hashable, option: str) -> list[int]:
+def features_named(
+    encoding: Encoding, name: Hashable, option: str, values_only: bool = True
+) -> list[int]:
     """One feature by its name, or those of a column by its name or position."""
     header = encoding.header
     if name in (header.names or header.titles):
@@ -68,7 +94,7 @@ def features_named(encoding: Encoding, name: Hashable, option: str) -> list[int]
         span.start + k
         for term, span in zip(encoding.terms, encoding.spans, strict=True)
         if term.columns == (column,)
-        for k in term.value_features(span.stop - span.start)
+        for k in (term.value_features if values_only else range)(span.stop - span.start)
     ]
 
 

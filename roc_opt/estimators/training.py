@@ -1,8 +1,9 @@
 """The rows and the options of one fit, as the steps of a curve estimator need them."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -42,6 +43,8 @@ class Fit:
     scores: Iterable[tuple[Score, Floats]]
     """Each with its values on the training rows; one at a time, as together they are large."""
     solved: Solved | None = None
+    overfitting: Floats | None = None
+    """If it is known for each segment: the odds of a false positive on new rows, over these."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,8 @@ class Training:
     wild: Wild | None = None
     region: Region | None = None
     """The limits on β, if there are any."""
+    panel: Mapping[str, Any] = field(default_factory=dict)
+    """The limits on which features a rule may use, as the problems take them."""
     start: Floats | None = None
     """The logistic fit (β, b), if learning the features has found it already."""
 
@@ -113,11 +118,10 @@ class Training:
         loss: Loss,
         penalty: Penalty,
         formulation: str = "auto",
-        max_features: int | None = None,
         start: Floats | None = None,
     ) -> Solved:
         """A problem for each goal, and its solution, which is sure to hold a rule."""
-        first = read_statement(self.sample, goals[0], loss, penalty, max_features=max_features)
+        first = read_statement(self.sample, goals[0], loss, penalty, **self.panel)
         statements = [
             replace(first, goal=goal, region=self.region or first.region) for goal in goals
         ]
@@ -130,7 +134,10 @@ class Training:
             n_jobs=self.n_jobs,
             show_progress=self.verbose,
         )
-        problems = [kind.from_statement(statement) for statement in statements]
+        return self.checked([kind.from_statement(each) for each in statements], solutions)
+
+    @staticmethod
+    def checked(problems: list[Problem], solutions: list[Solution]) -> Solved:
         for problem, solution in zip(problems, solutions, strict=True):
             if not solution.has_rule:
                 raise SolverError(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Indices
+from roc_opt.arrays import Bools, Indices
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.estimators.training import Training
@@ -29,6 +29,8 @@ class TuningRows:
     folds: list[Fold]
     settings: Settings
     region: Region | None = None
+    kept: Bools | None = None
+    """Which of the training rows these are."""
 
     @classmethod
     def of(cls, training: Training, most: int = MOST_ROWS_OF_A_CLASS) -> "TuningRows":
@@ -49,7 +51,7 @@ class TuningRows:
             for train, test in training.folds
         ]
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
-        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE), training.region)
+        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE), training.region, kept)
 
     @classmethod
     def of_features(cls, training: Training) -> "TuningRows":

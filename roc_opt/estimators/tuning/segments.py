@@ -4,7 +4,10 @@ A smooth FPR is not the true one, and a small segment is overfitted more than a 
 segment's cap is moved until the same threshold is right for all of them.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -20,6 +23,7 @@ from roc_opt.problems.problem import Problem
 from roc_opt.problems.rates import RateProblem
 from roc_opt.problems.solution import Solution
 from roc_opt.rates import fpr, tpr
+from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
@@ -39,15 +43,19 @@ class Capped:
 
     sample: Sample
     segment: Indices
+    size: int
     loss: Loss
     region: Region | None
     settings: Settings
-    solver: str = "auto"
+    solver: str | Backend = "auto"
     formulation: str = "auto"
+    panel: Mapping[str, Any] = field(default_factory=dict)
 
-    @property
-    def size(self) -> int:
-        return int(self.segment.max()) + 1
+    @cached_property
+    def members(self) -> dict[int, Bools]:
+        """The rows of each segment that has negatives; in a fold, one may have none."""
+        counted = np.unique(self.segment[~self.sample.positive & (self.sample.weight > 0)])
+        return {int(k): self.segment == k for k in counted}
 
     def take(self, rows: Indices) -> "Capped":
         return replace(self, sample=self.sample.take(rows), segment=self.segment[rows])
@@ -56,7 +64,7 @@ class Capped:
         self, caps: Floats, penalty: Penalty, start: Floats | None
     ) -> tuple[Problem, Solution]:
         X, positive, weight = self.sample.X, self.sample.positive, self.sample.weight
-        limits = [fpr(self.segment == k, name=f"segment {k}") <= cap for k, cap in enumerate(caps)]
+        limits = [fpr(rows, name=f"segment {k}") <= caps[k] for k, rows in self.members.items()]
         problem = RateProblem(
             X,
             positive,
@@ -65,6 +73,7 @@ class Capped:
             loss=self.loss,
             penalty=penalty,
             sample_weight=weight,
+            **self.panel,
         )
         problem.statement = replace(
             problem.statement, region=self.region or problem.statement.region
@@ -74,21 +83,22 @@ class Capped:
 
     def cuts(self, scores: Floats, alphas: Floats) -> Floats:
         """Each segment's own cut at its α."""
-        rows = [self.segment == k for k in range(len(alphas))]
-        positive, weight = self.sample.positive, self.sample.weight
-        return np.array(
-            [
-                threshold_at_fpr(scores[own], positive[own], weight[own], float(alpha))
-                for own, alpha in zip(rows, alphas, strict=True)
-            ]
+        cuts, positive, weight = (
+            np.full(self.size, -np.inf),
+            self.sample.positive,
+            self.sample.weight,
         )
+        for k, own in self.members.items():
+            cuts[k] = threshold_at_fpr(scores[own], positive[own], weight[own], float(alphas[k]))
+        return cuts
 
-    def rates(self, values: Floats) -> Floats:
-        """The mean of some values over each segment's negatives."""
+    def rates(self, called: Bools) -> Floats:
+        """Each segment's FPR."""
         weight = self.sample.weight * ~self.sample.positive
-        return np.asarray(
-            np.bincount(self.segment, weight * values) / np.bincount(self.segment, weight)
+        false, all_ = (
+            np.bincount(self.segment, each, self.size) for each in (weight * called, weight)
         )
+        return np.asarray(false / np.maximum(all_, 1e-300))
 
     def called(self, coef: Floats, alphas: Floats) -> Bools:
         """The calls at the one threshold that meets every α."""
@@ -99,14 +109,16 @@ class Capped:
         self, alphas: Floats, penalty: Penalty, start: Floats | None
     ) -> tuple[Problem, Solution]:
         """The round whose one threshold finds the most positives."""
-        caps, rounds = alphas, []
+        caps = alphas
+        rounds: list[tuple[float, Problem, Solution]] = []
         while len(rounds) < ROUNDS and not (rounds and self.settings.expired):
             problem, solution = self.solve(caps, penalty, start)
             if not solution.has_rule:
                 break
             start, called = solution.point, self.called(solution.coef, alphas)
-            rounds.append((self.sample.weight @ (called & self.sample.positive), problem, solution))
-            spent = np.maximum(self.rates(called) / alphas, 0.1)
+            found = float(self.sample.weight @ (called & self.sample.positive))
+            rounds.append((found, problem, solution))
+            spent = np.maximum(self.rates(called) / alphas.clip(1e-9), 0.1)
             usual = np.exp(np.log(spent).mean())
             caps = (caps * (usual / spent) ** STEP).clip(
                 alphas / FURTHEST, np.minimum(alphas * FURTHEST, 1)
@@ -117,9 +129,10 @@ class Capped:
 def tune_caps(
     rows: Capped, folds: list[Fold], pilots: list[Pilot], alpha: float
 ) -> tuple[float, Floats]:
-    """The pull's strength, and each segment's training FPR that is worth α on new rows."""
+    """The pull's strength, and by what factor each segment's FPR is higher on new rows."""
     alphas, sample = np.full(rows.size, alpha), rows.sample
     margins, seen = np.zeros((len(STRENGTHS), len(sample.X))), np.zeros((len(STRENGTHS), rows.size))
+    tested = np.unique(np.concatenate([test for _, test in folds]))
     for (train, test), pilot in zip(folds, pilots, strict=True):
         part, start = rows.take(train), np.append(pilot.center, 0.0)
         for k, strength in enumerate(STRENGTHS):
@@ -129,12 +142,10 @@ def tune_caps(
             cut = part.cuts(scores[train], alphas).max()
             margins[k, test] = (scores[test] - cut) / (scores.std() or 1.0)
             seen[k] += part.rates(scores[train] > cut) / len(folds)
-    negatives = np.array(
-        [
-            effective_rows(sample.weight[(rows.segment == k) & ~sample.positive])
-            for k in range(rows.size)
-        ]
-    )
+    rows, margins = rows.take(tested), margins[:, tested]
+    sample, negatives = rows.sample, np.ones(rows.size)
+    for k, own in rows.members.items():
+        negatives[k] = effective_rows(sample.weight[own & ~sample.positive])
     # A small segment's noise alone must not decide between strengths.
     lenient = np.minimum(alpha + np.sqrt(alpha * (1 - alpha) / negatives), 1)
     found = [
@@ -144,4 +155,4 @@ def tune_caps(
     best = int(np.argmax(found))
     imagined = IMAGINED_FALSE / negatives
     inflation = (rows.rates(margins[best] > 0) + imagined) / (seen[best] + imagined)
-    return STRENGTHS[best], alpha / np.maximum(inflation, 1)
+    return STRENGTHS[best], np.maximum(inflation, 1)

@@ -55,8 +55,8 @@ def tune_shrinkage(
 ) -> Choice:
     """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
     sample, rows = training.sample, TuningRows.of_features(training)
-    width = _one_logit(loss)
-    prior, pilot = _prior_and_pilot(training, rows, width)
+    width = one_logit(loss)
+    prior, pilot = prior_and_pilot(training, rows, width)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
     )
@@ -97,15 +97,17 @@ def solve_choice(
     alphas: Floats,
     choice: Choice,
     formulation: str = "auto",
-    max_features: int | None = None,
+    start: Floats | None = None,
 ) -> Solved:
     """A constrained problem for each α, or else the one logistic fit for them all."""
     sample, how = training.sample, (choice.loss, choice.penalty)
     if choice.keeps_logistic_fit:
-        problem, solution = training.solve(WeightedProblem, [weighted_goal(sample, 0.5)], *how)
+        goal = weighted_goal(sample, 0.5)
+        problem, solution = training.solve(WeightedProblem, [goal], *how, start=start)
         return problem * len(alphas), solution * len(alphas)
     goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
-    return training.solve(ConstrainedProblem, goals, *how, formulation, max_features)
+    start = None if start is None else start * one_logit(choice.loss)
+    return training.solve(ConstrainedProblem, goals, *how, formulation, start)
 
 
 @dataclass(frozen=True, eq=False)
@@ -143,12 +145,12 @@ class HeldOut:
         return table.assign(chosen=table.index == best)
 
 
-def _one_logit(loss: Loss) -> float:
+def one_logit(loss: Loss) -> float:
     """The length of margin over which the loss does what the logistic does over one unit."""
     return 1.0 if loss.convex else loss.width if isinstance(loss, Sigmoid) else Sigmoid.width
 
 
-def _prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple[float, Pilot]:
+def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple[float, Pilot]:
     """Standardised columns have a usual ridge, which the rows move; for others it is searched."""
     # However short the time, the logistic fit is finished: it is the least that a user gets.
     prior, near, unhurried = (
