@@ -1,9 +1,9 @@
 """Scores that estimate log h₁(x) / h₀(x), whatever share of the sample is positive."""
 
 from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier, printable
-from roc_opt.classifiers.ratio_models import fit_ratio
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.threshold import ThresholdRule
@@ -22,9 +22,11 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         - "logistic": logistic regression.
         - "gaussian_equal", "gaussian_unequal": Gaussian classes, with one covariance or two.
           They take no weights.
-        - "isotonic": any rising function of one marker.
+        - "isotonic": any monotone function of one marker.
         - a classifier with ``predict_proba``. A Pipeline gets X as given, and any other gets it
           encoded and standardised.
+    direction : "higher" or "lower"
+        For "isotonic", which values of the marker mean positive.
     kernel : "linear", "additive" or "pairwise"
         The class of the score, as in ``ConstrainedROC``, if no estimator is given.
     monotone : dict, optional
@@ -41,6 +43,7 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         self,
         estimator: Classifier | str | None = "auto",
         *,
+        direction: Direction = "higher",
         kernel: str = "linear",
         monotone: Directions = None,
         pos_label: Label = None,
@@ -53,5 +56,5 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
         return self._report()
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
-        score, self.estimator_ = fit_ratio(self._model, data, self.random_state)
+        score, self.estimator_ = self._fit_ratio(data)
         return [printable(ThresholdRule(score=score, labels=data.labels, method=self.method), data)]

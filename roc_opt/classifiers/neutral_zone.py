@@ -13,19 +13,22 @@ from roc_opt.classifiers.one_rule import (
     ThresholdClassifier,
     printable,
 )
-from roc_opt.classifiers.ratio_models import MODELS, fit_ratio, is_named
+from roc_opt.classifiers.ratio_models import MODELS, is_named
+from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import Direction
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.holdout import hold_out_share, mixed_seed, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.data.pool import Pool
 from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds, Zone
-from roc_opt.guarantees.zone_rates import ZoneReport, call_shares, describe_rows
+from roc_opt.guarantees.zone_rates import ZoneReport
 from roc_opt.guarantees.zones import best_zone
 from roc_opt.rules.adapter import fit_score
-from roc_opt.rules.scores import GivenScore, Score
+from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 
 if TYPE_CHECKING:
@@ -52,14 +55,17 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
     prevalence : float or "sample", optional
         The share of positives where the rule will be used. A bound on PPV or NPV requires it.
     delta : float, optional
-        With it, the bounds hold together on new cases with probability 1 − delta. Without it they
-        hold on the held-out rows, and on new cases each is about as likely to be missed as met.
+        With it, the bounds hold together on new cases with probability 1 − delta. Without it each
+        holds with probability a half or more. Bounds that need more rows are refused.
     estimator : str, classifier or None
         What gives the score: a model named in `LikelihoodRatio` (by default "auto"), any
         classifier, or "precomputed" if X holds scores that were not fitted on these rows.
     holdout : float or "auto"
         The share of each class that sets the thresholds. "auto" is a half, and up to 0.8 when a
         named model has rows to spare. Precomputed scores use every row.
+    direction : "higher" or "lower"
+        Which precomputed scores, or values of an "isotonic" marker, mean positive.
+        With "lower", `scores` are the negatives of precomputed ones.
     kernel : "linear", "additive" or "pairwise"
         The class of the score, as in ``ConstrainedROC``, if no estimator is given.
     monotone : dict, optional
@@ -96,6 +102,7 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         delta: float | None = None,
         estimator: Classifier | str | None = None,
         holdout: float | str = "auto",
+        direction: Direction = "higher",
         kernel: str = "linear",
         monotone: Directions = None,
         pos_label: Label = None,
@@ -109,7 +116,7 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         return self.rule_.zone
 
     def summary(self) -> ZoneReport:
-        """The zone and its rates on the rows that set it, where the bounds hold by construction."""
+        """The zone, and its rates with their intervals on the rows that set it."""
         check_fitted(self, "rules_")
         return self._summary
 
@@ -139,9 +146,8 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         self.holdout_curve_, zone, single = fit_zone(
             held, scores, bounds, score.noise(scores), self.random_state
         )
-        shares = call_shares(zone.decide(scores), held.positive, held.weight)
-        rows = describe_rows(held, "that set the thresholds")
-        self._summary = ZoneReport(*shares, self.prevalence_ or math.nan, zone, bounds, rows)
+        decisions = zone.decide(scores)
+        self._summary = ZoneReport.of(decisions, held, zone, bounds, "that set the thresholds")
         rule = ThresholdRule(
             score=score,
             threshold=math.nextafter(single, -math.inf),  # "≥ single", written with ">"
@@ -154,19 +160,21 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
 
     def _fit_score(self, data: Dataset) -> tuple[Score, Dataset]:
         """The score, and the rows that did not fit it."""
+        pool = Pool.of(data, self.random_state)
         if self._is_precomputed:
-            self._refuse_unused(
-                "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
-            )
-            self.estimator_ = None
-            return GivenScore.of(data.source.header), data
+            return self._given_score(data), pool.held(pool.cases)
         if isinstance(self.estimator, str):
             read_choice("estimator", self.estimator, [*MODELS, PRECOMPUTED])
         named = is_named(self.estimator)
-        held = hold_out_share(data, holdout_share(self.holdout, named, data), self.random_state)
-        fit, rest = fit_ratio if named else fit_score, data.part(data.cases - held)
-        score, self.estimator_ = fit(self._model, rest, self.random_state)
-        return score, data.part(held)
+        share = holdout_share(self.holdout, named, data)
+        cases = hold_out_share(pool.counted, share, self.random_state)
+        rest, held = pool.fitting(cases), pool.held(cases)
+        if named:
+            score, self.estimator_ = self._fit_ratio(rest)
+        else:
+            self._refuse_direction()
+            score, self.estimator_ = fit_score(self._model, rest, self.random_state)
+        return score, held
 
 
 def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
@@ -184,5 +192,6 @@ def fit_zone(
 ) -> tuple[ScoreCurve, Zone, float]:
     """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
     curve = score_curve(data, scores)
+    refuse_backwards(curve)
     seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
     return curve, *best_zone(curve, bounds, noise, seed)

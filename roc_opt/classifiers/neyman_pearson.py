@@ -2,12 +2,18 @@
 
 import math
 
+import numpy as np
+
 from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier, printable
+from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.roc import RocCurve
+from roc_opt.curves.scores import score_curve
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import Direction
 from roc_opt.data.holdout import hold_out, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState
+from roc_opt.data.pool import Pool
 from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
@@ -15,7 +21,7 @@ from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.rules.adapter import fit_score
-from roc_opt.rules.scores import GivenScore, Score
+from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 
 # The fewest cases of the guarded class that are left to fit the score.
@@ -46,6 +52,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
     holdout : float
         The share of the guarded class to hold out. It is raised to the least number that the
         guarantee needs, and cases that would only make the threshold stricter go to the fit.
+    direction : "higher" or "lower"
+        Which precomputed scores mean positive. With "lower", `scores` are the negatives of yours.
     kernel : "linear", "additive" or "pairwise"
         The class of the score, as in ``ConstrainedROC``, if no estimator is given.
     monotone : dict, optional
@@ -79,6 +87,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         *,
         guarantee: str = "fpr",
         holdout: float = 0.5,
+        direction: Direction = "higher",
         kernel: str = "linear",
         monotone: Directions = None,
         pos_label: Label = None,
@@ -97,16 +106,15 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         mirrored = read_choice("guarantee", self.guarantee, ("fpr", "fnr")) == "fnr"
         require_counts(data)
         job = data.mirrored() if mirrored else data
-        size = self._holdout_size(int(job.cases[~job.positive].sum()), alpha, delta)
+        pool = Pool.of(job, self.random_state, among=~job.positive)
         score: Score
         if self._is_precomputed:
-            self._refuse_unused(
-                "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
-            )
-            held, score = job.weight * ~job.positive, GivenScore.of(data.source.header)
-            self.estimator_ = None
+            held, score = pool.cases * ~job.positive, self._given_score(data)
+            size = self._holdout_size(pool, alpha, delta)
         else:
-            held, base = hold_out(job, (size, 0), self.random_state), self._model
+            self._refuse_direction()
+            size = self._holdout_size(pool, alpha, delta)
+            held, base = hold_out(pool.counted, (size, 0), self.random_state), self._model
             if self.estimator is None:
                 base = ConstrainedROC(
                     [alpha],
@@ -114,8 +122,11 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
                     monotone=self.monotone,
                     random_state=self.random_state,
                 )
-            score, self.estimator_ = fit_score(base, job.part(job.cases - held), self.random_state)
+            score, self.estimator_ = fit_score(base, pool.fitting(held), self.random_state)
             score = score.negated() if mirrored else score
+            if self.estimator is not None:
+                rows = data.part(np.where(job.positive, data.cases, held))
+                refuse_backwards(score_curve(rows, score(rows.table)))
         scores = (-1 if mirrored else 1) * score(take_rows(data.table, held > 0))
         self.n_holdout_, self.rank_ = size, size - most_errors(size, alpha, delta)
         # Just past the score, so that rounding cannot lift a whole group of tied cases over it.
@@ -133,7 +144,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
     def _guarded(self) -> str:
         return "negatives" if self.guarantee == "fpr" else "positives"
 
-    def _holdout_size(self, available: int, alpha: float, delta: float) -> int:
+    def _holdout_size(self, pool: Pool, alpha: float, delta: float) -> int:
+        available = int(pool.cases[~pool.data.positive].sum())
         share = read_rate("holdout", self.holdout, closed=False)
         needed = least_rows(alpha, delta)
         to_fit = 0 if self._is_precomputed else LEAST_TO_FIT
@@ -141,8 +153,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
             more = f" and {to_fit} more to fit the score, {needed + to_fit:,} in all" * bool(to_fit)
             raise InputError(
                 f"A guarantee at alpha={alpha:g} and delta={delta:g} needs {needed:,} held-out "
-                f"{self._guarded}{more}, but there are {available:,}. Add rows, or raise alpha or "
-                "delta."
+                f"{self._guarded}{more}, but there are {available:,}{pool.remark}. Add rows, or "
+                "raise alpha or delta."
             )
         if not to_fit:
             return available

@@ -10,10 +10,13 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.validation import column_or_1d
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.classifiers.ratio_models import RuleClass
+from roc_opt.classifiers.ratio_models import RuleClass, fit_ratio
+from roc_opt.curves.backwards import refuse_backwards
+from roc_opt.curves.scores import score_curve
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.inputs import TableLike
+from roc_opt.data.inputs import RandomState, TableLike
 from roc_opt.data.numbers import read_scores
 from roc_opt.display import Report
 from roc_opt.errors import InputError
@@ -52,6 +55,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         sample_weight: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Self:
         """Fit the rule.
 
@@ -65,6 +69,9 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
             How much each row matters. Its scale changes nothing. A guarantee refuses it.
         counts : array of shape (rows,), optional
             For a frequency table: how many cases each row stands for.
+        groups : array of shape (rows,), optional
+            Rows of one group, such as a patient, are held out together, and one of them at random
+            sets thresholds. Bounds are then about one row of a new group.
         """
         self.__dict__.pop("rules_", None)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
@@ -79,7 +86,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
                 "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
             )
         return self.fit_dataset(
-            Dataset.read(X, y, sample_weight, counts=counts, pos_label=self.pos_label)
+            Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=self.pos_label)
         )
 
     def scores(self, X: TableLike) -> Floats:
@@ -106,15 +113,16 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         sample_weight: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> Rates:
         """The rule's rates on new rows.
 
         Parameters
         ----------
-        X, y, sample_weight, counts
+        X, y, sample_weight, counts, groups
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.rule_.evaluate(X, y, sample_weight, counts=counts)  # type: ignore[return-value]
+        return self.rule_.evaluate(X, y, sample_weight, counts=counts, groups=groups)  # type: ignore[return-value]
 
     @property
     def _model(self) -> Any:
@@ -141,10 +149,13 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
     """The rule "score > threshold_"."""
 
     estimator_: Any
+    direction: Direction
+    random_state: RandomState
 
     @property
     def threshold_(self) -> float:
-        return self.rule_.threshold
+        # Unlike a plain float, this is not rounded when it meets scores in single precision.
+        return np.float64(self.rule_.threshold)
 
     def score_terms(self) -> "pd.Series[float]":
         """A linear score's coefficients in the user's units, then its intercept.
@@ -174,6 +185,32 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
         """(1,), with the threshold taken in."""
         return self._towards_second_class()[:1]
 
+    def _given_score(self, data: Dataset) -> Score:
+        """Precomputed scores, turned so that higher means positive."""
+        self._refuse_unused(
+            "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
+        )
+        self.estimator_, score = None, GivenScore.of(data.source.header)
+        score = score if read_sign(self.direction) > 0 else score.negated()
+        refuse_backwards(score_curve(data, score(data.table)))
+        return score
+
+    def _fit_ratio(self, data: Dataset) -> tuple[Score, Any]:
+        """A likelihood ratio, and the model behind it."""
+        if self.estimator != "isotonic":
+            self._refuse_direction()
+            return fit_ratio(self._model, data, self.random_state)
+        # A ratio that falls is the other class's ratio that rises.
+        sign = read_sign(self.direction)
+        rows = data if sign > 0 else data.mirrored()
+        score, model = fit_ratio(self._model, rows, self.random_state)
+        if isinstance(score, FormulaScore):
+            refuse_backwards(score_curve(rows, score.encoding(rows.table)[:, 0]))
+        return score if sign > 0 else score.negated(), model
+
+    def _refuse_direction(self) -> None:
+        self._refuse_unused("on a fitted score, which finds its own direction", "direction")
+
     def _towards_second_class(self) -> Floats:
         if self._linear_score is None:
             raise AttributeError(
@@ -186,7 +223,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
         return None if isinstance(self.rule_.score, GivenScore) else self.rule_.score.linear
 
     def _report(self) -> "RuleReport":
-        terms = pd.Series({"score": 1.0, "intercept": 0.0})
+        terms = pd.Series({"score": read_sign(self.direction), "intercept": 0.0})
         terms = terms if self._linear_score is None else self.score_terms()
         terms.iloc[-1] -= self.threshold_
         return RuleReport(repr(self.rule_), terms.to_frame("coefficient"))

@@ -13,17 +13,19 @@ from roc_opt.classifiers.one_rule import OneRuleClassifier, printable
 from roc_opt.classifiers.ratio_models import fit_ratio, is_named
 from roc_opt.classifiers.stages import read_stages
 from roc_opt.curves.thresholds import threshold_at_fpr
-from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
+from roc_opt.data.arguments import ROUNDING, read_positive, read_prevalence, read_rate
 from roc_opt.data.cells import listed
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.holdout import hold_out, hold_out_share, require_counts
 from roc_opt.data.inputs import Classifier, Label, RandomState, TableLike
 from roc_opt.data.labels import Labels
+from roc_opt.data.pool import Pool
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.estimators.limits import Directions
-from roc_opt.guarantees.bounds import Bounds, Costs, Zone
+from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Costs, Zone
 from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
-from roc_opt.guarantees.umbrella import least_rows, ranked_score, umbrella_rank
+from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score, umbrella_rank
+from roc_opt.guarantees.zones import heavy_cases
 from roc_opt.rules.scores import Score, SumScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import TwoStageRule, measured_rows
@@ -52,7 +54,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         and stage one's FPR is held to it too.
     delta : float, optional
         With it, all the bounds hold together on new cases with probability 1 − delta. Without it
-        they hold on the held-out rows.
+        each holds with probability a half or more. Bounds that need more rows are refused.
     false_positive_cost, false_negative_cost : float
         c_FP and c_FN.
     referral_cost : float
@@ -121,7 +123,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         return self.rule_.refer(X)
 
     def summary(self) -> TwoStageReport:
-        """Each stage's rates and the overall ones, on the rows that set the thresholds."""
+        """Each stage's rates and the overall ones, with intervals, on the held-out rows."""
         zone = self.zone_
         return self._held_out.report(zone, self.threshold_, self.rule_.costs)
 
@@ -162,11 +164,12 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
             require_counts(data)
         data = data.using(first + second)
         share = holdout_share(self.holdout, is_named(self.estimator), data)
-        cases = hold_out_share(data, share, self.random_state)
-        ratios = self._fit_ratios(data, data.cases - cases, first, second)
+        pool = Pool.of(data, self.random_state)
+        cases = hold_out_share(pool.counted, share, self.random_state)
+        ratios = self._fit_ratios(data, pool.rest(cases), first, second)
         rule, held = (
             self.rule_of(*ratios, second, costs, bounds, data.labels),
-            data.part(cases),
+            pool.held(cases),
         )
         scores = self._held_out = rule.stage_scores(held, "that set the thresholds")
         for_zone = held.cases
@@ -260,8 +263,10 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         if bounds.delta is None:
             weight = scores.measured_weight(rule.zone)
             certain = np.average(settled == np.inf, weights=weight * ~scores.positive)
-            if certain <= max_fpr or math.isclose(certain, max_fpr):
-                return threshold_at_fpr(settled, scores.positive, weight, max_fpr)
+            negatives = int(heavy_cases(scores.cases(weight))[0])
+            allowed = most_errors(negatives, max_fpr, EVEN_CHANCE) / negatives
+            if certain <= allowed * ROUNDING:
+                return threshold_at_fpr(settled, scores.positive, weight, allowed)
         else:
             own = scores.weight - for_zone
             rank = umbrella_rank(int(own.sum()), max_fpr, bounds.delta)

@@ -12,14 +12,17 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import TwoDirections, read_signs
+from roc_opt.data.holdout import row_keys
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import check_order
-from roc_opt.data.weights import effective_rows
+from roc_opt.data.weights import heavy_weight
 from roc_opt.display import Tabular, verdict
 from roc_opt.errors import InputError
 from roc_opt.inference.bootstrap import Seed, replicate
-from roc_opt.inference.paired import Side, pooled_tprs, tpr_gains
+from roc_opt.inference.cases import Cases
+from roc_opt.inference.paired import Part, pooled_tprs, tpr_gains
 
 # A replicate picks its cut among those at α plus these many standard errors; the middle one is α.
 WINDOW = np.linspace(-6, 6, 97)
@@ -84,6 +87,7 @@ def compare_at_fpr(
     counts: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     pos_label: Label = None,
+    direction: TwoDirections = "higher",
     names: tuple[str, str] = ("a", "b"),
     n_replicates: int = 2000,
     random_state: Seed = 0,
@@ -91,7 +95,7 @@ def compare_at_fpr(
 ) -> TprComparison:
     """Compare two methods' TPRs, with rule k of each cut at the FPR alphas[k] on these rows.
 
-    Each replicate resamples the rows of each class and sets the cuts again. The rules themselves
+    Each replicate weights the cases at random and sets the cuts again. The rules themselves
     are taken as given: the intervals do not cover fitting them again on other rows.
 
     Parameters
@@ -99,7 +103,7 @@ def compare_at_fpr(
     positive : array of shape (rows,)
         The labels. No rule may have been fitted on a row that it scores.
     scores_a, scores_b : array of shape (rows, rules), or (rows,) for one score at every α
-        Higher means positive.
+        Each rule's scores.
     alphas : array of shape (rules,)
         The FPR budget of each rule.
     weight, counts : array of shape (rows,), optional
@@ -109,9 +113,11 @@ def compare_at_fpr(
     level : float
         The level of the intervals.
     groups : array of shape (rows,), optional
-        Rows of one group are not independent, so whole groups are resampled.
+        Rows of one group are not independent, so a group is weighted as one. Each class needs 5.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
+    direction : "higher", "lower" or a pair of them
+        Which scores mean positive: for both methods, or for each.
     names : (str, str)
         What to call the methods.
     n_replicates, random_state, n_jobs
@@ -123,35 +129,30 @@ def compare_at_fpr(
     data = Dataset.of_scores(
         columns_a[0], positive, weight, groups, counts=counts, pos_label=pos_label, name="scores_a"
     )
-    positive, weight, groups = data.positive, data.weight, data.groups
-    columns_b = _columns("scores_b", scores_b, len(alphas), len(positive))
-    columns = columns_a + columns_b
-    budgets = np.tile(alphas, 2)
+    cases, signs = Cases.of(data), read_signs(direction)
+    cases.require_groups()
+    columns_b = _columns("scores_b", scores_b, len(alphas), len(data.positive))
+    columns = [signs[0] * each for each in columns_a] + [signs[1] * each for each in columns_b]
     parts = [
-        _fold(
-            [scores[rows] for scores in columns],
-            positive[rows],
-            weight[rows],
-            None if groups is None else np.unique(groups[rows], return_inverse=True)[1],
-            budgets,
-            data.cases[rows],
-        )
-        for rows in _fold_rows(folds, positive, weight)
+        _fold([scores[rows] for scores in columns], cases.take(rows), np.tile(alphas, 2))
+        for rows in _fold_rows(folds, data.positive, data.weight)
     ]
-    tpr_a, tpr_b = np.split(pooled_tprs(parts, budgets, None, 1)[0], 2)
-    distinct = [not np.array_equal(a, b) for a, b in zip(columns_a, columns_b, strict=True)]
-    one_row = (np.array(distinct) & (alphas < 1)) / sum(side.cases for _, side in parts)
+    (tpr_a,), (tpr_b,) = pooled_tprs([part.found() for part in parts])
     gains = replicate(
-        partial(tpr_gains, parts, budgets, one_row),
+        partial(tpr_gains, parts, cases.heavy[1] / cases.totals[1], cases.scarcer_groups),
         n_replicates,
         level,
-        cells=max(sum(side.above.shape) for part in parts for side in part) // 4,
+        cells=max(sum(part.true.shape) for part in parts) // 2,
         random_state=random_state,
         n_jobs=n_jobs,
     )
+    pairs = zip(columns[: len(alphas)], columns[len(alphas) :], strict=True)
+    gains *= np.array([not np.array_equal(a, b) for a, b in pairs]) & (alphas < 1)
     mean_gains = gains.mean(axis=1)
     tails = [(1 - level) / 2, (1 + level) / 2]
     low, high = np.quantile(np.column_stack([gains, mean_gains]), tails, axis=0)
+    found = np.append(tpr_a - tpr_b, np.mean(tpr_a - tpr_b))
+    low, high = np.minimum(low, found), np.maximum(high, found)
     against = min(np.count_nonzero(mean_gains <= 0), np.count_nonzero(mean_gains >= 0))
     return TprComparison(
         alphas=alphas,
@@ -160,7 +161,7 @@ def compare_at_fpr(
         differences=tpr_a - tpr_b,
         low=low[:-1],
         high=high[:-1],
-        difference=float(np.mean(tpr_a - tpr_b)),
+        difference=float(found[-1]),
         interval=(float(low[-1]), float(high[-1])),
         level=level,
         pvalue=min(1.0, 2 * (int(against) + 1) / (n_replicates + 1)),
@@ -193,33 +194,29 @@ def _fold_rows(folds: ArrayLike | None, positive: Bools, weight: Floats) -> list
     return parts
 
 
-def _fold(
-    columns: list[Floats],
-    positive: Bools,
-    weight: Floats,
-    group: Indices | None,
-    budgets: Floats,
-    count: Floats,
-) -> tuple[Side, Side]:
+def _fold(columns: list[Floats], cases: Cases, budgets: Floats) -> Part:
     """Bin the rows by the candidate cuts of each column, so that no replicate has to sort."""
-    each = weight / count
-    negatives = effective_rows(
-        weight[~positive], count[~positive], None if group is None else group[~positive]
-    )
+    positive, weight = cases.positive, cases.weight
+    negatives = cases.totals[0] / cases.heavy[0]
     bins = np.empty((len(weight), len(columns)), np.intp)
     for k, (scores, alpha) in enumerate(zip(columns, budgets, strict=True)):
         error = np.sqrt(alpha * (1 - alpha) / negatives) + 1 / negatives
         cuts = threshold_at_fpr(scores, positive, weight, np.clip(alpha + error * WINDOW, 0, 1))
         # Bin j holds the rows that cut j is the first to call; the last bin holds the rest.
         bins[:, k] = k * (len(WINDOW) + 1) + np.searchsorted(-cuts, -scores, "right")
+    if cases.groups is None:
+        # Cases that are alike here make one unit, so a frequency table equals its rows.
+        alike = row_keys(np.column_stack([bins, positive, cases.each.astype(np.float32)]))
+        unit = pd.factorize(alike)[0]
+        seen = np.asarray(np.bincount(unit, cases.count), float)
+    else:
+        unit = pd.factorize(cases.groups)[0]
+        seen = np.ones(unit.max() + 1)
 
-    def side(rows: Bools) -> Side:
-        entries = each[rows].repeat(len(columns))
-        starts = np.arange(0, len(entries) + 1, len(columns))
-        shape = len(columns) * (len(WINDOW) + 1), len(starts) - 1
-        above = sparse.csc_array((entries, bins[rows].ravel(), starts), shape=shape)
-        if group is None:
-            return Side(count[rows], above.tocsr(), None, count[rows].sum())
-        return Side(count[rows], above.tocsr(), group[rows], len(np.unique(group[rows])))
+    def side(rows: Bools) -> sparse.csr_array:
+        entries, units = (x[rows].repeat(len(columns)) for x in (weight / seen[unit], unit))
+        shape = len(columns) * (len(WINDOW) + 1), len(seen)
+        return sparse.csr_array((entries, (bins[rows].ravel(), units)), shape=shape)
 
-    return side(~positive), side(positive)
+    negative = heavy_weight(weight[~positive], cases.count[~positive])
+    return Part(side(~positive), side(positive), seen, budgets, negative)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.data.arguments import ROUNDING
+from roc_opt.data.arguments import ROUNDING, read_rate
 from roc_opt.errors import InputError
 
 # A turn smaller than this share of its two cross-product terms is rounding: the points are in line.
@@ -55,6 +55,34 @@ class Span(NamedTuple):
             f"{what} FPR {fpr:g} is beyond the span of the rules, FPR {self.low:.4g} to "
             f"{self.high:.4g}. Use partial_auc or tpr_at within it, or fit rules on a wider grid."
         )
+
+
+class Stretch(NamedTuple):
+    """The FPRs between which a partial area lies."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def read(cls, min_fpr: float, max_fpr: float) -> "Stretch":
+        low, high = read_rate("min_fpr", min_fpr), read_rate("max_fpr", max_fpr)
+        if high <= low:
+            raise InputError(
+                f"max_fpr is {high:g}, which leaves no area; give a rate above {low:g}."
+            )
+        return cls(low, high)
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    def area(self, fpr: Floats, tpr: Floats) -> float:
+        return area(fpr, tpr, self.high) - area(fpr, tpr, self.low)
+
+    def scaled(self, area: float, standardize: bool) -> float:
+        """McClish's scale runs from 0.5 for the diagonal to 1 for a perfect curve."""
+        chance = (self.high**2 - self.low**2) / 2
+        return (1 + (area - chance) / (self.width - chance)) / 2 if standardize else area
 
 
 def frontier(fpr: Floats, tpr: Floats) -> Indices:

@@ -17,7 +17,8 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import ScoreCurve
 from roc_opt.data.arguments import read_rate
 from roc_opt.display import Tabular, percent
-from roc_opt.inference.rates import clopper_pearson, predictive_values
+from roc_opt.inference.rates import predictive_values
+from roc_opt.inference.tally import Tally
 
 # On a sample, this many rules are compared in pairs. More would cost power and find little.
 KNOTS = 30
@@ -91,14 +92,14 @@ def check_orders(curve: RocCurve, level: float) -> OrderCheck:
         ppv, npv = predictive_values(curve.fpr[order], curve.tpr[order], 0.5)
         rising, falling = _exact_rises(ppv), _exact_rises(npv[::-1])
     else:
-        false, true, negatives, positives = curve._counts()
-        order = order[_knots((false + true)[order], negatives + positives)]
-        false, true = false[order], true[order]
-        rises = _nested_rises if isinstance(curve, ScoreCurve) else _separate_rises
-        risk = (1 - level) / 2
-        rising = _shortest(rises(true, false, positives, negatives, risk))
-        right, wrong = (negatives - false)[::-1], (positives - true)[::-1]
-        falling = _shortest(rises(right, wrong, negatives, positives, risk))
+        negatives, positives = curve._sizes()
+        calls = curve.fpr * negatives + curve.tpr * positives
+        order = order[_knots(calls[order], negatives + positives)]
+        exact = isinstance(curve, ScoreCurve) and curve.counted and curve._tallied is None
+        rises, risk = _nested_rises if exact else _separate_rises, (1 - level) / 2
+        false, true = curve._tallies(order)
+        rising = _shortest(rises(true, false, risk))
+        falling = _shortest(rises(false.opposite[::-1], true.opposite[::-1], risk))
     found = [Violation("ppv", int(order[i]), int(order[j])) for i, j in _joined(rising)]
     found += [Violation("npv", int(order[~j]), int(order[~i])) for i, j in _joined(falling)[::-1]]
     return OrderCheck(curve, tuple(found), None if curve.totals is None else level)
@@ -119,24 +120,22 @@ def _exact_rises(values: Floats) -> list[tuple[int, int]]:
     return [(int(i), int(i) + 1) for i in np.flatnonzero(np.diff(values) > EXACT)]
 
 
-def _nested_rises(right: Floats, wrong: Floats, _: float, __: float, risk: float) -> Bools:
+def _nested_rises(rightly: Tally, wrongly: Tally, risk: float) -> Bools:
     """[i, j]: by Fisher's exact test, rule i's calls are less often right than those j adds."""
     from scipy.stats import hypergeom  # slow to import, and needed nowhere else
 
+    right, calls = rightly.hits, rightly.hits + wrongly.hits
     i, j = np.triu_indices(len(right), 1)
-    calls = right + wrong
     rises = np.zeros((len(right), len(right)), bool)
     rises[i, j] = hypergeom.cdf(right[i], calls[j], right[j], calls[i]) < risk / len(i)
     return rises
 
 
-def _separate_rises(
-    right: Floats, wrong: Floats, n_right: float, n_wrong: float, risk: float
-) -> Bools:
+def _separate_rises(right: Tally, wrong: Tally, risk: float) -> Bools:
     """[i, j]: rule i's predictive value is below rule j's, by intervals that hold together."""
-    level = 1 - risk / (2 * len(right))
-    right_low, right_high = clopper_pearson(right, n_right, level)
-    wrong_low, wrong_high = clopper_pearson(wrong, n_wrong, level)
+    level = 1 - risk / (2 * len(right.hits))
+    right_low, right_high = right.interval(level)
+    wrong_low, wrong_high = wrong.interval(level)
     return np.triu(np.outer(right_high, wrong_high) < np.outer(wrong_low, right_low), 1)
 
 

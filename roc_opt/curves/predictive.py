@@ -13,10 +13,12 @@ from roc_opt.curves.orders import OrderCheck, check_orders
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import roc_curve
 from roc_opt.data.arguments import read_prevalence, read_rate
+from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Label
 from roc_opt.display import Tabular
 from roc_opt.errors import InputError
-from roc_opt.inference.rates import clopper_pearson, predictive_values
+from roc_opt.inference.rates import predictive_values
+from roc_opt.inference.tally import predictive_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,15 +128,13 @@ class PredictiveCurve(Tabular):
         return plot_predictive(self, ax, level, style)
 
     def _intervals(self, rows: Indices | slice, level: float) -> PredictiveIntervals:
-        false, true, negatives, positives = self.curve._counts(rows)
-        rejected, missed = negatives - false, positives - true
+        false, true = self.curve._tallies(rows)
+        rejected, missed = false.opposite, true.opposite
         if self._from_sample:
-            ppv = clopper_pearson(true, true + false, level)
-            npv = clopper_pearson(rejected, rejected + missed, level)
+            ppv, npv = true.against(false).interval(level), rejected.against(missed).interval(level)
         else:
-            share = self.prevalence
-            ppv = _share_interval(true, positives, false, negatives, share, level)
-            npv = _share_interval(rejected, negatives, missed, positives, 1 - share, level)
+            ppv = predictive_interval(true, false, self.prevalence, level)
+            npv = predictive_interval(rejected, missed, 1 - self.prevalence, level)
         return PredictiveIntervals(*ppv, *npv)
 
     def _table(self, rows: Indices, level: float | None = 0.95) -> pd.DataFrame:
@@ -151,30 +151,6 @@ class PredictiveCurve(Tabular):
         )
 
 
-def _share_interval(
-    right: Floats, n_right: float, wrong: Floats, n_wrong: float, prior: float, level: float
-) -> tuple[Floats, Floats]:
-    """An interval for π p / (π p + (1 − π) q), from independent binomial counts for p and q.
-
-    It combines their exact intervals into one for p / q by recovering each variance from the end
-    that matters (the MOVER-R method), which stays sound when a count is zero.
-    """
-    p, q = right / n_right, wrong / n_wrong
-    p_low, p_high = clopper_pearson(right, n_right, level)
-    q_low, q_high = clopper_pearson(wrong, n_wrong, level)
-    odds = prior / (1 - prior)
-    least, inverse = _least_ratio(p, p_low, q, q_high), _least_ratio(q, q_low, p, p_high)
-    return odds * least / (odds * least + 1), odds / (odds + inverse)
-
-
-def _least_ratio(p: Floats, p_low: Floats, q: Floats, q_high: Floats) -> Floats:
-    """The lesser r ≥ 0 with (p − r q)² = (p − p_low)² + r² (q_high − q)²."""
-    top = p_low * (2 * p - p_low)
-    bottom = p * q + np.sqrt(np.maximum((p * q) ** 2 - top * q_high * (2 * q - q_high), 0))
-    ratio: Floats = np.divide(top, bottom, out=np.zeros(len(p)), where=bottom > 0)
-    return ratio
-
-
 def predictive_curve(
     y: ArrayLike | RocCurve | HasOptimalRoc,
     scores: ArrayLike | None = None,
@@ -182,7 +158,9 @@ def predictive_curve(
     prevalence: float | str | None = None,
     sample_weight: ArrayLike | None = None,
     counts: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     pos_label: Label = None,
+    direction: Direction | None = None,
     alphas: ArrayLike | None = None,
     model_class: str | None = None,
 ) -> PredictiveCurve:
@@ -193,11 +171,11 @@ def predictive_curve(
     y : array of shape (rows,), RocCurve or population model
         The labels; or, with no scores, a curve or a model that has `optimal_roc`.
     scores : array of shape (rows,), optional
-        Higher means positive.
+        Higher means positive, unless `direction` is "lower".
     prevalence : float or "sample"
         Required: the share of positives where the rules will be used. In a case-control study it
         is not the sample's.
-    sample_weight, counts, pos_label
+    sample_weight, counts, groups, pos_label, direction
         For labels and scores, as in `roc_curve`.
     alphas, model_class
         For a population model, passed to its `optimal_roc`. The default α cover (0, 1).
@@ -206,7 +184,9 @@ def predictive_curve(
         "scores": scores,
         "sample_weight": sample_weight,
         "counts": counts,
+        "groups": groups,
         "pos_label": pos_label,
+        "direction": direction,
         "alphas": alphas,
         "model_class": model_class,
     }
@@ -225,8 +205,6 @@ def predictive_curve(
     elif scores is None:
         raise InputError("scores are missing: give labels and scores, a curve, or a model.")
     else:
-        allow("labels and scores", "scores", "sample_weight", "counts", "pos_label")
-        curve = roc_curve(
-            y, scores, sample_weight=sample_weight, counts=counts, pos_label=pos_label
-        )
+        allow("labels and scores", *(options.keys() - {"alphas", "model_class"}))
+        curve = roc_curve(y, **given)
     return PredictiveCurve(curve, prevalence)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,9 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.display import Tabular
 from roc_opt.errors import InputError
 from roc_opt.inference.bands import Band, rules_band
-from roc_opt.inference.rates import Intervals, call_rates, clopper_pearson
+from roc_opt.inference.cases import Cases
+from roc_opt.inference.rates import Intervals, call_rates
+from roc_opt.inference.tally import Tally, ratio_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -52,6 +54,8 @@ class RocCurve(Tabular):
     """
 
     sizes: tuple[float, float] | None = None
+    _tallied: tuple[Tally, Tally] | None = None  # if the cases are weighted or grouped
+    _shortage: str | None = None
 
     def __init__(
         self,
@@ -86,6 +90,7 @@ class RocCurve(Tabular):
         weight: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
         name: str | None = None,
         grid: Mapping[str, ArrayLike] | None = None,
         tpr_bound: ArrayLike | None = None,
@@ -101,6 +106,8 @@ class RocCurve(Tabular):
             Which rows each rule calls positive.
         weight, counts : array of shape (rows,), optional
             How much each row matters, and how many cases it stands for.
+        groups : array of shape (rows,), optional
+            Rows of one group, such as a patient, are not independent; intervals allow for that.
         name, grid, tpr_bound, training
             As for the constructor.
         """
@@ -110,22 +117,25 @@ class RocCurve(Tabular):
         if positive.all() or not positive.any():
             raise InputError("The rows are all of one class; rates need both classes.")
         called = called.reshape(len(positive), -1)
-        data = Dataset.read(called, positive, weight, counts=counts)
+        data = Dataset.read(called, positive, weight, groups, counts=counts)
         return RocCurve.of_calls(
             data, called, name=name, grid=grid, tpr_bound=tpr_bound, training=training
         )
 
-    @staticmethod
-    def of_calls(data: Dataset, called: Bools | Floats, **about: Any) -> RocCurve:
+    @classmethod
+    def of_calls(cls, data: Dataset, called: Bools | Floats, **about: Any) -> Self:
         # A call may be a chance; (rows, rules).
         fpr, tpr = (
             call_rates(called[rows], data.weight[rows]) for rows in (~data.positive, data.positive)
         )
         negatives, positives = np.bincount(data.positive, data.weight).tolist()
         sizes = None if data.counted else data.sizes
-        return RocCurve(
-            fpr, tpr, totals=(negatives, positives), counted=sizes is None, sizes=sizes, **about
-        )
+        totals = negatives, positives
+        curve = cls(fpr, tpr, totals=totals, counted=sizes is None, sizes=sizes, **about)
+        if not (curve.training or (data.counted and data.groups is None)):
+            cases = Cases.of(data)
+            curve._tallied, curve._shortage = cases.tallies(called), cases.shortage
+        return curve
 
     def __len__(self) -> int:
         return len(self.fpr)
@@ -172,23 +182,23 @@ class RocCurve(Tabular):
         """
         return self.partial_auc(1.0)
 
-    def partial_auc(self, max_fpr: float, standardize: bool = False) -> float:
-        """The area A under the curve from FPR 0 to m = max_fpr.
+    def partial_auc(
+        self, max_fpr: float, standardize: bool = False, *, min_fpr: float = 0.0
+    ) -> float:
+        """The area under the curve between two false-positive rates.
 
         Parameters
         ----------
         max_fpr : float
             Where the area ends. It is refused outside the span of the rules.
         standardize : bool
-            Return McClish's (1 + (A − m²/2) / (m − m²/2)) / 2, which is 0.5 for chance and 1 for
-            a perfect curve.
+            Put it on McClish's scale, which is 0.5 for chance and 1 for a perfect curve.
+        min_fpr : float
+            Where the area starts.
         """
-        max_fpr = read_rate("max_fpr", max_fpr)
-        if max_fpr == 0:
-            raise InputError("max_fpr is 0, which leaves no area; give a rate above 0.")
-        self._span.check_area(max_fpr)
-        area, chance = geometry.area(*self._line, max_fpr), max_fpr**2 / 2
-        return (1 + (area - chance) / (max_fpr - chance)) / 2 if standardize else area
+        stretch = geometry.Stretch.read(min_fpr, max_fpr)
+        self._span.check_area(stretch.high)
+        return stretch.scaled(stretch.area(*self._line), standardize)
 
     def tpr_at(self, fpr: ArrayLike, interpolate: bool = True) -> Floats:
         """The TPR at each false-positive rate of your own grid.
@@ -212,7 +222,7 @@ class RocCurve(Tabular):
         return self._why_no_intervals() is None
 
     def intervals(self, level: float = 0.95) -> Intervals:
-        """Clopper and Pearson's exact interval for each rate of each rule, one at a time.
+        """An interval for each rate of each rule, one at a time; exact for equal, separate cases.
 
         Parameters
         ----------
@@ -222,17 +232,38 @@ class RocCurve(Tabular):
         return self._intervals(slice(None), read_rate("level", level, closed=False))
 
     def band(self, level: float = 0.95, *, fpr: ArrayLike | None = None) -> Band:
-        """A band that holds the true rates of all the rules at once, by Bonferroni's bound.
+        """A band that holds the true rates of all the rules at once.
 
         Parameters
         ----------
         level : float
             The least probability that the band holds every rule.
         fpr : array of shape (points,), optional
-            Where to report the band; by default at its corners, as far as the last rule.
+            Where to report the band; by default a fine grid, as far as the last rule.
         """
         level = read_rate("level", level, closed=False)
-        return rules_band(self.intervals(1 - (1 - level) / (2 * len(self))), level, fpr)
+        return rules_band(*self._tallies(), level, fpr)
+
+    def likelihood_ratios(self, level: float = 0.95) -> pd.DataFrame:
+        """A row a rule: by how much a positive call, and a negative one, multiplies the odds.
+
+        `lr_positive` is TPR / FPR, and `lr_negative` is (1 − TPR) / (1 − FPR).
+
+        Parameters
+        ----------
+        level : float
+            The level of their intervals, which are given if `has_intervals`.
+        """
+        level = read_rate("level", level, closed=False)
+        table = self.to_frame(None)[[*self._labels, "fpr", "tpr"]]
+        table["lr_positive"] = table["tpr"] / table["fpr"]
+        table["lr_negative"] = (1 - table["tpr"]) / (1 - table["fpr"])
+        if self.has_intervals:
+            false, true = self._tallies()
+            pairs = {"lr_positive": (true, false), "lr_negative": (true.opposite, false.opposite)}
+            for name, pair in pairs.items():
+                table[f"{name}_low"], table[f"{name}_high"] = ratio_interval(*pair, level)
+        return table
 
     def predictive(self, prevalence: float | str | None = None) -> PredictiveCurve:
         """The PPV and NPV of each rule.
@@ -314,6 +345,7 @@ class RocCurve(Tabular):
             tpr_bound=None if self.tpr_bound is None else pick(self.tpr_bound),
             totals=self.totals,
             counted=self.counted,
+            sizes=self.sizes,
             training=self.training,
         )
         curve._chosen = pick(self.rules, [ALWAYS, NEVER])
@@ -328,7 +360,7 @@ class RocCurve(Tabular):
             return "its rules were selected on the same rows; ask the whole curve"
         if not self.counted and self.sizes is None:
             return "its totals do not count cases"
-        return None
+        return self._shortage
 
     def _sizes(self) -> tuple[float, float]:
         """The numbers of negatives and positives, when they can carry an inference."""
@@ -336,19 +368,20 @@ class RocCurve(Tabular):
             raise InputError(f"This curve has no intervals or tests: {self._why_no_intervals()}.")
         return self.sizes or self.totals
 
-    def _counts(self, rows: Indices | slice = slice(None)) -> tuple[Floats, Floats, float, float]:
-        """False and true positives of these rules, then the numbers of negatives and positives."""
-        negatives, positives = self._sizes()
-        false, true = self.fpr[rows] * negatives, self.tpr[rows] * positives
-        if self.counted:
-            false, true = np.rint(false), np.rint(true)
-        return false, true, negatives, positives
+    def _tallies(self, rows: Indices | slice = slice(None)) -> tuple[Tally, Tally]:
+        """The false and the true positives of these rules."""
+        sizes = self._sizes()
+        if self._tallied is not None:
+            return self._tallied[0][rows], self._tallied[1][rows]
+        false, true = (
+            Tally.of_counts((rate[rows] * size).round(6), round(size, 6))
+            for rate, size in zip((self.fpr, self.tpr), sizes, strict=True)
+        )
+        return false, true
 
     def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
-        false, true, negatives, positives = self._counts(rows)
-        return Intervals(
-            *clopper_pearson(false, negatives, level), *clopper_pearson(true, positives, level)
-        )
+        false, true = self._tallies(rows)
+        return Intervals(*false.interval(level), *true.interval(level))
 
     def _table(self, rows: Indices, level: float | None = 0.95) -> pd.DataFrame:
         table = {key: values[rows] for key, values in self._labels.items()}

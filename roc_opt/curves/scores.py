@@ -1,31 +1,33 @@
 """The ROC curve of one score, as its threshold moves."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy.special import expit, logit, ndtri
 
-from roc_opt.arrays import Bools, Floats
-from roc_opt.curves.geometry import Span
+from roc_opt.arrays import Floats, Indices
+from roc_opt.curves.backwards import refuse_backwards
+from roc_opt.curves.counting import add_weights, count_rows
+from roc_opt.curves.cuts import Cut, OperatingPoint, YoudenCuts, best_index, rate_at
+from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.inputs import Label
+from roc_opt.errors import InputError
+from roc_opt.inference.areas import Area
 from roc_opt.inference.bands import Band, score_band
 from roc_opt.inference.bootstrap import Seed
-from roc_opt.inference.delong import placements, variance_of_mean
+from roc_opt.inference.cases import Cases
+from roc_opt.inference.delong import AucComparison, compare_areas, normal_interval
+from roc_opt.inference.tally import Tally
 
-
-class Cut(NamedTuple):
-    """The rule "score > threshold" and its rates."""
-
-    threshold: float
-    fpr: float
-    tpr: float
+WHOLE = Stretch(0.0, 1.0)
 
 
 class ScoreCurve(RocCurve):
@@ -40,6 +42,9 @@ class ScoreCurve(RocCurve):
     counted, sizes, name, training
         As for RocCurve.
     """
+
+    _sign = 1.0  # the levels are the user's scores times this
+    _rows: tuple[Floats, Cases] | None = None  # if the cases are weighted or grouped
 
     def __init__(
         self,
@@ -64,53 +69,160 @@ class ScoreCurve(RocCurve):
         """One a point, falling, each halfway between two neighbouring scores.
 
         The first is +inf and calls no row positive. The last is -inf and stands for calling every
-        row positive, those that score -inf too.
+        row positive, those that score -inf too. With ``direction="lower"`` they rise instead.
         """
         finite = self.levels[np.isfinite(self.levels)]
         between = halfway(self.levels[1:], self.levels[:-1], reach(finite[::-1]))
-        return np.concatenate([[np.inf], between, [-np.inf]])
+        return self._sign * np.concatenate([[np.inf], between, [-np.inf]])
 
     def youden(self) -> Cut:
         """The cut with the greatest TPR − FPR; of equals, the strictest.
 
-        Its rates are optimistic, as it is selected on these rows.
+        Its rates are optimistic, as it is selected on these rows; see `youden_cuts`.
         """
-        gain = self.tpr - self.fpr
-        best = np.argmax(gain >= gain.max() - 1e-14)
-        return Cut(float(self.thresholds[best]), float(self.fpr[best]), float(self.tpr[best]))
+        return self._best_cuts()[0]
+
+    def youden_cuts(self, level: float = 0.95) -> YoudenCuts:
+        """Every cut with the greatest TPR − FPR, and intervals for that index and its threshold.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        """
+        level = read_rate("level", level, closed=False)
+        cuts, (index, plausible) = self._best_cuts(), best_index(*self._tallies(), level)
+        return YoudenCuts(cuts, index, self._scores_around(plausible), level)
+
+    def sensitivity_at(self, specificity: float, level: float = 0.95) -> OperatingPoint:
+        """The sensitivity at this specificity and the threshold there, each with an interval.
+
+        Parameters
+        ----------
+        specificity : float
+            The share of negatives to call negative, which is 1 − FPR.
+        level : float
+            The confidence level.
+        """
+        specificity = read_rate("specificity", specificity)
+        level = read_rate("level", level, closed=False)
+        refuse_backwards(self)
+        fpr, (false, true) = np.array([1 - specificity]), self._tallies()
+        (sensitivity,) = self.tpr_at(fpr).tolist()
+        (low, high), plausible = rate_at(false, true, fpr, level)
+        cut = self.tpr.searchsorted(self.tpr_at(fpr, interpolate=False))[0]
+        return OperatingPoint(
+            fixed="specificity",
+            sensitivity=sensitivity,
+            specificity=specificity,
+            interval=(min(low, sensitivity), max(high, sensitivity)),
+            cut=self._cut(cut),
+            threshold_interval=self._scores_around(np.append(plausible, cut)),
+            level=level,
+        )
+
+    def specificity_at(self, sensitivity: float, level: float = 0.95) -> OperatingPoint:
+        """The specificity at this sensitivity and the threshold there, each with an interval.
+
+        Parameters
+        ----------
+        sensitivity : float
+            The share of positives to call positive, which is the TPR.
+        level : float
+            The confidence level.
+        """
+        found = self.mirrored().sensitivity_at(read_rate("sensitivity", sensitivity), level)
+        return replace(
+            found,
+            fixed="sensitivity",
+            sensitivity=found.specificity,
+            specificity=found.sensitivity,
+            cut=self._cut(np.abs(self.fpr + self.tpr - 2 + sum(found.cut[1:])).argmin()),
+        )
+
+    def mirrored(self) -> "ScoreCurve":
+        """The curve with the classes exchanged: specificity against 1 − sensitivity."""
+        assert self.totals is not None
+        false, true = (1 - self.tpr[::-1]) * self.totals[1], (1 - self.fpr[::-1]) * self.totals[0]
+        curve = ScoreCurve(
+            -self.levels[::-1],
+            false,
+            true,
+            counted=self.counted,
+            sizes=self.sizes and self.sizes[::-1],
+            name=self.name,
+            training=self.training,
+        )
+        curve._sign, curve._shortage = -self._sign, self._shortage
+        if self._rows is not None:
+            scores, cases = self._rows
+            curve._rows = -scores, replace(cases, positive=~cases.positive)
+        return curve
 
     def auc_variance(self) -> float:
         """DeLong's estimate of the variance of the AUC."""
-        negatives, positives = self._sizes()
-        from_negatives = variance_of_mean(placements(self.tpr), np.diff(self.fpr), negatives)
-        return from_negatives + variance_of_mean(placements(self.fpr), np.diff(self.tpr), positives)
+        return self._area(WHOLE).variance
 
-    def auc_interval(self, level: float = 0.95, method: str = "delong") -> tuple[float, float]:
+    def auc_interval(self, level: float = 0.95, method: str = "beta") -> tuple[float, float]:
         """A confidence interval (low, high) for the AUC.
 
         Parameters
         ----------
         level : float
             The confidence level.
-        method : {"delong", "logit"}
-            "delong" is AUC ± z standard errors, cut to [0, 1], as R's pROC gives it. It is too
-            short when few pairs are out of order: a small class with a high AUC. "logit" keeps its
-            level there. It works on the logit scale, and adds to the variance one imagined row of
-            each class that wins half its pairs.
+        method : {"beta", "delong", "logit"}
+            "beta" keeps its level however few the cases are. "delong" is AUC ± z standard errors,
+            as R's pROC gives it, and is too short for a small class with a high AUC. "logit" is
+            that on the logit scale, with one imagined row of each class that wins half its pairs.
         """
-        tail = (1 - read_rate("level", level, closed=False)) / 2
-        method = read_choice("method", method, ("delong", "logit"))
-        auc, variance, z = self.auc(), self.auc_variance(), -ndtri(tail)
+        level = read_rate("level", level, closed=False)
+        method, area = read_choice("method", method, ("beta", "delong", "logit")), self._area(WHOLE)
         if method == "delong":
-            half = z * np.sqrt(variance)
-            return float(max(auc - half, 0.0)), float(min(auc + half, 1.0))
-        sizes = np.array(self._sizes())
-        if variance < 1e-24:
-            # Every pair agrees. Of n disjoint pairs that is unlikely unless this share of all do.
-            agree = float(tail ** (1 / sizes.min()))
-            return auc * agree, auc * agree + (1 - agree)
-        half = z * np.sqrt(variance + np.sum(((auc - 0.5) / sizes) ** 2)) / (auc * (1 - auc))
-        return float(expit(logit(auc) - half)), float(expit(logit(auc) + half))
+            return normal_interval(area.value, area.variance, level)
+        return area.interval(level) if method == "beta" else area.on_logits(self._sizes(), level)
+
+    def partial_auc_interval(
+        self,
+        max_fpr: float,
+        standardize: bool = False,
+        *,
+        min_fpr: float = 0.0,
+        level: float = 0.95,
+    ) -> tuple[float, float]:
+        """A confidence interval (low, high) for `partial_auc`.
+
+        Parameters
+        ----------
+        max_fpr, standardize, min_fpr
+            As in `partial_auc`.
+        level : float
+            The confidence level.
+        """
+        stretch, level = Stretch.read(min_fpr, max_fpr), read_rate("level", level, closed=False)
+        ends = self._area(stretch).interval(level)
+        low, high = (stretch.scaled(end * stretch.width, standardize) for end in ends)
+        return low, high
+
+    def compare_unpaired(
+        self, other: "ScoreCurve", level: float = 0.95, method: str = "beta"
+    ) -> AucComparison:
+        """A test of whether this curve and one from other cases have the same AUC.
+
+        Parameters
+        ----------
+        other : ScoreCurve
+            It must share no case or group with this one; for the same rows use `compare_auc`.
+        level : float
+            The level of the interval for the difference.
+        method : {"beta", "delong"}
+            "beta" joins the two AUCs' own intervals. "delong" is the unpaired test of R's pROC.
+        """
+        if not isinstance(other, ScoreCurve):
+            raise InputError("other must be the curve of a score, as roc_curve(y, scores) gives.")
+        level = read_rate("level", level, closed=False)
+        method = read_choice("method", method, ("beta", "delong"))
+        rows = sum(self._sizes()), sum(other._sizes())
+        return compare_areas(self._area(WHOLE), other._area(WHOLE), rows, level, method)
 
     def band(
         self,
@@ -137,8 +249,42 @@ class ScoreCurve(RocCurve):
             joblib's number of workers. The band does not depend on it.
         """
         level = read_rate("level", level, closed=False)
-        false, true, _, _ = self._counts()
-        return score_band(false, true, level, fpr, n_replicates, random_state, n_jobs)
+        sizes = self._sizes() if self._rows is None else self._rows[1].sizes
+        return score_band(self._tallies(), sizes, level, fpr, n_replicates, random_state, n_jobs)
+
+    def _cut(self, point: int | np.intp) -> Cut:
+        return Cut(float(self.thresholds[point]), float(self.fpr[point]), float(self.tpr[point]))
+
+    def _best_cuts(self) -> tuple[Cut, ...]:
+        refuse_backwards(self)
+        gain = self.tpr - self.fpr
+        return tuple(map(self._cut, np.flatnonzero(gain >= gain.max() - 1e-14)))
+
+    def _scores_around(self, points: Indices) -> tuple[float, float]:
+        """The scores between which a threshold makes the calls of one of these points."""
+        edges = np.concatenate([[np.inf], self.levels, [-np.inf]])
+        low, high = sorted((self._sign * edges[[points.min(), points.max() + 1]]).tolist())
+        return low, high
+
+    def _cases(self) -> tuple[Indices, Cases]:
+        """The cases behind the curve, and the position of each one's score among the levels."""
+        sizes = self._sizes()
+        if self._rows is not None:
+            return np.unique(-self._rows[0], return_inverse=True)[1], self._rows[1]
+        count = np.diff([self.fpr, self.tpr]) * np.array(sizes)[:, None]
+        label, level = np.nonzero(count)
+        return level, Cases(label == 1, count[label, level], count[label, level])
+
+    def _tallies(self, rows: Indices | slice = slice(None)) -> tuple[Tally, Tally]:
+        if self._rows is not None and self._tallied is None:
+            level, cases = self._cases()
+            self._tallied = cases.running_tallies(level, len(self.levels))
+        return super()._tallies(rows)
+
+    def _area(self, stretch: Stretch) -> Area:
+        """The mean TPR over these FPRs."""
+        mean = stretch.area(self.fpr, self.tpr) / stretch.width
+        return Area.under(self.fpr, self.tpr, stretch, mean, *self._cases())
 
     @cached_property
     def _line(self) -> tuple[Floats, Floats]:
@@ -153,7 +299,8 @@ class ScoreCurve(RocCurve):
         return {"threshold": self.thresholds}
 
     def _heading(self) -> str:
-        return f"{super()._heading()}; AUC {self.auc():.4f}"
+        turned = "; positive below the threshold" * (self._sign < 0)
+        return f"{super()._heading()}{turned}; AUC {self.auc():.4f}"
 
 
 def roc_curve(
@@ -162,7 +309,9 @@ def roc_curve(
     *,
     sample_weight: ArrayLike | None = None,
     counts: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
     pos_label: Label = None,
+    direction: Direction = "higher",
     name: str | None = None,
     training: bool = False,
 ) -> ScoreCurve:
@@ -173,64 +322,41 @@ def roc_curve(
     y : array of shape (rows,)
         The labels.
     scores : array of shape (rows,)
-        Higher means positive; the direction is never guessed. ±inf is allowed. Only equal scores
-        are tied.
+        ±inf is allowed. Only equal scores are tied.
     sample_weight : array of shape (rows,), optional
         How much each row matters. Its scale changes nothing.
     counts : array of shape (rows,), optional
         For a frequency table: how many cases each row stands for.
+    groups : array of shape (rows,), optional
+        Rows of one group, such as a patient, are not independent; intervals allow for that. They
+        need 5 groups with each class.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
+    direction : "higher" or "lower"
+        Which scores mean positive; it is never guessed. Thresholds stay in the scores' own units.
     name : str, optional
         Shown in the heading and in a plot's legend.
     training : bool
         Whether the score was fitted on these rows; the curve then has no intervals.
     """
-    data = Dataset.of_scores(scores, y, sample_weight, counts=counts, pos_label=pos_label)
-    return score_curve(data, data.scores, name, training)
+    sign = read_sign(direction)
+    data = Dataset.of_scores(scores, y, sample_weight, groups, counts=counts, pos_label=pos_label)
+    curve = score_curve(data, data.scores if sign > 0 else -data.scores, name, training)
+    curve._sign = sign
+    return curve
 
 
 def score_curve(
     data: Dataset, scores: Floats, name: str | None = None, training: bool = False
 ) -> ScoreCurve:
     if data.given_weight is None and data.counts is None:
-        return ScoreCurve(*_count_rows(scores, data.positive), name=name, training=training)
-    tally = _add_weights(scores, data.positive, data.weight)
-    sizes = None if data.counted else data.sizes
-    return ScoreCurve(*tally, counted=sizes is None, sizes=sizes, name=name, training=training)
-
-
-def _count_rows(scores: Floats, positive: Bools) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
-    # Sorting values is several times quicker than sorting indices, so each class is sorted by
-    # value. A stable argsort of two sorted runs is then a single merge.
-    runs = scores.compress(positive), scores.compress(~positive)
-    for run in runs:
-        run.sort()
-    merged = np.concatenate(runs)
-    order = merged.argsort(kind="stable")[::-1]
-    ordered, ends = merged[order], np.ones(len(order) + 1, bool)
-    np.not_equal(ordered[1:], ordered[:-1], out=ends[1:-1])
-    called = np.flatnonzero(ends)
-    true = _running_total(order < len(runs[0]))
-    if len(called) < len(ends):
-        ordered, true = ordered[called[:-1]], true[called]
-    return ordered, called - true, true
-
-
-def _add_weights(scores: Floats, positive: Bools, weight: Floats) -> tuple[Floats, Floats, Floats]:
-    if not weight.all():
-        kept = weight > 0
-        scores, positive, weight = scores[kept], positive[kept], weight[kept]
-    order = scores.argsort()[::-1]
-    # The sign carries the label, which saves a third random pass over memory.
-    ordered, signed = scores[order], np.where(positive, weight, -weight)[order]
-    called = np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]))
-    true = np.maximum(signed, 0)
-    return ordered[called[:-1]], _running_total(true - signed)[called], _running_total(true)[called]
-
-
-def _running_total(values: NDArray[Any]) -> NDArray[Any]:
-    """0, then the cumulative sums."""
-    totals = np.zeros(len(values) + 1, np.result_type(values, np.intp))
-    np.cumsum(values, out=totals[1:])
-    return totals
+        tally = count_rows(scores, data.positive)
+    else:
+        tally = add_weights(scores, data.positive, data.weight)
+    if data.groups is None and (data.given_weight is None or data.counted):
+        return ScoreCurve(*tally, name=name, training=training)
+    sizes, kept = None if data.counted else data.sizes, data.weight > 0
+    curve = ScoreCurve(*tally, counted=sizes is None, sizes=sizes, name=name, training=training)
+    cases = Cases.of(data).take(kept)
+    curve._rows, curve._shortage = (scores[kept], cases), cases.shortage
+    return curve

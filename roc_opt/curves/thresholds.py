@@ -49,6 +49,10 @@ def halfway(low: Floats, high: Floats, step: float) -> Floats:
         if not np.isfinite(middle).all():
             middle = np.where(high == np.inf, low + step, middle)
             middle = np.where(low == -np.inf, np.where(high == np.inf, 0.0, high - step), middle)
+        # Scores in single precision are compared with a threshold that is rounded to it.
+        rounds_up = (middle.astype(np.float32) == high) & (low.astype(np.float32) == low)
+    if rounds_up.any():
+        middle = np.where(rounds_up, np.nextafter(middle, -np.inf).clip(min=low), middle)
     # Between adjacent floats the midpoint may round up.
     return np.where(middle < high, middle, low)
 

@@ -43,6 +43,15 @@ def effective_rows(
     return float(weight.sum() * (weight.sum() / (weight @ each)))
 
 
+def heavy_weight(weight: Floats, cases: Floats | None = None) -> float:
+    """Σw³ / Σw² over the cases: the weight of those that make most of a mean's noise.
+
+    A sum of weights is as skewed as a count of cases of this weight. Equal weights give themselves.
+    """
+    each = weight if cases is None else weight / np.where(cases > 0, cases, 1)
+    return float((weight * each) @ each / (weight @ each))
+
+
 def _read_amounts(name: str, values: ArrayLike, positive: Bools) -> Floats:
     amounts = read_vector(values, len(positive), name, allow_infinite=False)
     if amounts.min() < 0:

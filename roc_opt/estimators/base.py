@@ -1,6 +1,7 @@
 """What every estimator shares: its options, its labels, and the rules that it produces."""
 
 from abc import ABC, abstractmethod
+from dataclasses import replace
 from inspect import signature
 from numbers import Real
 from types import NoneType
@@ -14,7 +15,7 @@ from sklearn.base import BaseEstimator
 from roc_opt.arrays import Indices
 from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.fingerprint import fingerprint
+from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import Label
 from roc_opt.errors import InputError
@@ -41,15 +42,20 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.n_features_in_ = header.width
         if header.names and all(isinstance(name, str) for name in header.names):
             self.feature_names_in_ = np.array(header.names, dtype=object)
-        self._fingerprint = fingerprint(data)
-        self.rules_ = self._fit(data)
+        rules = self._fit(data)
+        prints = {
+            columns: Fingerprint.of(data, header, columns)
+            for columns in {rule.marked_columns for rule in rules} - {()}
+        }
+        self.rules_ = [replace(rule, fitted_on=prints.get(rule.marked_columns)) for rule in rules]
         return self
 
     @abstractmethod
     def _fit(self, data: Dataset) -> list[Any]: ...
 
     def _was_fitted_on(self, data: Dataset) -> bool:
-        return bool(getattr(self, "_fingerprint", None) == fingerprint(data))
+        distinct = {rule.marked_columns: rule for rule in self._fitted_rules}
+        return any(rule.was_fitted_on(data) for rule in distinct.values())
 
     def rules_near(self, alphas: ArrayLike) -> Indices:
         return np.zeros(np.size(alphas), np.intp)

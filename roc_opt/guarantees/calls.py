@@ -4,7 +4,7 @@ For positive calls, with slope = (1 − q) π₁ / (q π₀):
 
     FPR ≤ a and PPV ≥ q    ⇔    FPR ≤ min(a, slope × TPR)
 
-Negative calls are the mirror image. docs/guarantees.md gives the argument for the version with δ.
+Negative calls are the mirror image. docs/guarantees.md gives the argument for the tests.
 """
 
 import math
@@ -37,6 +37,11 @@ class Calls:
     right: Floats
     wrong: Floats
 
+    def times(self, factor: float) -> "Calls":
+        """The same rates on that many times as many cases."""
+        right, wrong = (x * (round(x[-1] * factor) / x[-1]) for x in (self.right, self.wrong))
+        return Calls(right.round(6), wrong.round(6))
+
     def within(self, max_rate: float, slope: float | None) -> Bools:
         """The cuts that meet the bounds on these rows; (cuts,).
 
@@ -49,19 +54,22 @@ class Calls:
         return met
 
     def certified(
-        self, max_rate: float, slope: float | None, delta: float, rng: np.random.Generator
+        self, max_rate: float, slope: float | None, delta: float, rng: np.random.Generator | None
     ) -> Bools:
         """Cuts that all meet the bounds in the population, with probability 1 − delta; (cuts,).
 
         Cuts are tested in a fixed order, which needs no correction for their number. The outermost
         make too few calls to show a predictive value, so testing starts further in, at several
         places. Each start brings a part of delta, which is handed on while the tests pass.
+        Without rng the starts are fixed ranks of the right calls, and no case is spent on them.
         """
         n_wrong = int(self.wrong[-1])
         if slope is None:
             return self.wrong <= _rate_errors(n_wrong, max_rate, delta)
-        scouts = np.cumsum(rng.binomial(np.diff(self.right, prepend=0).astype(int), SCOUT_SHARE))
-        right = self.right - scouts
+        right, scouts = self.right, self.right.astype(np.intp)
+        if rng is not None:
+            scouts = np.cumsum(rng.binomial(np.diff(scouts, prepend=0), SCOUT_SHARE))
+            right = right - scouts
         test = _RatioTest(int(right[-1]), n_wrong, slope)
         starts, parts = _starts(scouts, test, delta)
         met = np.zeros(len(right), bool)
@@ -69,6 +77,8 @@ class Calls:
         for start, stop, part in zip(starts, [*starts[1:], len(met)], parts, strict=True):
             level += part
             cut, most = start, _rate_errors(n_wrong, max_rate, level)
+            if rng is None and min(most, test.most_errors(right[cut], level)) < 0:
+                continue  # Too few calls for any test, so none is made and nothing is lost.
             while cut < stop:
                 afforded = min(most, test.most_errors(right[cut], level))
                 if self.wrong[cut] > afforded:

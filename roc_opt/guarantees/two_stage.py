@@ -9,10 +9,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.display import Report
 from roc_opt.guarantees.bounds import Costs, Zone
-from roc_opt.guarantees.zone_rates import Rates, call_shares, describe_rates, describe_zone
+from roc_opt.guarantees.zone_rates import (
+    Rates,
+    call_shares,
+    call_tallies,
+    describe_rates,
+    describe_zone,
+)
+from roc_opt.inference.cases import Cases
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +39,13 @@ class StageScores:
     positive: Bools
     weight: Floats
     rows: str
+    count: Floats | None = None
+    groups: Indices | None = None
+    training: bool = False
+
+    def cases(self, weight: Floats) -> Cases:
+        count = np.ones(len(weight)) if self.count is None else self.count
+        return Cases(self.positive, weight, count * (weight > 0), self.groups)
 
     def settled(self, zone: Zone) -> Floats:
         """The joint ratio of referred rows, and ±inf for the rows that stage one calls.
@@ -56,13 +70,18 @@ class StageScores:
         """The rates when stage two says positive above this threshold."""
         calls, weight = zone.decide(self.first), self.measured_weight(zone)
         final = np.where(self.settled(zone) > threshold, 1, -1)
-        first = Rates(*call_shares(calls, self.positive, self.weight), costs.prevalence)
+
+        def rates(decisions: Indices, mass: Floats) -> Rates:
+            tallies = call_tallies(decisions, self.cases(mass), self.training)
+            shares = call_shares(decisions, self.positive, mass)
+            return Rates(*shares, costs.prevalence, tallies=tallies)
+
+        first, overall = rates(calls, self.weight), rates(final, weight)
         among_referred = costs.prevalence * first._undecided_by_class()[1]
         second = Rates(
             *call_shares(final, self.positive, weight * (calls == 0)),
             among_referred / first.undecided if first.undecided else math.nan,
         )
-        overall = Rates(*call_shares(final, self.positive, weight), costs.prevalence)
         rows = self.rows
         if unmeasured := np.count_nonzero((calls == 0) & np.isnan(self.joint)):
             rows += f" ({unmeasured:,} referred without stage-two values)"
@@ -122,10 +141,31 @@ class TwoStageReport(Report):
         return errors + self.referred * costs.referral
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each stage, and one for the whole rule."""
+        """A row for each stage, and one for the whole rule.
+
+        Stage one and the whole rule have 95% intervals, in columns such as `fpr_low`.
+        """
         stages = {"stage one": self.first, "stage two": self.second, "overall": self.overall}
         rows = {name: r._values() | {"prevalence": r.prevalence} for name, r in stages.items()}
+        for name, rates in stages.items():
+            if rates.has_intervals:
+                ends = rates.intervals().loc[list(rates._values())].to_dict("index")
+                rows[name] |= {f"{k}_{end}": x for k in ends for end, x in ends[k].items()}
         return pd.DataFrame(rows).T
+
+    @property
+    def has_intervals(self) -> bool:
+        """Not on rows that fitted the scores, or with too few groups."""
+        return self.overall.has_intervals
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        table = self.to_frame().T
+        shown = table.loc[[*self.overall._values(), "prevalence"]].map(self._number)
+        for stage in ("stage one", "overall") if self.has_intervals else ():
+            for rate in self.overall._values():
+                low, high = (table[stage][f"{rate}_{end}"] for end in ("low", "high"))
+                shown.loc[rate, stage] = f"{shown[stage][rate]} ({low:.3f} to {high:.3f})"
+        return self._heading() + " In brackets, 95% intervals." * self.has_intervals, shown
 
     def _heading(self) -> str:
         return (

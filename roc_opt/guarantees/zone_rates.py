@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.arguments import read_rate
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.weights import effective_rows
 from roc_opt.display import Report, percent
+from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds, Zone
-from roc_opt.inference.rates import clopper_pearson, predictive_values
+from roc_opt.inference.cases import Cases
+from roc_opt.inference.rates import predictive_values
+from roc_opt.inference.tally import Tally, predictive_interval
+
+UNDECIDED = ("undecided negatives", "undecided positives")
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,6 +40,38 @@ class Rates:
     tpr: float
     fnr: float
     prevalence: float
+    # Of the negatives and the positives, each for the calls positive, negative and undecided.
+    tallies: tuple[Tally, Tally] | None = field(default=None, kw_only=True, compare=False)
+
+    @property
+    def has_intervals(self) -> bool:
+        """Not on rows that fitted the score, or with too few groups."""
+        return self.tallies is not None
+
+    def intervals(self, level: float = 0.95) -> pd.DataFrame:
+        """A row a rate, with the `low` and `high` ends of its interval.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level. The prevalence is taken as known.
+        """
+        if self.tallies is None:
+            raise InputError(
+                "These rates have no intervals: they are from training rows or too few groups."
+            )
+        level, prior = read_rate("level", level, closed=False), self.prevalence
+        of_negatives, of_positives = (np.transpose(each.interval(level)) for each in self.tallies)
+        ends = dict(zip(("fpr", "tnr", "undecided negatives"), of_negatives, strict=True))
+        ends |= zip(("tpr", "fnr", "undecided positives"), of_positives, strict=True)
+        false, true = self.tallies
+        ends["ppv"] = np.ravel(predictive_interval(true[:1], false[:1], prior, level))
+        ends["npv"] = np.ravel(predictive_interval(false[1:2], true[1:2], 1 - prior, level))
+        values = self._values() | self._undecided_values()
+        for name, pair in {"error": ("fpr", "fnr"), "undecided": UNDECIDED}.items():
+            first, second = (ends[rate] - values[rate] for rate in pair)
+            ends[name] = values[name] + np.hypot((1 - prior) * first, prior * second) * [-1, 1]
+        return pd.DataFrame(ends, ["low", "high"]).T.loc[list(values)].clip(0, 1)
 
     @property
     def ppv(self) -> float:
@@ -63,6 +100,9 @@ class Rates:
     def _undecided_by_class(self) -> tuple[float, float]:
         return round(1 - self.fpr - self.tnr, 14) + 0.0, round(1 - self.tpr - self.fnr, 14) + 0.0
 
+    def _undecided_values(self) -> dict[str, float]:
+        return dict(zip(UNDECIDED, self._undecided_by_class(), strict=True))
+
     def _mean(self, of_negatives: float, of_positives: float) -> float:
         return (1 - self.prevalence) * of_negatives + self.prevalence * of_positives
 
@@ -80,6 +120,11 @@ def call_shares(
         shares = totals / totals.sum(axis=1, keepdims=True)
     (tnr, _, fpr), (fnr, _, tpr) = shares.tolist()
     return fpr, tnr, tpr, fnr
+
+
+def call_tallies(decisions: Indices, cases: Cases, training: bool) -> tuple[Tally, Tally] | None:
+    """What intervals rest on, if these rows can have any."""
+    return None if training or cases.shortage else cases.tallies(decisions[:, None] == [1, -1, 0])
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,18 +145,31 @@ class ZoneReport(Report, Rates):
     bounds: Bounds
     rows: str
 
+    @classmethod
+    def of(
+        cls,
+        decisions: Indices,
+        data: Dataset,
+        zone: Zone,
+        bounds: Bounds,
+        rows: str,
+        training: bool = False,
+    ) -> ZoneReport:
+        shares = call_shares(decisions, data.positive, data.weight)
+        about = bounds.prevalence or np.nan, zone, bounds, describe_rows(data, rows, training)
+        return cls(*shares, *about, tallies=call_tallies(decisions, Cases.of(data), training))
+
     def to_frame(self) -> pd.DataFrame:
-        """A row a rate, with its value and its bound."""
-        values = self._values()
-        names = ("undecided negatives", "undecided positives")
-        values |= dict(zip(names, self._undecided_by_class(), strict=True))
-        table = pd.DataFrame({"value": values, "bound": ""})
+        """A row a rate, with its value, any 95% interval (`low`, `high`), and its bound."""
+        table = pd.DataFrame({"value": self._values() | self._undecided_values()})
+        table = (table.join(self.intervals()) if self.has_intervals else table).assign(bound="")
         for rate, bound in self.bounds.stated.items():
             table.loc[rate, "bound"] = bound
         return table.dropna() if np.isnan(self.prevalence) else table
 
     def _heading(self) -> str:
         facts = [describe_zone(self.zone), describe_rates(self.prevalence, self.rows)]
+        facts[-1] += " Low and high are 95% intervals." * self.has_intervals
         if self.bounds.delta is not None:
             chance = percent(1 - self.bounds.delta)
             facts.append(f"The bounds hold together on new cases with probability {chance}.")
@@ -129,9 +187,10 @@ def describe_rates(prevalence: float, rows: str) -> str:
     return f"Rates on {rows}, {stated}."
 
 
-def describe_rows(data: Dataset, kind: str) -> str:
+def describe_rows(data: Dataset, kind: str, training: bool = False) -> str:
     """Such as "40 positives and 60 negatives that set the thresholds"."""
     negatives, positives = np.bincount(data.positive, data.cases, 2)
+    kind = "that include training rows (optimistic)" if training else kind
     return f"{positives:,.0f} positives and {negatives:,.0f} negatives {kind}"
 
 
@@ -139,16 +198,12 @@ def breaches(
     bounds: Bounds | None, decisions: Indices | Floats, data: Dataset, whose: str = "The"
 ) -> list[str]:
     """A sentence for each bound on FPR or FNR that lies below the whole interval on these rows."""
+    if bounds is None or (cases := Cases.of(data)).shortage:
+        return []
+    false, true = cases.tallies(np.column_stack([decisions.clip(min=0), decisions < 0]))
     notes = []
-    for name, limit, rows, wrong in (
-        ("FPR", bounds.max_fpr if bounds else None, ~data.positive, decisions.clip(min=0)),
-        ("FNR", bounds.max_fnr if bounds else None, data.positive, decisions < 0),
-    ):
-        rate, size = (
-            np.average(wrong[rows], weights=data.weight[rows]),
-            effective_rows(data.weight[rows], data.cases[rows]),
-        )
-        low, high = clopper_pearson(rate * size, size)
+    for name, limit, wrong in ("FPR", bounds.max_fpr, false[:1]), ("FNR", bounds.max_fnr, true[1:]):
+        rate, low, high = np.ravel([wrong.rate, *wrong.interval(0.95)])
         if limit is not None and low > limit:
             notes.append(
                 f"{whose} {name} on these rows, {rate:.3f} (95% interval {low:.3f} to {high:.3f}), "

@@ -12,16 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.scores import ScoreCurve
 from roc_opt.curves.thresholds import halfway
 from roc_opt.errors import InputError
-from roc_opt.guarantees.bounds import Bounds, Zone
+from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Zone
 from roc_opt.guarantees.calls import Calls
 from roc_opt.guarantees.umbrella import least_rows
+from roc_opt.inference.cases import Cases
 
 # An error names the best predictive value that can be met, in steps of 1 / STEPS.
 STEPS = 10_000
+# It looks for enough rows among these multiples of those at hand.
+GROWTH = np.geomspace(1.1, 1000, 64).tolist()
 
 
 def best_zone(
@@ -68,9 +71,10 @@ class _Search:
             apart = self.levels[:-1] - noise > self.levels[1:]
             self.cuts = np.flatnonzero(np.concatenate([[True], apart, [True]]))
             self.fpr, self.tpr = self.fpr[self.cuts], self.tpr[self.cuts]
-        false, true = self.fpr * curve.totals[0], self.tpr * curve.totals[1]
-        if curve.counted:
-            false, true = np.rint(false), np.rint(true)
+        self.counted, sizes = curve.counted, np.array(curve.totals)
+        if curve._rows is not None:
+            sizes = heavy_cases(curve._rows[1])
+        false, true = (self.fpr * sizes[0]).round(6), (self.tpr * sizes[1]).round(6)
         self.positive = Calls(true, false)
         self.negative = Calls(false[-1] - false[::-1], true[-1] - true[::-1])
 
@@ -91,35 +95,54 @@ class _Search:
         upper = upper[upper <= lower[-1]]
         return upper, lower[lower.searchsorted(upper)]
 
-    def _feasible(self, bounds: Bounds, positive: bool) -> Bools:
+    def _feasible(self, bounds: Bounds, positive: bool, factor: float = 1.0) -> Bools:
         calls = self.positive if positive else self.negative
-        rate = bounds.max_fpr if positive else bounds.max_fnr
-        value = bounds.min_ppv if positive else bounds.min_npv
-        rate, slope = 1.0 if rate is None else rate, None
-        if value:
-            assert bounds.prevalence is not None
-            odds = bounds.prevalence / (1 - bounds.prevalence)
-            slope = (1 - value) / value * (odds if positive else 1 / odds)
-        if bounds.delta is None:
-            return calls.within(rate, slope)
-        return calls.certified(rate, slope, _delta_each(bounds), np.random.default_rng(self.seed))
+        rng = None if bounds.delta is None else np.random.default_rng(self.seed)
+        calls = calls if factor == 1 else calls.times(factor)
+        return calls.certified(*_limits(bounds, positive), _delta_each(bounds), rng)
 
     def why_not(self, bounds: Bounds) -> str:
-        """Which bounds are at fault, and the best that can be met in their place."""
+        """Which bounds are at fault, the best that can be met, and the rows that they need."""
         held = f"{self.positive.right[-1]:,.0f} positives and {self.positive.wrong[-1]:,.0f}"
+        held = f"these {held}" if self.counted else f"weights worth {held}"
         how = "met" if bounds.delta is None else f"guaranteed at delta={bounds.delta:g}"
         reasons = []
         for positive, name in ((True, "min_ppv"), (False, "min_npv")):
             if not self._feasible(bounds, positive).any():
                 reasons.append(self._best(bounds, name, positive))
+                reasons += self._rows_needed(bounds, name, positive)
         if not reasons:
             # Each side can be met alone, but only by thresholds in the wrong order.
             names = [name for name in ("min_ppv", "min_npv") if getattr(bounds, name)]
             reasons = [self._best(bounds, name, None) for name in names]
         return (
-            f"The bounds cannot be {how} on these {held} negatives: {'; '.join(reasons)}. "
-            "Loosen the bounds, or use a better score or more rows."
+            f"The bounds cannot be {how} for new cases from {held} negatives: "
+            f"{'; '.join(reasons)}. Loosen the bounds, or use a better score or more rows."
         )
+
+    def _rows_needed(self, bounds: Bounds, name: str, positive: bool) -> list[str]:
+        """For a predictive bound: as many as would show it if this sample's rates were to last."""
+        calls, (rate, slope) = (
+            self.positive if positive else self.negative,
+            _limits(bounds, positive),
+        )
+        if slope is None:
+            return []
+        bound, kinds = bounds.prefix + name, ("negatives", "positives")[:: 1 if positive else -1]
+        if not min(rate, slope):
+            return [f"no number of rows can show {bound} beside a rate of 0 or 1"]
+        factors = GROWTH if calls.within(rate, slope).any() else GROWTH[:0]
+        step = bisect_left(
+            factors, True, key=lambda k: bool(self._feasible(bounds, positive, k).any())
+        )
+        if step < len(factors):
+            more = calls.times(factors[step])
+            return [
+                f"at these rates {bound} needs about {more.wrong[-1]:,.0f} held-out {kinds[0]} and "
+                f"{more.right[-1]:,.0f} {kinds[1]}"
+            ]
+        least = least_rows(min(rate, slope, 1 - 1e-9), _delta_each(bounds))
+        return [f"even with a perfect score {bound} needs {least:,} held-out {kinds[0]}"]
 
     def _best(self, bounds: Bounds, name: str, positive: bool | None) -> str:
         """The best value of a predictive bound, for one kind of call or (None) for both."""
@@ -141,7 +164,7 @@ class _Search:
                 )
         rate_name, kind = ("max_fpr", "negative") if name == "min_ppv" else ("max_fnr", "positive")
         rate, calls = getattr(bounds, rate_name), self.positive if positive else self.negative
-        if bounds.delta is not None and rate is not None and positive is not None:
+        if rate is not None and positive is not None:
             delta = _delta_each(bounds)
             least = 1 - delta ** (1 / calls.wrong[-1])
             if rate < least:
@@ -153,7 +176,25 @@ class _Search:
         return f"the other bounds leave no threshold that can meet any {bounds.prefix}{name}"
 
 
+def heavy_cases(cases: Cases) -> Floats:
+    """How many equal cases of each class would miss a bound as often as these weighted ones."""
+    return np.asarray(np.floor(cases.totals / cases.heavy + 1e-6))
+
+
+def _limits(bounds: Bounds, positive: bool) -> tuple[float, float | None]:
+    """The greatest rate of wrong calls of one kind, and its greatest ratio to the right ones."""
+    rate = bounds.max_fpr if positive else bounds.max_fnr
+    value = bounds.min_ppv if positive else bounds.min_npv
+    rate = 1.0 if rate is None else rate
+    if not value:
+        return rate, None
+    assert bounds.prevalence is not None
+    odds = bounds.prevalence / (1 - bounds.prevalence)
+    return rate, (1 - value) / value * (odds if positive else 1 / odds)
+
+
 def _delta_each(bounds: Bounds) -> float:
     """The part of delta for one kind of call."""
-    assert bounds.delta is not None
+    if bounds.delta is None:
+        return EVEN_CHANCE
     return bounds.delta / (bounds.on_positive_calls + bounds.on_negative_calls)

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import ndtri
+from scipy.optimize import brentq
+from scipy.special import ndtr, ndtri
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.arguments import read_rates
 from roc_opt.display import Tabular, percent
 from roc_opt.inference.bootstrap import Seed, replicate
-from roc_opt.inference.rates import Intervals
+from roc_opt.inference.tally import Tally
 
 # Lengths along a curve in standard errors: between the thresholds that the bootstrap follows,
 # and of the chord that gives the curve's direction at each.
@@ -55,25 +56,25 @@ class Band(Tabular):
         return pd.DataFrame({key: values[rows] for key, values in columns.items()}, index=rows)
 
 
-def rules_band(boxes: Intervals, level: float, fpr: ArrayLike | None) -> Band:
-    """The rising lines through the outer corners of boxes that hold all the rules together."""
-    order = np.lexsort((boxes.tpr_high, boxes.fpr_low))
-    fpr_low, fpr_high, tpr_low, tpr_high = (ends[order] for ends in boxes)
+def rules_band(false: Tally, true: Tally, level: float, fpr: ArrayLike | None) -> Band:
+    """The rising lines around a disc about each rule, with radii in standard errors.
+
+    A rule's true rates leave the band only by an error across the curve, which is one direction
+    for each rule, or at a bend; and a concave curve bends through a right angle in all.
+    """
+    order = np.lexsort((true.rate, false.rate))
+    false, true = false[order], true[order]
+    rules = len(np.unique(np.column_stack([false.rate, true.rate]), axis=0))
+    radius = brentq(lambda r: 2 * rules * ndtr(-r) + np.exp(-(r**2) / 2) / 2 - (1 - level), 0, 40)
     if fpr is None:
-        fpr = np.unique(np.concatenate([[0.0], fpr_low, fpr_high]))
+        fpr = _grid(MIN_GRID) * false.more(radius).max()
     grid = read_rates("fpr", fpr)
-    top = np.maximum.accumulate(tpr_high)
-    bottom = np.minimum.accumulate(tpr_low[::-1])[::-1]
-    # Rules that share an FPR share a corner: the highest of them above, the lowest below.
-    bottom = bottom[fpr_high.searchsorted(fpr_high)]
-    upper = np.interp(grid, np.append(fpr_low, 1.0), np.append(top, 1.0))
-    lower = np.interp(grid, np.append(0.0, fpr_high), np.append(0.0, bottom))
-    return Band(grid, lower, upper, level)
+    return Band(grid, *tube(false, true, radius, grid), level)
 
 
 def score_band(
-    false: Floats,
-    true: Floats,
+    tallies: tuple[Tally, Tally],
+    sizes: tuple[float, float],
     level: float,
     fpr: ArrayLike | None,
     n_replicates: int,
@@ -85,13 +86,12 @@ def score_band(
     There both rates have standard error 1 at every threshold, even where the counts are small, so
     the tube does not pinch near FPR 0 or TPR 1 as a percentile band does. The bootstrap gives the
     radius: a quantile of the greatest distance of a replicate from the curve.
-    false and true are the rising counts of positive calls, from none to all; (thresholds,).
+    The tallies run from no positive call to all, and the classes are worth `sizes` equal cases.
     """
+    false, true = (each.rate * np.ceil(size) for each, size in zip(tallies, sizes, strict=True))
     knots = _knots(_stabilised(false, false[-1]) + _stabilised(true, true[-1]))
     false, true = false[knots], true[knots]
-    if fpr is None:
-        fpr = np.sin(np.linspace(0, np.pi / 2, max(MIN_GRID, 2 * len(knots)))) ** 2
-    grid = read_rates("fpr", fpr)
+    grid = read_rates("fpr", _grid(max(MIN_GRID, 2 * len(knots))) if fpr is None else fpr)
     distances = replicate(
         partial(_greatest_distances, false, true, _normals(false, true)),
         n_replicates,
@@ -102,29 +102,35 @@ def score_band(
     )
     # Replicates of separated classes never leave the curve, yet both of its ends are uncertain.
     radius = max(float(np.quantile(distances, level)), -ndtri((1 - level) / 4))
-    lower, upper = np.ones(len(grid)), np.zeros(len(grid))
+    return Band(grid, *tube(tallies[0][knots], tallies[1][knots], radius, grid), level)
+
+
+def tube(false: Tally, true: Tally, radius: float, fpr: Floats) -> tuple[Floats, Floats]:
+    """The least and greatest TPR within so many standard errors of rules that rise in FPR."""
+    lower, upper = np.ones(len(fpr)), np.zeros(len(fpr))
     for across, up in zip(radius * np.sin(ANGLES), radius * np.cos(ANGLES), strict=True):
-        upper = np.maximum(upper, np.interp(grid, _less(false, across), _more(true, up)))
-        lower = np.minimum(lower, np.interp(grid, _more(false, across), _less(true, up)))
-    return Band(grid, lower, upper, level)
+        upper = np.maximum(upper, _line_above(false.less(across), true.more(up), fpr))
+        # The lower line is the upper one of the picture turned half a turn.
+        turned = _line_above(1 - false.more(across)[::-1], 1 - true.less(up)[::-1], 1 - fpr)
+        lower = np.minimum(lower, 1 - turned)
+    return lower, upper
+
+
+def _line_above(x: Floats, y: Floats, at: Floats) -> Floats:
+    """A rising line to (1, 1) with no point above it or to its left."""
+    x, y = np.minimum.accumulate(x[::-1])[::-1], np.maximum.accumulate(y)
+    return np.interp(at, np.append(x, 1.0), np.append(y, 1.0))
+
+
+def _grid(points: int) -> Floats:
+    """From 0 to 1, densest at both ends."""
+    return np.asarray(np.sin(np.linspace(0, np.pi / 2, points)) ** 2)
 
 
 def _stabilised(count: Floats, total: float) -> Floats:
     """Anscombe's transform, which gives a binomial count a variance of about 1."""
     angle: Floats = np.arcsin(np.sqrt((count + 3 / 8) / (total + 3 / 4)))
     return 2 * float(np.sqrt(total + 0.5)) * angle
-
-
-def _less(count: Floats, errors: float) -> Floats:
-    """The rate that many standard errors below count / count[-1]: close to Clopper-Pearson's."""
-    size = count[-1] + 1
-    angle = np.arcsin(np.sqrt(count / size)) - errors / (2 * np.sqrt(size))
-    rate: Floats = np.sin(np.maximum(angle, 0)) ** 2
-    return rate
-
-
-def _more(count: Floats, errors: float) -> Floats:
-    return 1 - _less(count[-1] - count[::-1], errors)[::-1]
 
 
 def _knots(length: Floats) -> Indices:
@@ -152,7 +158,7 @@ def _greatest_distances(
     shifts = []
     for count in (false, true):
         total = count[-1]
-        drawn = rng.multinomial(int(total), np.diff(count) / total, size).cumsum(axis=1)
+        drawn = rng.multinomial(round(total), np.diff(count) / total, size).cumsum(axis=1)
         shifts.append(_stabilised(drawn, total) - _stabilised(count[1:], total))
     distances = [np.abs(x[1:] * shifts[0] + y[1:] * shifts[1]).max(axis=1) for x, y in normals]
     greatest: Floats = np.maximum(*distances)

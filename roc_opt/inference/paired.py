@@ -1,81 +1,92 @@
-"""The paired bootstrap of TPRs at equal FPR, on rows that are already binned by their cuts."""
+"""The paired bootstrap of TPRs at equal FPR, on rows that are already binned by their cuts.
 
-from typing import NamedTuple
+It is the Bayesian bootstrap: each case, or each group, gets a random exponential weight.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtr, ndtri
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Floats
 from roc_opt.data.arguments import ROUNDING
 
 
-class Side(NamedTuple):
-    """One class of one fold."""
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One fold. A unit is a group, or all the cases that fall into the same bins."""
 
-    seen: Floats  # (rows,): how many times each row was seen
-    above: sparse.csr_array  # (columns × bins, rows): each row's weight, in its bin of each column
-    group: Indices | None  # (rows,): numbered from 0 within the fold
-    cases: float  # how many independent rows or groups there are
+    false: sparse.csr_array  # (columns × bins, units): a unit's negatives in each bin of a column
+    true: sparse.csr_array  # the same of its positives
+    seen: Floats  # (units,): how many times each was seen
+    budgets: Floats  # (columns,)
+    negative: float  # the weight of one negative
+
+    def called(self, drawn: Floats) -> tuple[Floats, Floats]:
+        """The negatives and positives that each cut calls, and last all; (columns, bins, size)."""
+        false, true = (
+            (side @ drawn).reshape(len(self.budgets), -1, drawn.shape[1]).cumsum(axis=1)
+            for side in (self.false, self.true)
+        )
+        return false, true
+
+    def found(self) -> tuple[Floats, Floats]:
+        """The positives found within each budget in the sample, and all of them; (columns, 1)."""
+        false, true = self.called(self.seen[:, None])
+        within = false[:, :-1] <= (self.budgets[:, None] * ROUNDING * false[:, -1])[:, None]
+        return true[:, :-1].max(axis=1, where=within, initial=0), true[:, -1]
+
+    def replicate(self, rng: np.random.Generator, size: int) -> tuple[Floats, Floats]:
+        """The same in replicates; (columns, size)."""
+        false, true = self.called(rng.standard_gamma(self.seen[:, None], (len(self.seen), size)))
+        # n negatives cut their population into n + 1 parts.
+        negatives = false[:, -1] + self.negative * rng.standard_exponential(size)
+        allowed = self.budgets[:, None] * ROUNDING * negatives
+        cut = np.maximum((false[:, :-1] <= allowed[:, None]).sum(axis=1) - 1, 0)
+        found, spent = (np.take_along_axis(x, cut[:, None], 1)[:, 0] for x in (true, false))
+        # The true cut lies somewhere between two negatives, and for each method somewhere else.
+        place = rng.random((2, size)).repeat(len(cut) // 2, axis=0)
+        between = found - place * np.take_along_axis(self._gaps, cut, 1)
+        # Above the highest negative the rows say nothing, and the curve falls at an unknown slope.
+        first = false.min(axis=1, where=false > 0, initial=np.inf) / negatives
+        beyond = ndtri(first.clip(max=1 - 1e-9)) - ndtri(self.budgets[:, None].clip(1e-9, 0.5))
+        positives = true[:, -1]
+        top = ndtri((found / positives).clip(max=1 - 0.5 / self.seen.sum()))
+        above = positives * ndtr(top + np.log1p(-place) * beyond.clip(min=0))
+        found = np.where(self.budgets[:, None] < 1, np.where(spent > 0, between, above), found)
+        return found.clip(min=0), positives
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        """The positives that each cut gains for its last negative; (columns, bins)."""
+        false, true = (side[..., 0] for side in self.called(self.seen[:, None]))
+        before = np.array([row.searchsorted(row) - 1 for row in false]).clip(min=0)
+        run, rise = (x - np.take_along_axis(x, before, 1) for x in (false, true))
+        gaps: Floats = rise * self.negative / np.maximum(run, self.negative)
+        return gaps
+
+
+def pooled_tprs(found: list[tuple[Floats, Floats]]) -> list[Floats]:
+    """The TPRs of the first method and the second over all folds; each is (size, rules)."""
+    hits, positives = np.sum(found, axis=0)
+    return np.split((hits / positives).T, 2, axis=1)
 
 
 def tpr_gains(
-    parts: list[tuple[Side, Side]],
-    budgets: Floats,
-    one_row: Floats,
-    rng: np.random.Generator,
-    size: int,
+    parts: list[Part], heavy: float, groups: float | None, rng: np.random.Generator, size: int
 ) -> Floats:
-    """The first method's TPRs less the second's in `size` replicates; (size, rules)."""
-    first, second = np.split(pooled_tprs(parts, budgets, rng, size), 2, axis=1)
+    """The first method's TPRs less the second's in `size` replicates; (size, rules).
+
+    heavy is the share of an imagined positive, and groups says what the scarcer class is worth.
+    """
+    gains = np.subtract(*pooled_tprs([part.replicate(rng, size) for part in parts]))
+    if groups is not None:
+        # A few groups show their own spread only roughly, as in Student's t.
+        centre = np.subtract(*pooled_tprs([part.found() for part in parts]))
+        stretch = np.sqrt((groups + 1) / rng.chisquare(max(groups - 1, 2), (size, 1)))
+        gains = centre + (gains - centre) * stretch
     # Resampling cannot show a disagreement that the sample lacks. So each method also finds one
     # imagined positive of random weight alone; with no disagreement that gives the rule of three.
-    return first - second + one_row * rng.laplace(size=(size, 1))
-
-
-def pooled_tprs(
-    parts: list[tuple[Side, Side]], budgets: Floats, rng: np.random.Generator | None, size: int
-) -> Floats:
-    """Each column's TPR in `size` replicates, or without rng in the sample; (size, columns)."""
-    found, total = np.zeros((2, len(budgets), size))
-    for part in parts:
-        false, true = (
-            (side.above @ drawn).reshape(len(budgets), -1, size).cumsum(axis=1)
-            for side, drawn in zip(part, _resample_fold(part, rng, size), strict=True)
-        )
-        if rng is not None:
-            # Resampling cannot go above the highest negative, which matters when α allows only a
-            # few. Half an imagined negative, as in Jeffreys' prior, outscores every row.
-            false += rng.poisson(0.5 / len(parts), size) * false[:, -1:] / part[0].cases
-        allowed = false[:, :-1] <= (budgets[:, None] * ROUNDING * false[:, -1])[:, None]
-        found += true[:, :-1].max(axis=1, where=allowed, initial=0)
-        total += true[:, -1]
-    tprs: Floats = (found / total).T
-    return tprs
-
-
-def _resample_fold(
-    part: tuple[Side, Side], rng: np.random.Generator | None, size: int
-) -> list[Floats]:
-    """How many times each negative and each positive row is drawn."""
-    negatives, positives = (side.group for side in part)
-    if negatives is None or positives is None:
-        return [_resample(side.seen, rng, size) for side in part]
-    # Groups of negatives, of positives and of both are drawn apart, so no class can vanish.
-    groups = np.arange(max(negatives.max(), positives.max()) + 1)
-    kinds = np.isin(groups, negatives) + 2 * np.isin(groups, positives)
-    drawn = np.empty((len(groups), size))
-    for kind in np.unique(kinds):
-        drawn[kinds == kind] = _resample(np.ones(np.count_nonzero(kinds == kind)), rng, size)
-    return [side.seen[:, None] * drawn[side.group] for side in part]
-
-
-def _resample(count: Floats, rng: np.random.Generator | None, size: int) -> Floats:
-    """How many times each row is drawn; (rows, size)."""
-    if rng is None:
-        return count[:, None]
-    rows, total = len(count), int(count.sum())
-    if total > rows:
-        return rng.multinomial(total, count / total, size).T.astype(float)
-    # Drawing rows and counting them is several times quicker than a multinomial over rows.
-    cells = rng.integers(rows, size=(rows, size)) * size + np.arange(size)
-    return np.bincount(cells.ravel(), minlength=rows * size).reshape(rows, size).astype(float)
+    return np.asarray(gains + heavy * rng.laplace(size=(size, 1))).clip(-1, 1)

@@ -1,16 +1,15 @@
-"""Rates and their exact intervals, and the predictive values that follow from them."""
+"""Rates and their intervals, and the predictive values that follow from them."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from roc_opt.arrays import Bools, Floats
 
 
 class Intervals(NamedTuple):
-    """Exact binomial intervals; each field has one entry a rule."""
+    """Intervals for both rates; each field has one entry a rule."""
 
     fpr_low: Floats
     fpr_high: Floats
@@ -29,23 +28,6 @@ def predictive_values(fpr: ArrayLike, tpr: ArrayLike, prevalence: float) -> tupl
         ppv = true_positive / (true_positive + (1 - prevalence) * fpr)
         npv = true_negative / (true_negative + prevalence * (1 - tpr))
     return ppv, npv
-
-
-def clopper_pearson(
-    count: ArrayLike, total: ArrayLike, level: float = 0.95
-) -> tuple[Floats, Floats]:
-    """The exact binomial interval (low, high) for count / total; the arguments broadcast.
-
-    Each end is wrong with probability at most (1 − level) / 2.
-    """
-    hits = np.asarray(count, float)
-    misses = np.asarray(total, float) - hits
-    tail = (1 - level) / 2
-    low = np.where(hits > 0, betaincinv(np.where(hits > 0, hits, 1), misses + 1, tail), 0.0)
-    high = np.where(
-        misses > 0, 1 - betaincinv(np.where(misses > 0, misses, 1), hits + 1, tail), 1.0
-    )
-    return low, high
 
 
 def call_rates(called: Bools | Floats, weight: Floats) -> Floats:

@@ -69,7 +69,7 @@ class RandomisedRule(Rule):
     ) -> RandomisedRule:
         nothing, like = Encoding(rules[0].header, ()), replace(rules[0], bounds=None)
         choices = dict(enumerate(replace(rule, bounds=None) for rule in rules)) | {
-            name: replace(like, score=LinearScore(nothing, np.empty(0), score))
+            name: replace(like, score=LinearScore(nothing, np.empty(0), score), fitted_on=None)
             for name, score in ((NEVER, -1.0), (ALWAYS, 1.0))
         }
         return cls(
@@ -86,6 +86,9 @@ class RandomisedRule(Rule):
     def parts(self) -> dict[str, ThresholdRule]:
         chance = self.mixture.probability
         return {f"With probability {chance:.4g}": self.second, "Otherwise": self.first}
+
+    def was_fitted_on(self, data: Dataset) -> bool:
+        return self.first.was_fitted_on(data) or self.second.was_fitted_on(data)
 
     def positive_probability(self, X: TableLike) -> Floats:
         """The chance that each row is called positive, shape (rows,)."""

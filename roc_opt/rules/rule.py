@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
@@ -42,12 +43,15 @@ class Rule(ABC):
         The rates that it was fitted to meet.
     method : str
         What fitted it.
+    fitted_on : Fingerprint or None
+        Checksums by which ``evaluate`` knows the training rows, and gives them no intervals.
     """
 
     kind: ClassVar[str]
     labels: Labels
     bounds: Bounds | None = None
     method: str = ""
+    fitted_on: Fingerprint | None = None
 
     @property
     def guarantee(self) -> Bounds | None:
@@ -74,6 +78,15 @@ class Rule(ABC):
         """The columns that it needs. Those of an array are called x0, x1, …"""
         used = {j for part in self.parts.values() for j in part.score.used}
         return [self.header.titles[j] for j in sorted(used)]
+
+    @property
+    def marked_columns(self) -> tuple[int, ...]:
+        """The positions of the columns that every row must have, by which rows are known again."""
+        return tuple(next(iter(self.parts.values())).score.used)
+
+    def was_fitted_on(self, data: Dataset) -> bool:
+        known = self.fitted_on
+        return known is not None and known.recognises(data, self.header, self.marked_columns)
 
     @property
     def header(self) -> Header:
@@ -110,20 +123,26 @@ class Rule(ABC):
         sample_weight: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> RocCurve | ZoneReport | TwoStageReport:
         """Its rates on new rows. The result's ``notes`` name each bound that is clearly broken.
 
         Parameters
         ----------
-        X, y, sample_weight, counts
+        X, y, sample_weight, counts, groups
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.evaluate_dataset(self.read(X, y, sample_weight, counts=counts))
+        return self.evaluate_dataset(self.read(X, y, sample_weight, counts, groups))
 
     def read(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, counts: ArrayLike | None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        counts: ArrayLike | None,
+        groups: ArrayLike | None = None,
     ) -> Dataset:
-        return Dataset.read(X, y, sample_weight, counts=counts, labels=self.labels)
+        return Dataset.read(X, y, sample_weight, groups, counts=counts, labels=self.labels)
 
     @abstractmethod
     def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | TwoStageReport: ...
@@ -165,4 +184,5 @@ class Rule(ABC):
 
         aims = {"alpha": self.alpha, "max_fnr": self.bounds.max_fnr if self.bounds else None}
         grid = {name: [aim] for name, aim in aims.items() if aim is not None}
-        return RocCurve.of_calls(data, chance[:, None], name=self.method or None, grid=grid)
+        name, training = self.method or None, self.was_fitted_on(data)
+        return RocCurve.of_calls(data, chance[:, None], name=name, grid=grid, training=training)

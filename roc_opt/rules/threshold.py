@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -78,24 +77,26 @@ class ThresholdRule(Rule):
         return replace(self, digits=fewest_digits(self, features, scores))
 
     def read(
-        self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None, counts: ArrayLike | None
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None,
+        counts: ArrayLike | None,
+        groups: ArrayLike | None = None,
     ) -> Dataset:
         given = isinstance(self.score, GivenScore) and not isinstance(X, pd.DataFrame | dict)
         read = Dataset.of_scores if given else Dataset.read
-        return read(X, y, sample_weight, counts=counts, labels=self.labels)  # type: ignore[arg-type]
+        return read(X, y, sample_weight, groups, counts=counts, labels=self.labels)  # type: ignore[arg-type]
 
-    def evaluate_dataset(
-        self, data: Dataset, rows: str = "given to evaluate()"
-    ) -> RocCurve | ZoneReport:
-        from roc_opt.guarantees.zone_rates import ZoneReport, breaches, call_shares, describe_rows
+    def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport:
+        from roc_opt.guarantees.zone_rates import ZoneReport, breaches
 
         decisions = self.decide(data.table)
         notes = breaches(self.bounds, decisions, data)
         if self.zone is None or self.bounds is None:
             return self._curve(data, decisions > 0).noting(notes)
-        shares = call_shares(decisions, data.positive, data.weight)
-        about = self.zone, self.bounds, describe_rows(data, rows)
-        return ZoneReport(*shares, self.prevalence or math.nan, *about).noting(notes)
+        about = self.zone, self.bounds, "given to evaluate()", self.was_fitted_on(data)
+        return ZoneReport.of(decisions, data, *about).noting(notes)
 
     def to_sql(self) -> str:
         if cuts := MarkerCuts.of(self):

@@ -126,9 +126,10 @@ class TwoStageRule(Rule):
         from roc_opt.guarantees.two_stage import StageScores
         from roc_opt.guarantees.zone_rates import describe_rows
 
-        data = data.part(data.cases)
+        training, data = self.was_fitted_on(data), data.part(data.cases)
         scores = self.first.scores(data.table), self._joint(data.table)
-        return StageScores(*scores, data.positive, data.weight, describe_rows(data, rows))
+        about = describe_rows(data, rows, training), data.cases, data.groups, training
+        return StageScores(*scores, data.positive, data.weight, *about)
 
     def evaluate_dataset(self, data: Dataset) -> TwoStageReport:
         from roc_opt.guarantees.zone_rates import breaches

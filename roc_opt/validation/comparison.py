@@ -13,9 +13,10 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Classifier, Label, TableLike
 from roc_opt.data.shapes import check_order
 from roc_opt.errors import InputError
+from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.inference.bootstrap import Seed
-from roc_opt.rules.adapter import core, labels_of, ranking
+from roc_opt.rules.adapter import core, core_input, labels_of, ranking
 
 USUAL_ALPHAS = (0.01, 0.05, 0.1, 0.2)
 
@@ -74,8 +75,17 @@ def compare_methods(
     labels, cores = labels_of(pair, pos_label), [core(fitted) for fitted in pair]
     alphas = _shared_alphas(cores) if alphas is None else read_rates("alphas", alphas)
     scores_a, scores_b = (ranking(fitted, X_test, labels, alphas) for fitted in pair)
+    positive = Dataset.read(scores_a, y_test, labels=labels, name="X_test").positive
+    for fitted, inner in zip(pair, cores, strict=True):
+        if isinstance(inner, Estimator) and inner._was_fitted_on(
+            inner.rules_[0].read(core_input(fitted, X_test), y_test, sample_weight, counts)
+        ):
+            raise InputError(
+                "X_test holds training rows, on which the method that overfits most would win. "
+                "Compare on rows that neither was fitted on."
+            )
     return compare_at_fpr(
-        Dataset.read(scores_a, y_test, labels=labels, name="X_test").positive,
+        positive,
         scores_a,
         scores_b,
         alphas,

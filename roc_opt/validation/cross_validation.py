@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.curves.geometry import area
 from roc_opt.curves.roc import RocCurve
+from roc_opt.data.arguments import read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold, folded_cases
 from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
@@ -17,7 +19,9 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.weighted import WeightedROC
-from roc_opt.inference.rates import Intervals, clopper_pearson
+from roc_opt.inference.areas import Area
+from roc_opt.inference.cases import Cases
+from roc_opt.inference.tally import Tally
 from roc_opt.parallel import run_tasks
 from roc_opt.rules.adapter import core, core_input, fit_with
 
@@ -33,18 +37,32 @@ class CrossValidatedCurve(RocCurve):
     half as many independent rows, and are approximate.
     """
 
-    grouped = False
+    grouped = False  # 0.1.0 kept no tallies of groups
+    _area: Area | None = None
+
+    def auc_interval(self, level: float = 0.95) -> tuple[float, float]:
+        """A confidence interval (low, high) for `auc`, the area under the method's rules.
+
+        Parameters
+        ----------
+        level : float
+            The confidence level.
+        """
+        level = read_rate("level", level, closed=False)
+        self._span.check_area(1.0)
+        self._sizes()
+        if self._area is None:
+            raise InputError("This curve was stored without what that needs; make it again.")
+        return self._area.widened(VARIANCE_FACTOR).interval(level)
 
     def _why_no_intervals(self) -> str | None:
         if self.grouped:
             return "rows of one group are not independent, so they cannot be counted as cases"
         return super()._why_no_intervals()
 
-    def _intervals(self, rows: Indices | slice, level: float) -> Intervals:
-        false, true, negatives, positives = (n / VARIANCE_FACTOR for n in self._counts(rows))
-        return Intervals(
-            *clopper_pearson(false, negatives, level), *clopper_pearson(true, positives, level)
-        )
+    def _tallies(self, rows: Indices | slice = slice(None)) -> tuple[Tally, Tally]:
+        false, true = super()._tallies(rows)
+        return false.widened(VARIANCE_FACTOR), true.widened(VARIANCE_FACTOR)
 
     def _heading(self) -> str:
         return self._described("Cross-validated ROC curve") + " (approximate)" * self.has_intervals
@@ -62,11 +80,11 @@ def cross_validated_curve(
     n_jobs: int | None = None,
     random_state: RandomState = 0,
     verbose: bool | None = None,
-) -> RocCurve:
+) -> CrossValidatedCurve:
     """The FPR and TPR of each rule, counted over held-out folds.
 
     Tuning and thresholds are done afresh inside each fold's training rows. The intervals are
-    approximate, and widened because the fits share rows; with groups there are none.
+    approximate, and widened because the fits share rows.
 
     Parameters
     ----------
@@ -80,6 +98,7 @@ def cross_validated_curve(
         with its decisions averaged.
     groups : array of shape (rows,), optional
         Rows of one group stay on the same side of every fold, those of the tuning included.
+        The intervals allow for them, and need 5 groups with each class.
     sample_weight : array of shape (rows,), optional
         How much each row matters. Its scale changes nothing.
     counts : array of shape (rows,), optional
@@ -113,18 +132,19 @@ def cross_validated_curve(
     totals = np.zeros((len(times), calls.shape[1]))
     np.add.at(totals, tested, calls)
     once = np.flatnonzero(times)
-    pooled = RocCurve.of_calls(data.take(once), totals[once] / times[once, None])
-    curve = CrossValidatedCurve(
-        pooled.fpr,
-        pooled.tpr,
-        name=inner.method,
-        grid=results[0][1],
-        totals=pooled.totals,
-        counted=pooled.counted,
-        sizes=pooled.sizes,
-    )
-    curve.grouped = groups is not None
+    data, chances = data.take(once), totals[once] / times[once, None]
+    curve = CrossValidatedCurve.of_calls(data, chances, name=inner.method, grid=results[0][1])
+    if curve.has_intervals and np.bincount(data.positive).min() > 1:
+        curve._area = _area_of_rules(curve, chances, Cases.of(data))
     return curve
+
+
+def _area_of_rules(curve: RocCurve, chances: Floats, cases: Cases) -> Area:
+    """A call moves its rule up or across, and adds or takes the strip that lies beside the rule."""
+    chances = chances[:, np.lexsort((curve.tpr, curve.fpr))]
+    across, up = ((line[2:] - line[:-2]) / 2 for line in curve._line)
+    adds = np.where(cases.positive, chances @ across, -chances @ up)
+    return Area.of(area(*curve._line, 1.0), cases, adds)
 
 
 def testing_folds(
@@ -146,9 +166,8 @@ def fit_clone(estimator: Any, data: Dataset) -> Any:
         core(copy).verbose = False
     if isinstance(copy, Estimator):
         return copy.fit_dataset(data)
-    groups = data.groups if isinstance(core(copy), CurveEstimator) else None
     y = data.labels.decode(data.positive)
-    return fit_with(copy, data.table, y, sample_weight=data.given_weight, groups=groups)
+    return fit_with(copy, data.table, y, sample_weight=data.given_weight, groups=data.groups)
 
 
 def _held_out_calls(estimator: Any, data: Dataset, fold: Fold) -> tuple[Bools, dict[str, Floats]]:

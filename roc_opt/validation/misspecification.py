@@ -21,6 +21,7 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.features.kernels import Kernel
+from roc_opt.inference.cases import Cases
 from roc_opt.parallel import run_tasks
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.cross_validation import VARIANCE_FACTOR, fit_clone, testing_folds
@@ -98,6 +99,7 @@ def check_misspecification(
         The folds. No row may be tested twice.
     groups : array of shape (rows,), optional
         Rows of one group stay on the same side of every fold, and are resampled together.
+        Each class needs 5.
     sample_weight : array of shape (rows,), optional
         How much each row matters. Its scale changes nothing.
     counts : array of shape (rows,), optional
@@ -117,6 +119,7 @@ def check_misspecification(
     """
     alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
     data = Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=pos_label)
+    Cases.of(data).require_groups()
     data, folds = testing_folds(data, cv, random_state)
     tested = np.concatenate([test for _, test in folds])
     if np.bincount(tested).max() > 1:
