@@ -47,7 +47,7 @@ def neyman_pearson() -> Rows:
                 if kind == "counts":
                     table, counts = np.unique(np.column_stack([X, y]), axis=0, return_counts=True)
                     X, y = table[:, :2], table[:, 2]
-                fpr, tpr = masses @ rule.fit(X, y, counts).predict(cells)
+                fpr, tpr = masses @ rule.fit(X, y, counts=counts).predict(cells)
             rates.append(fpr if guarantee == "fpr" else 1 - tpr)
         yield {
             "scores": kind,
@@ -141,8 +141,66 @@ def two_stage() -> Rows:
         }
 
 
+def even_odds() -> Rows:
+    """400 zones without δ on one Gaussian marker; weights are log-normal with this spread."""
+    for distance, bounds, prevalence, rows, skew in [
+        (2.0, {"min_ppv": 0.8, "min_npv": 0.99}, 0.01, 400, 0),
+        (2.5, {"min_ppv": 0.8, "min_npv": 0.99}, 0.1, 200, 0),
+        (2.0, {"min_ppv": 0.8, "min_npv": 0.99}, 0.1, 400, 0),
+        (2.0, {"min_ppv": 0.8, "min_npv": 0.99}, 0.1, 4000, 0),
+        (2.0, {"min_ppv": 0.8, "min_npv": 0.95}, 0.3, 1000, 1),
+        (1.0, {"min_ppv": 0.7, "min_npv": 0.9}, 0.3, 400, 0),
+        (2.0, {"max_fpr": 0.05, "max_fnr": 0.03}, 0.1, 80, 0),
+    ]:
+        rng, y, met, covered = np.random.default_rng(0), np.arange(rows) % 2, [], []
+        rule = ro.NeutralZoneClassifier(**bounds, prevalence=prevalence, estimator="precomputed")
+        for _ in range(400):
+            weight = rng.lognormal(0, skew, rows) if skew else None
+            try:
+                zone = rule.fit(rng.normal(distance * y), y, weight).zone_
+            except ro.InputError:
+                continue
+            shares = norm.sf(zone.upper - np.array([0, distance]))
+            others = norm.cdf(zone.lower - np.array([0, distance]))
+            true = ro.Rates(shares[0], others[0], shares[1], others[1], prevalence)
+            rates = {name: np.array([getattr(true, name[4:])]) for name in bounds}
+            met.append([meets(rates | {"called": [0]}, bounds, {name})[0] for name in bounds])
+            ends = rule.summary().intervals().loc[["fpr", "fnr", "ppv", "npv", "undecided"]]
+            values = [getattr(true, name) for name in ends.index]
+            covered.append((ends["low"] <= values) & (ends["high"] >= values))
+        yield {
+            "distance": distance,
+            "bounds": " ".join(f"{name[4:]} {bound}" for name, bound in bounds.items()),
+            "prevalence": prevalence,
+            "rows": rows,
+            "weights": skew,
+            "refused": 1 - len(met) / 400,
+            "delivered and missed": np.sum(np.logical_not(met), axis=0).max() / 400,
+            "met if delivered": np.mean(met, axis=0).min() if met else np.nan,
+            "summary covers": np.mean(covered, axis=0).min() if met else np.nan,
+        }
+
+
+def overshoot() -> Rows:
+    """The true FPR of fits at α = 0.05, as a mean over 30 samples of balanced Gaussian classes."""
+    for rows, columns in [(100, 2), (100, 3), (400, 2)]:
+        shift = np.full(columns, 1.5 / np.sqrt(columns))
+        model, found = GaussianModel(shift, np.eye(columns), 0 * shift, np.eye(columns)), {}
+        for name, options in {
+            "default": {},
+            "fixed penalty": {"penalty": ro.Penalty(l2=1e-3)},
+            "zero_one": {"loss": "zero_one"},
+        }.items():
+            rule = ro.ConstrainedROC([0.05], **options)
+            fits = (rule.fit(*balanced(model, rows, seed)) for seed in range(30))
+            found[name] = np.mean([model.rates(fit.coef_, fit.intercept_).fpr for fit in fits])
+        yield {"rows": rows, "columns": columns} | found
+
+
+STUDIES = neyman_pearson, neutral_zone, even_odds, two_stage, overshoot
+
 if __name__ == "__main__":
-    studies = {study.__name__: study for study in (neyman_pearson, neutral_zone, two_stage)}
+    studies = {study.__name__: study for study in STUDIES}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=studies, help="run one study")
     only = parser.parse_args().only

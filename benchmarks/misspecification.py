@@ -1,8 +1,8 @@
 """False alarms and power of the misspecification check, and the coverage of the intervals.
 
 The true gain is that of fits to as many rows as a fold trains on, averaged over fresh samples. A
-cross-validated curve's intervals are held against two population rates: those of the rules fitted
-to all of the same rows, and the method's average over fresh samples.
+cross-validated curve's intervals, for both rates and both predictive values, are held against
+those of the rules fitted to all of the same rows, and the method's average over fresh samples.
 """
 
 import argparse
@@ -13,6 +13,7 @@ from harness import report
 import roc_opt as ro
 
 ALPHAS = [0.01, 0.05, 0.1, 0.2]
+PREVALENCE = 0.1
 
 
 def logistic_is_right(features: int, prevalence: float) -> ro.population.GaussianModel:
@@ -27,6 +28,11 @@ CASES = [
 ]
 
 
+def figures(rates) -> tuple:
+    values = ro.RocCurve(rates.fpr, rates.tpr).predictive(PREVALENCE)
+    return rates.fpr, rates.tpr, values.ppv, values.npv
+
+
 def one_run(model: ro.population.GaussianModel, rows: int, seed: int) -> tuple:
     X, y = model.sample(rows, seed)
     fresh = model.sample(rows * 4 // 5, 10**6 + seed)
@@ -34,10 +40,11 @@ def one_run(model: ro.population.GaussianModel, rows: int, seed: int) -> tuple:
     gain = model.tpr_at(constrained.coef_, ALPHAS) - model.tpr_at(cutoff.coef_, ALPHAS)
     rates = model.rates(constrained.coef_, constrained.intercept_)
     check = ro.check_misspecification(X, y, ALPHAS)
-    ends = ro.cross_validated_curve(constrained, X, y).intervals()
+    folded = ro.cross_validated_curve(constrained, X, y)
+    ends = [*folded.intervals(), *folded.predictive(PREVALENCE).intervals()]
     final = ro.ConstrainedROC(ALPHAS).fit(X, y)
     own = model.rates(final.coef_, final.intercept_)
-    curve = ends, (rates.fpr, rates.tpr), (own.fpr, own.tpr)
+    curve = ends, figures(rates), figures(own)
     return check.misspecified, check.difference, check.interval, gain, *curve
 
 
@@ -57,7 +64,7 @@ def simulate(model: ro.population.GaussianModel, rows: int, runs: int) -> dict[s
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100)
+    parser.add_argument("--runs", type=int, default=60)
     runs = parser.parse_args().runs
     for name, model, rows in CASES:
         report([{"population": name, "rows": rows, **simulate(model, rows, runs)}])

@@ -56,7 +56,7 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         The share of positives where the rule will be used. A bound on PPV or NPV requires it.
     delta : float, optional
         With it, the bounds hold together on new cases with probability 1 − delta. Without it each
-        holds with probability a half or more. Bounds that need more rows are refused.
+        holds about half the time or more. Bounds that need more rows are refused.
     estimator : str, classifier or None
         What gives the score: a model named in `LikelihoodRatio` (by default "auto"), any
         classifier, or "precomputed" if X holds scores that were not fitted on these rows.
@@ -192,6 +192,6 @@ def fit_zone(
 ) -> tuple[ScoreCurve, Zone, float]:
     """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
     curve = score_curve(data, scores)
-    refuse_backwards(curve)
+    refuse_backwards(curve, fitted=True)
     seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
     return curve, *best_zone(curve, bounds, noise, seed)

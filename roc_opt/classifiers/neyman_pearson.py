@@ -126,7 +126,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
             score = score.negated() if mirrored else score
             if self.estimator is not None:
                 rows = data.part(np.where(job.positive, data.cases, held))
-                refuse_backwards(score_curve(rows, score(rows.table)))
+                refuse_backwards(score_curve(rows, score(rows.table)), fitted=True)
         scores = (-1 if mirrored else 1) * score(take_rows(data.table, held > 0))
         self.n_holdout_, self.rank_ = size, size - most_errors(size, alpha, delta)
         # Just past the score, so that rounding cannot lift a whole group of tied cases over it.

@@ -54,7 +54,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         and stage one's FPR is held to it too.
     delta : float, optional
         With it, all the bounds hold together on new cases with probability 1 − delta. Without it
-        each holds with probability a half or more. Bounds that need more rows are refused.
+        each holds about half the time or more. Bounds that need more rows are refused.
     false_positive_cost, false_negative_cost : float
         c_FP and c_FN.
     referral_cost : float

@@ -9,9 +9,14 @@ from roc_opt.errors import InputError
 CLEARLY = 3.5
 # Beside its distance below the diagonal, a curve that rises this little above it has no use.
 NO_USE = 0.25
+SAY_WHICH_WAY = (
+    'If lower values mean positive, pass direction="lower"; if higher ones do, direction="higher". '
+    "Otherwise check pos_label."
+)
+CHECK_THE_MODEL = "Check pos_label, and that the estimator's scores rise towards that label."
 
 
-def refuse_backwards(curve: RocCurve) -> None:
+def refuse_backwards(curve: RocCurve, fitted: bool = False) -> None:
     """Refuse a score that is clearly worse than chance, unless some of its cuts are of real use."""
     assert curve.totals is not None
     noise = np.sqrt(np.sum(1 / np.array(curve.sizes or curve.totals)))
@@ -19,6 +24,5 @@ def refuse_backwards(curve: RocCurve) -> None:
     if auc < 0.5 - CLEARLY * noise / np.sqrt(12) and gain.max() <= max(noise, -NO_USE * gain.min()):
         raise InputError(
             f"The score is clearly worse than chance (AUC {auc:.3f}), so no cut of it is of use. "
-            'If lower values mean positive, pass direction="lower"; if higher ones do, '
-            'direction="higher". Otherwise check pos_label.'
+            + (CHECK_THE_MODEL if fitted else SAY_WHICH_WAY)
         )

@@ -133,9 +133,26 @@ def compare_at_fpr(
     cases.require_groups()
     columns_b = _columns("scores_b", scores_b, len(alphas), len(data.positive))
     columns = [signs[0] * each for each in columns_a] + [signs[1] * each for each in columns_b]
+    options = n_replicates, random_state, n_jobs
+    return compare_columns(columns, cases, alphas, folds, level, names, *options)
+
+
+def compare_columns(
+    columns: list[Floats],
+    cases: Cases,
+    alphas: Floats,
+    folds: ArrayLike | None,
+    level: float,
+    names: tuple[str, str],
+    n_replicates: int,
+    random_state: Seed,
+    n_jobs: int | None,
+    slope: float = 1.0,
+) -> TprComparison:
+    """The first method's scores for each α are followed by the second's."""
     parts = [
-        _fold([scores[rows] for scores in columns], cases.take(rows), np.tile(alphas, 2))
-        for rows in _fold_rows(folds, data.positive, data.weight)
+        _fold([scores[rows] for scores in columns], cases.take(rows), np.tile(alphas, 2), slope)
+        for rows in _fold_rows(folds, cases.positive, cases.weight)
     ]
     (tpr_a,), (tpr_b,) = pooled_tprs([part.found() for part in parts])
     gains = replicate(
@@ -194,7 +211,7 @@ def _fold_rows(folds: ArrayLike | None, positive: Bools, weight: Floats) -> list
     return parts
 
 
-def _fold(columns: list[Floats], cases: Cases, budgets: Floats) -> Part:
+def _fold(columns: list[Floats], cases: Cases, budgets: Floats, slope: float) -> Part:
     """Bin the rows by the candidate cuts of each column, so that no replicate has to sort."""
     positive, weight = cases.positive, cases.weight
     negatives = cases.totals[0] / cases.heavy[0]
@@ -219,4 +236,4 @@ def _fold(columns: list[Floats], cases: Cases, budgets: Floats) -> Part:
         return sparse.csr_array((entries, (bins[rows].ravel(), units)), shape=shape)
 
     negative = heavy_weight(weight[~positive], cases.count[~positive])
-    return Part(side(~positive), side(positive), seen, budgets, negative)
+    return Part(side(~positive), side(positive), seen, budgets, negative, slope)

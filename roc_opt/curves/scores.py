@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.counting import add_weights, count_rows
-from roc_opt.curves.cuts import Cut, OperatingPoint, YoudenCuts, best_index, rate_at
+from roc_opt.curves.cuts import Cut as Cut  # 0.1.0 pickled it from here.
+from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, best_index, rate_at
 from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
@@ -73,7 +74,7 @@ class ScoreCurve(RocCurve):
         """
         finite = self.levels[np.isfinite(self.levels)]
         between = halfway(self.levels[1:], self.levels[:-1], reach(finite[::-1]))
-        return self._sign * np.concatenate([[np.inf], between, [-np.inf]])
+        return np.asarray(self._sign * np.concatenate([[np.inf], between, [-np.inf]]))
 
     def youden(self) -> Cut:
         """The cut with the greatest TPR − FPR; of equals, the strictest.

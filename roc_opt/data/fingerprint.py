@@ -6,7 +6,7 @@ it. Hashes ignore the order of a frame's columns, and whether a number is text, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -33,17 +33,21 @@ ODD = np.uint64(0x9E3779B97F4A7C15)
 class Sketch:
     """The hashes of some rows of one class that occurred once only."""
 
-    keys: Keys
+    slots: Keys  # always as many, so that a rule does not grow with its rows
     singles: int  # how many such rows there were
     chance: float  # that a new row equals a given one of them
 
     @classmethod
-    def of(cls, keys: Keys, times: NDArray[np.int64]) -> Self:
+    def of(cls, keys: Keys, times: NDArray[np.int64], cases: int) -> Self:
         """From distinct hashes in rising order, and how often each occurred."""
         single = keys[times == 1]
         # Good and Turing's estimate, with two pairs more to be safe.
-        chance = 2 * (np.count_nonzero(times == 2) + 2) / max(times.sum() * len(single), 1)
-        return cls(single[:REMEMBERED].copy(), len(single), float(chance))
+        chance = 2 * (np.count_nonzero(times == 2) + 2) / max(cases * len(single), 1)
+        return cls(np.resize(single[:REMEMBERED], REMEMBERED), len(single), float(chance))
+
+    @property
+    def keys(self) -> Keys:
+        return self.slots[: self.singles]
 
 
 @dataclass(frozen=True)
@@ -59,12 +63,10 @@ class Fingerprint:
         keys, cases = _keys(data, header, columns)
         sketches, patterns = [], 0
         for own in (keys & np.uint64(1) == label for label in (0, 1)):
-            # Three times is as good as any more.
-            distinct, times = np.unique(
-                keys[own].repeat(cases[own].clip(max=3)), return_counts=True
-            )
-            times[times.argmax()] += cases[own].sum() - times.sum()
-            sketches.append(Sketch.of(distinct, times))
+            # Only once, twice and more often need telling apart.
+            written = keys[own].repeat(cases[own].clip(max=3))
+            distinct, times = np.unique(written, return_counts=True)
+            sketches.append(Sketch.of(distinct, times, int(cases[own].sum())))
             patterns += len(distinct)
         in_order, in_any_order = _checksums(keys, cases)
         return cls(in_order, in_any_order if patterns >= MANY_PATTERNS else None, tuple(sketches))
@@ -102,18 +104,19 @@ def _cells(table: Table) -> NDArray[np.uint32]:
     return np.array([_column_bits(column) for _, column in pd.DataFrame(table).items()]).T
 
 
-def _column_bits(column: "pd.Series[object]") -> NDArray[np.uint32]:
+def _column_bits(column: "pd.Series[Any]") -> NDArray[np.uint32]:
     if column.dtype.kind in "biuf":
         return _bits(column.to_numpy(float, na_value=np.nan))
     codes, texts = pd.factorize(column.astype(str).str.strip().str.lower(), use_na_sentinel=False)
-    numbers = np.asarray(pd.to_numeric(texts, errors="coerce"), float)
+    numbers = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(float, na_value=np.nan)
     words = pd.util.hash_array(np.asarray(texts, object)).astype(np.uint32)
     return np.where(np.isnan(numbers), words, _bits(numbers))[codes]
 
 
-def _bits(numbers: NDArray[np.generic]) -> NDArray[np.uint32]:
+def _bits(numbers: NDArray[Any]) -> NDArray[np.uint32]:
     with np.errstate(over="ignore"):
-        return np.add(numbers, 0, dtype=np.float32, casting="unsafe").view(np.uint32)
+        single: NDArray[np.float32] = np.add(numbers, 0, dtype=np.float32, casting="unsafe")
+    return single.view(np.uint32)  # Adding 0 has made −0 into 0.
 
 
 def _mixed(keys: Keys) -> Keys:

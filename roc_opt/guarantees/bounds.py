@@ -10,7 +10,7 @@ from roc_opt.data.arguments import read_rate
 from roc_opt.display import percent
 from roc_opt.errors import InputError
 
-# Without delta, this is the greatest chance that a rule is delivered and misses a given bound.
+# Without delta, a rule may miss each bound with about this chance.
 EVEN_CHANCE = 0.5
 BOUND_NAMES = ("max_fpr", "max_fnr", "min_ppv", "min_npv")
 

@@ -4,7 +4,7 @@ For positive calls, with slope = (1 − q) π₁ / (q π₀):
 
     FPR ≤ a and PPV ≥ q    ⇔    FPR ≤ min(a, slope × TPR)
 
-Negative calls are the mirror image. docs/guarantees.md gives the argument for the tests.
+Negative calls are the mirror image. docs/guarantees.md gives the argument for both tests.
 """
 
 import math
@@ -17,7 +17,9 @@ from scipy.stats import binom
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.arguments import ROUNDING
+from roc_opt.guarantees.bounds import EVEN_CHANCE
 from roc_opt.guarantees.umbrella import most_errors
+from roc_opt.inference.tally import Tally
 
 # The share of the called class that only says where testing starts. It costs little, because
 # nearly all the noise of a high predictive value comes from the other class.
@@ -25,6 +27,11 @@ SCOUT_SHARE = 0.15
 # The test of a ratio covers the unknown TPR with this many slices, and gives up this share of its
 # level for each of the two tails beyond them.
 SLICES, TAIL_SHARE = 48, 0.01
+# A clear pass is this many standard errors for each e-fold of wrong calls that the bound allows, up
+# to a limit. A PPV that is just too low at every cut then passes about half the time.
+CLEARLY, CLEAREST = 0.22, 2.0
+# The standard errors that pay for taking the last cut that passes.
+MARGIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -53,23 +60,45 @@ class Calls:
             met &= (self.wrong <= self.right * (slope * total / self.right[-1])) & (self.right > 0)
         return met
 
+    def likely(self, max_rate: float, slope: float | None) -> Bools:
+        """Cuts that meet the bounds in the population at least about half the time; (cuts,).
+
+        Each is judged with one more wrong call than it made, as new cases would have it. Among
+        many cuts some pass by luck, so a run of passes counts only if one of them passes clearly.
+        """
+        n_wrong = int(self.wrong[-1])
+        met = self.wrong <= _rate_errors(n_wrong, max_rate, EVEN_CHANCE)
+        if slope is None:
+            return met
+        # Of cuts with the same wrong calls, only the one with the most right calls is of use.
+        cuts = np.flatnonzero(met & (np.diff(self.wrong, append=np.inf) > 0))
+        right, wrong = (Tally.of_counts(x[cuts], x[-1]) for x in (self.right, self.wrong))
+
+        def passes(errors: float) -> Bools:
+            doubt = slope * (right.rate - right.less(errors)), wrong.more(errors) - wrong.rate
+            return np.asarray(slope * right.rate - wrong.rate >= np.hypot(*doubt))
+
+        even = passes(MARGIN)
+        run = np.cumsum(~even)
+        clear = run[passes(min(CLEARLY * math.log1p(n_wrong * min(slope, max_rate)), CLEAREST))]
+        met[:] = False
+        met[cuts[even & np.isin(run, clear)]] = True
+        return met
+
     def certified(
-        self, max_rate: float, slope: float | None, delta: float, rng: np.random.Generator | None
+        self, max_rate: float, slope: float | None, delta: float, rng: np.random.Generator
     ) -> Bools:
         """Cuts that all meet the bounds in the population, with probability 1 − delta; (cuts,).
 
         Cuts are tested in a fixed order, which needs no correction for their number. The outermost
         make too few calls to show a predictive value, so testing starts further in, at several
         places. Each start brings a part of delta, which is handed on while the tests pass.
-        Without rng the starts are fixed ranks of the right calls, and no case is spent on them.
         """
         n_wrong = int(self.wrong[-1])
         if slope is None:
             return self.wrong <= _rate_errors(n_wrong, max_rate, delta)
-        right, scouts = self.right, self.right.astype(np.intp)
-        if rng is not None:
-            scouts = np.cumsum(rng.binomial(np.diff(scouts, prepend=0), SCOUT_SHARE))
-            right = right - scouts
+        scouts = np.cumsum(rng.binomial(np.diff(self.right, prepend=0).astype(int), SCOUT_SHARE))
+        right = self.right - scouts
         test = _RatioTest(int(right[-1]), n_wrong, slope)
         starts, parts = _starts(scouts, test, delta)
         met = np.zeros(len(right), bool)
@@ -77,8 +106,6 @@ class Calls:
         for start, stop, part in zip(starts, [*starts[1:], len(met)], parts, strict=True):
             level += part
             cut, most = start, _rate_errors(n_wrong, max_rate, level)
-            if rng is None and min(most, test.most_errors(right[cut], level)) < 0:
-                continue  # Too few calls for any test, so none is made and nothing is lost.
             while cut < stop:
                 afforded = min(most, test.most_errors(right[cut], level))
                 if self.wrong[cut] > afforded:

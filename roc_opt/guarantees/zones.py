@@ -97,8 +97,10 @@ class _Search:
 
     def _feasible(self, bounds: Bounds, positive: bool, factor: float = 1.0) -> Bools:
         calls = self.positive if positive else self.negative
-        rng = None if bounds.delta is None else np.random.default_rng(self.seed)
         calls = calls if factor == 1 else calls.times(factor)
+        if bounds.delta is None:
+            return calls.likely(*_limits(bounds, positive))
+        rng = np.random.default_rng(self.seed)
         return calls.certified(*_limits(bounds, positive), _delta_each(bounds), rng)
 
     def why_not(self, bounds: Bounds) -> str:
@@ -131,14 +133,14 @@ class _Search:
         bound, kinds = bounds.prefix + name, ("negatives", "positives")[:: 1 if positive else -1]
         if not min(rate, slope):
             return [f"no number of rows can show {bound} beside a rate of 0 or 1"]
-        factors = GROWTH if calls.within(rate, slope).any() else GROWTH[:0]
+        factors = GROWTH if calls.within(rate, slope).any() else []
         step = bisect_left(
             factors, True, key=lambda k: bool(self._feasible(bounds, positive, k).any())
         )
         if step < len(factors):
             more = calls.times(factors[step])
             return [
-                f"at these rates {bound} needs about {more.wrong[-1]:,.0f} held-out {kinds[0]} and "
+                f"at the rates seen here {bound} needs about {more.wrong[-1]:,.0f} held-out {kinds[0]} and "
                 f"{more.right[-1]:,.0f} {kinds[1]}"
             ]
         least = least_rows(min(rate, slope, 1 - 1e-9), _delta_each(bounds))

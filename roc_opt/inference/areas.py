@@ -19,20 +19,22 @@ IMAGINED = 0.5
 
 @dataclass(frozen=True)
 class Area:
-    """A mean of values in [0, 1], its variance, and the share of a heavy case in the scarcer class.
+    """A mean of values in [0, 1], its variance, and the shares of the cases that it imagines.
 
-    The imagined case lies at 0 or 1, but at most `reach` from the mean.
+    One lies at 0 and the other at 1, but neither more than `reach` from the mean.
     """
 
     value: float
     variance: float
-    heavy: float
+    below: float
+    above: float
     reach: float = 1.0
 
     @classmethod
     def of(cls, value: float, cases: Cases, placements: Floats) -> "Area":
         """placements is what each row adds to the area, up to a constant for each class."""
-        return cls(value, cases.variance(placements), float((cases.heavy / cases.totals).max()))
+        heavy = float((cases.imagined(placements) / cases.totals).max())
+        return cls(value, cases.variance(placements), heavy, heavy)
 
     @classmethod
     def under(
@@ -54,13 +56,22 @@ class Area:
         area = cls.of(
             mean, cases, np.where(cases.positive, of_positives, of_negatives) / (high - low)
         )
-        # One negative moves a short stretch further than one positive does.
-        shares = cases.heavy / cases.totals * [(top - bottom) / (high - low), 1]
-        return replace(area, heavy=float(shares.max()))
+        if (low, high) == (0, 1):
+            return area
+        # The area that one more negative would take by scoring highest, and add by scoring lowest.
+        # In a short stretch that is far more than a positive can do.
+        lost = (top * (1 - high) - bottom * (1 - low)) / (high - low) + mean
+        gained = (top * high - bottom * low) / (high - low) - mean
+        by_negative = np.array([lost, gained]) / np.maximum([mean, 1 - mean], 1e-9)
+        negative, positive = cases.heaviest / cases.totals
+        # Placements pile up at the ends of a stretch, so the shorter it is the more is imagined.
+        below, above = (2 - high + low) * np.maximum(negative * by_negative, positive)
+        return replace(area, below=below, above=above)
 
     def widened(self, factor: float) -> "Area":
         """As if from that many times fewer cases."""
-        return replace(self, variance=factor * self.variance, heavy=factor * self.heavy)
+        variance, below, above = (factor * x for x in (self.variance, self.below, self.above))
+        return Area(self.value, variance, below, above, self.reach)
 
     def interval(self, level: float) -> tuple[float, float]:
         tail = (1 - level) / 2
@@ -84,13 +95,13 @@ class Area:
 
     @property
     def _opposite(self) -> "Area":
-        return replace(self, value=1 - self.value)
+        return replace(self, value=1 - self.value, below=self.above, above=self.below)
 
     def _beta(self) -> tuple[float, float]:
         """The law behind the low end."""
-        mass, gap = IMAGINED * self.heavy, min(self.value, self.reach)
+        mass, gap = IMAGINED * self.below, min(self.value, self.reach)
         mean = self.value - gap * mass / (1 + mass)
-        variance = (self.variance + mass * self.heavy * gap**2 / (1 + mass)) / (1 + mass) ** 2
+        variance = (self.variance + mass * self.below * gap**2 / (1 + mass)) / (1 + mass) ** 2
         size = mean * (1 - mean) / min(variance, mean * (1 - mean))
         return mean * size, (1 - mean) * size
 

@@ -119,7 +119,7 @@ def tube(false: Tally, true: Tally, radius: float, fpr: Floats) -> tuple[Floats,
 def _line_above(x: Floats, y: Floats, at: Floats) -> Floats:
     """A rising line to (1, 1) with no point above it or to its left."""
     x, y = np.minimum.accumulate(x[::-1])[::-1], np.maximum.accumulate(y)
-    return np.interp(at, np.append(x, 1.0), np.append(y, 1.0))
+    return np.asarray(np.interp(at, np.append(x, 1.0), np.append(y, 1.0)))
 
 
 def _grid(points: int) -> Floats:

@@ -55,6 +55,12 @@ class Cases:
             return np.array([heavy_weight(self.weight[r], self.count[r]) for r in self.classes])
         return np.array([heavy_weight(weight) for weight in self._group_weights])
 
+    @cached_property
+    def heaviest(self) -> Floats:
+        if self.groups is None:
+            return np.array([self.each[rows].max() for rows in self.classes])
+        return np.asarray(self._group_weights.max(axis=1))
+
     @property
     def shortage(self) -> str | None:
         """Why the groups are too few for an interval, if they are."""
@@ -115,6 +121,21 @@ class Cases:
             raise InputError("A variance needs at least two rows of each class.")
         return float(np.sum(squares / (1 - own)))
 
+    def imagined(self, values: Floats) -> Floats:
+        """For each class, the weight of a case that the sample lacks, with an extreme value.
+
+        Where the heavy cases have the extreme values, that one is heavier than any in the sample.
+        """
+        if self.groups is not None or (self.heavy == self.heaviest).all():
+            return self.heavy
+        ratios = []
+        for rows in self.classes:
+            weight, each = self.weight[rows], self.each[rows]
+            squares = (values[rows] - np.average(values[rows], weights=weight)) ** 2
+            plain = np.average(squares, weights=weight)
+            ratios.append(np.average(squares, weights=weight * each) / plain if plain else 1.0)
+        return np.asarray(np.minimum(self.heavy * np.maximum(ratios, 1), 2 * self.heaviest))
+
     @cached_property
     def _group_weights(self) -> Floats:
         """(2 classes, groups)."""
@@ -122,15 +143,15 @@ class Cases:
         return np.array([np.bincount(self.groups, self.weight * rows) for rows in self.classes])
 
     def _tally(self, called: Bools | Floats, label: int) -> Tally:
-        own, heavy = self.take(self.classes[label]), float(self.heavy[label])
+        own, heavy = self.take(self.classes[label]), (self.heavy[label], self.heaviest[label])
         sides = 1.0 * called, 1.0 - called
         if own.groups is None:
             sums = [mass @ side for mass in (own.weight, own.weight * own.each) for side in sides]
-            return Tally(sums[0], sums[1], sums[2], sums[3], np.zeros(called.shape[1]), heavy)
+            return Tally(sums[0], sums[1], sums[2], sums[3], np.zeros(called.shape[1]), *heavy)
         by_group = sparse.csr_array((own.weight, (own.groups, np.arange(len(called)))))
         hits, misses = (np.asarray(by_group @ side) for side in sides)
         squares = (hits**2).sum(axis=0), (misses**2).sum(axis=0), (hits * misses).sum(axis=0)
-        return Tally(hits.sum(axis=0), misses.sum(axis=0), *squares, heavy)
+        return Tally(hits.sum(axis=0), misses.sum(axis=0), *squares, *heavy)
 
     def _running(self, level: Indices, levels: int, label: int) -> Tally:
         order = np.argsort(level, kind="stable")
@@ -152,4 +173,4 @@ class Cases:
             left = self._group_weights[label][own.groups] - reached
             before, after = 2 * reached - own.weight, 2 * left + own.weight
             squares = above(before), below(after), above((after - before) / 2)
-        return Tally(above(ones), below(ones), *squares, float(self.heavy[label]))
+        return Tally(above(ones), below(ones), *squares, self.heavy[label], self.heaviest[label])

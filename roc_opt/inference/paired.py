@@ -23,6 +23,7 @@ class Part:
     seen: Floats  # (units,): how many times each was seen
     budgets: Floats  # (columns,)
     negative: float  # the weight of one negative
+    slope: float  # the mean slope of a curve beyond the highest negative, in normal scores
 
     def called(self, drawn: Floats) -> tuple[Floats, Floats]:
         """The negatives and positives that each cut calls, and last all; (columns, bins, size)."""
@@ -54,7 +55,7 @@ class Part:
         beyond = ndtri(first.clip(max=1 - 1e-9)) - ndtri(self.budgets[:, None].clip(1e-9, 0.5))
         positives = true[:, -1]
         top = ndtri((found / positives).clip(max=1 - 0.5 / self.seen.sum()))
-        above = positives * ndtr(top + np.log1p(-place) * beyond.clip(min=0))
+        above = positives * ndtr(top + np.log1p(-place) * self.slope * beyond.clip(min=0))
         found = np.where(self.budgets[:, None] < 1, np.where(spent > 0, between, above), found)
         return found.clip(min=0), positives
 

@@ -14,13 +14,15 @@ from scipy.special import betaincinv
 
 from roc_opt.arrays import Floats, Indices
 
+FEW = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Tally:
     """Sums over the independent units of one class, its cases or its groups; each is (rules,).
 
     A unit has some weight h that a rule calls, and the rest m. These are Σh, Σm, Σh², Σm² and Σhm,
-    and the weight of the imagined unit.
+    then the weights of a heavy unit and of the heaviest.
     """
 
     hits: Floats
@@ -29,16 +31,17 @@ class Tally:
     miss_squares: Floats
     products: Floats
     heavy: float
+    heaviest: float
 
     @classmethod
     def of_counts(cls, hits: ArrayLike, total: ArrayLike) -> Self:
         hits = np.atleast_1d(np.asarray(hits, float))
         misses = np.asarray(total, float) - hits
-        return cls(hits, misses, hits, misses, np.zeros(len(hits)), 1.0)
+        return cls(hits, misses, hits, misses, np.zeros(len(hits)), 1.0, 1.0)
 
     def __getitem__(self, rules: Indices | slice) -> "Tally":
         squares = self.hit_squares[rules], self.miss_squares[rules], self.products[rules]
-        return Tally(self.hits[rules], self.misses[rules], *squares, self.heavy)
+        return Tally(self.hits[rules], self.misses[rules], *squares, self.heavy, self.heaviest)
 
     @property
     def rate(self) -> Floats:
@@ -48,17 +51,18 @@ class Tally:
     def opposite(self) -> "Tally":
         """The tally of the weight that is not called."""
         squares = self.miss_squares, self.hit_squares, self.products
-        return Tally(self.misses, self.hits, *squares, self.heavy)
+        return Tally(self.misses, self.hits, *squares, self.heavy, self.heaviest)
 
     def against(self, other: "Tally") -> "Tally":
         """These hits as a share of the hits of both. Leaving out the products only widens it."""
         squares = self.hit_squares, other.hit_squares, np.zeros(len(self.hits))
-        return Tally(self.hits, other.hits, *squares, max(self.heavy, other.heavy))
+        heavy = max(self.heavy, other.heavy), max(self.heaviest, other.heaviest)
+        return Tally(self.hits, other.hits, *squares, *heavy)
 
     def widened(self, factor: float) -> "Tally":
         """As if from that many times fewer units."""
         squares = factor * self.hit_squares, factor * self.miss_squares, factor * self.products
-        return Tally(self.hits, self.misses, *squares, factor * self.heavy)
+        return Tally(self.hits, self.misses, *squares, factor * self.heavy, factor * self.heaviest)
 
     def interval(self, level: float) -> tuple[Floats, Floats]:
         tail = (1 - level) / 2
@@ -76,9 +80,12 @@ class Tally:
 
     def _beta(self) -> tuple[Floats, Floats]:
         """The mean and the size of the beta law behind the low end."""
-        total = self.hits + self.misses + self.heavy
+        # While few misses are seen, nothing shows that misses are not the heaviest cases.
+        seen = self.misses**2 / np.where(self.miss_squares > 0, self.miss_squares, 1)
+        imagined = self.heavy + (self.heaviest - self.heavy) * FEW / (FEW + seen)
+        total = self.hits + self.misses + imagined
         p = self.hits / total
-        spread = (1 - p) ** 2 * self.hit_squares + p**2 * (self.miss_squares + self.heavy**2)
+        spread = (1 - p) ** 2 * self.hit_squares + p**2 * (self.miss_squares + imagined**2)
         spread -= 2 * p * (1 - p) * self.products
         return p, np.divide(p * (1 - p) * total**2, spread, out=np.ones(len(p)), where=spread > 0)
 

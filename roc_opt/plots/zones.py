@@ -34,9 +34,9 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
     table = report.to_frame().drop(["tpr", "tnr", "error"], errors="ignore")
     lines = []
     for name, row in zip(table.index, table.to_dict("records"), strict=True):
-        ends = f" [{row['low']:.3f}, {row['high']:.3f}]" if report.has_intervals else ""
+        span = f" [{row['low']:.3f}, {row['high']:.3f}]" if report.has_intervals else ""
         bound = row["bound"] and f" ({row['bound']})"
-        lines.append(f"{name.upper() if len(name) == 3 else name} {row['value']:.3f}{ends}{bound}")
+        lines.append(f"{name.upper() if len(name) == 3 else name} {row['value']:.3f}{span}{bound}")
     ax.text(0.98, 0.98, "\n".join(lines), transform=ax.transAxes, ha="right", va="top", size=8)
     ax.set(xlabel="Score", ylabel="Share of the class", ylim=(0, 1.5 * ax.get_ylim()[1]))
     ax.set_title(_caption(report.prevalence, report.rows), loc="right", size=8, c=GREY)

@@ -127,9 +127,16 @@ class TwoStageRule(Rule):
         from roc_opt.guarantees.zone_rates import describe_rows
 
         training, data = self.was_fitted_on(data), data.part(data.cases)
-        scores = self.first.scores(data.table), self._joint(data.table)
-        about = describe_rows(data, rows, training), data.cases, data.groups, training
-        return StageScores(*scores, data.positive, data.weight, *about)
+        return StageScores(
+            first=self.first.scores(data.table),
+            joint=self._joint(data.table),
+            positive=data.positive,
+            weight=data.weight,
+            rows=describe_rows(data, rows, training),
+            count=data.cases,
+            groups=data.groups,
+            training=training,
+        )
 
     def evaluate_dataset(self, data: Dataset) -> TwoStageReport:
         from roc_opt.guarantees.zone_rates import breaches

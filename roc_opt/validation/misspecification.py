@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
-from roc_opt.curves.compare import TprComparison, compare_at_fpr
+from roc_opt.curves.compare import TprComparison, compare_columns
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
@@ -28,6 +28,9 @@ from roc_opt.validation.cross_validation import VARIANCE_FACTOR, fit_clone, test
 
 # An interval that ends below this gain in TPR leaves nothing to look for.
 NEGLIGIBLE_GAIN = 0.01
+REPLICATES = 2000
+# Refitting does not add to the doubt beyond the highest negative, so that starts smaller.
+SLOPE = 0.6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,18 +137,17 @@ def check_misspecification(
     tasks = [(methods, data, fold) for fold in folds]
     scores = run_tasks(_held_out_scores, tasks, n_jobs, "checking the model", verbose)
     constrained, cutoff = np.concatenate(scores, axis=1)
-    comparison = compare_at_fpr(
-        data.positive[tested],
-        constrained,
-        cutoff,
+    comparison = compare_columns(
+        [*constrained.T, *cutoff.T],
+        Cases.of(data).take(tested),
         alphas,
-        data.weight[tested],
         np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
         level,
-        groups=None if data.groups is None else data.groups[tested],
         names=(methods[0].method, methods[1].method),
+        n_replicates=REPLICATES,
         random_state=seed,
         n_jobs=n_jobs,
+        slope=SLOPE,
     )
     return _widened(comparison)
 
