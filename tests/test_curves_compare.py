@@ -19,7 +19,8 @@ def pair(seed, rows=300, shifts=(1.5, 1.0)):
 def test_the_auc_test_matches_proc(dataset, reference):
     table = dataset("asah")
     for expected in reference["asah_by_R_pROC_1.18.0"]["paired_delong"]:
-        result = ro.compare_auc(table["label"], table[expected["first"]], table[expected["second"]])
+        pair = table[expected["first"]], table[expected["second"]]
+        result = ro.compare_auc(table["label"], *pair, method="delong")
         assert result.statistic == pytest.approx(expected["z"], abs=1e-9)
         assert result.pvalue == pytest.approx(expected["p_two_sided"], abs=1e-9)
 
@@ -27,7 +28,7 @@ def test_the_auc_test_matches_proc(dataset, reference):
 def test_the_auc_test_matches_the_table_of_all_pairs():
     y, a, b = pair(0, 51)
     a, weight = a.round(), np.random.default_rng(0).integers(0, 3, 51)
-    result = ro.compare_auc(y, a, b, counts=weight)
+    result = ro.compare_auc(y, a, b, counts=weight, method="delong")
     y, a, b = (values.repeat(weight) for values in (y, a, b))
     gain = (np.sign(a[y, None] - a[~y]) - np.sign(b[y, None] - b[~y])) / 2
     error = np.sqrt(sum(gain.mean(axis).var(ddof=1) / gain.shape[1 - axis] for axis in (0, 1)))
@@ -97,7 +98,7 @@ def test_bad_input():
 
 
 def test_a_cut_above_every_negative_is_no_proof_of_a_gain():
-    y, a, b = pair(0, 60, shifts=(3, 1))
+    y, a, b = pair(0, 60, shifts=(3, 2))
     result = compare_at_fpr(y, a, b, [0.01, 1.0])
     assert result.low[0] <= 0 < result.differences[0]
     assert (result.low[1], result.high[1]) == (0, 0)

@@ -104,13 +104,14 @@ def test_intervals_are_exact_binomial():
         assert [end[rule] for end in ends] == pytest.approx(expected)
 
 
-def test_band_holds_every_box_even_when_rules_cross():
+def test_band_holds_every_interval_even_when_rules_cross():
     for seed in range(50):
         rates = random_curve(seed)
         curve = ro.RocCurve(rates.fpr, rates.tpr, totals=(200, 100))
-        boxes = curve.intervals(1 - 0.05 / (2 * len(curve)))
-        assert (curve.band(fpr=boxes.fpr_low).upper >= boxes.tpr_high).all()
-        assert (curve.band(fpr=boxes.fpr_high).lower <= boxes.tpr_low).all()
+        ends, band = curve.intervals(), curve.band(fpr=curve.fpr)
+        assert (band.upper >= ends.tpr_high).all()
+        assert (band.lower <= ends.tpr_low).all()
+        assert (curve.band(fpr=ends.fpr_low).upper >= curve.tpr).all()
     band = ro.RocCurve([0.2], [0.7], totals=(10_000, 10_000)).band(fpr=0.2)
     assert 0.64 < band.lower[0] < 0.7 < band.upper[0] < 0.73
 

@@ -86,7 +86,7 @@ def test_matches_proc(marker, dataset, reference):
 
     assert curve.auc() == same(expected["auc"])
     assert curve.auc_variance() == same(expected["delong_var"])
-    assert curve.auc_interval() == same(expected["delong_ci95"])
+    assert curve.auc_interval(method="delong") == same(expected["delong_ci95"])
     for key, max_fpr in {"spec_0.9_1": 0.1, "spec_0.8_1": 0.2}.items():
         assert curve.partial_auc(max_fpr) == same(expected["partial_auc"][key]["raw"])
         assert curve.partial_auc(max_fpr, True) == same(expected["partial_auc"][key]["mcclish"])

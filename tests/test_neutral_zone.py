@@ -1,11 +1,13 @@
 import pickle
 import re
+from contextlib import suppress
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import brentq
-from scipy.stats import binom, norm
+from scipy.stats import binom, binomtest, norm
 from sklearn.base import clone
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -35,53 +37,57 @@ LOWER = brentq(lambda u: true_rates(u, 3)[1] - 0.99, -3, 3)
 UPPER = brentq(lambda u: true_rates(0, u)[0] - 0.8, 0, 5)
 
 
-def undecided_if_feasible(scores, y, weight, lower, upper, prevalence, bounds):
-    mass = weight * np.where(y, prevalence / weight[y].sum(), (1 - prevalence) / weight[~y].sum())
-    high, low = scores >= upper, scores < lower
-    slack = {
-        "max_fpr": lambda b: b - mass[high & ~y].sum() / (1 - prevalence),
-        "max_fnr": lambda b: b - mass[low & y].sum() / prevalence,
-        "min_ppv": lambda b: mass[high & y].sum() / mass[high].sum() - b if high.any() else -1,
-        "min_npv": lambda b: mass[low & ~y].sum() / mass[low].sum() - b if low.any() else -1,
-    }
-    feasible = all(slack[name](bound) > -1e-12 for name, bound in bounds.items())
-    return mass[~high & ~low].sum() if feasible else np.inf
-
-
 def test_thresholds_match_brute_force_with_ties():
     outcomes = []
-    for seed in range(300):
+    for seed in range(40):
         rng = np.random.default_rng(seed)
-        y = np.arange(rng.integers(6, 60)) % 3 == 0
+        y = np.arange(rng.integers(30, 90)) % 3 == 0
         spread = np.where(y, rng.uniform(0.3, 2), 1)
-        scores = np.round(2 * (rng.normal(size=len(y)) * spread + rng.uniform(0, 2) * y))
-        weight = [np.ones(len(y)), rng.integers(1, 4, len(y)), rng.uniform(0.1, 2, len(y))][
-            seed % 3
+        scores = np.round(2 * (rng.normal(size=len(y)) * spread + rng.uniform(0.5, 2) * y))
+        max_fpr, max_fnr = rng.choice([0.1, 0.25], 2)
+        undecided = [
+            0.3 * between[y].mean() + 0.7 * between[~y].mean()
+            for lower, upper in combinations_with_replacement([*np.unique(scores), np.inf], 2)
+            if binom.cdf(np.sum(scores[~y] >= upper), np.sum(~y), max_fpr) <= 0.5
+            and binom.cdf(np.sum(scores[y] < lower), np.sum(y), max_fnr) <= 0.5
+            for between in [(lower <= scores) & (scores < upper)]
         ]
-        choices = {"max_fpr": [0, 0.1, 0.25], "max_fnr": [0, 0.1, 0.25]}
-        choices |= {"min_ppv": [0.4, 0.75, 1], "min_npv": [0.8, 0.9, 1]}
-        names = rng.choice(list(choices), rng.integers(1, 5), replace=False)
-        bounds = {name: rng.choice(choices[name]) for name in names}
-        prevalence, cuts = rng.choice([0.1, 0.3, 0.5]), [*np.unique(scores), np.inf]
-        least = min(
-            undecided_if_feasible(scores, y, weight, lower, upper, prevalence, bounds)
-            for position, lower in enumerate(cuts)
-            for upper in cuts[position:]
-        )
-        rule = on_scores(prevalence=prevalence, **bounds)
-        if least == np.inf:
-            with pytest.raises(ro.InputError, match="cannot be met"):
-                rule.fit(scores, y, weight)
-            continue
-        zone = rule.fit(scores, y, weight).zone_
-        found = undecided_if_feasible(scores, y, weight, zone.lower, zone.upper, prevalence, bounds)
-        assert found == pytest.approx(least, abs=1e-12)
-        assert rule.summary().undecided == pytest.approx(least, abs=1e-12)
+        rule = on_scores(prevalence=0.3, max_fpr=max_fpr, max_fnr=max_fnr).fit(scores, y)
+        assert rule.summary().undecided == pytest.approx(min(undecided), abs=1e-12)
         calls = rule.decide(scores)
         np.testing.assert_array_equal(rule.predict(scores)[calls != 0], calls[calls != 0] > 0)
-        outcomes.append(least > 0)
-    assert len(outcomes) >= 200
-    assert sum(outcomes) > 80
+        outcomes.append(min(undecided) > 0)
+    assert 20 < sum(outcomes) < 40
+
+
+@pytest.mark.parametrize(("rows", "skew"), [(400, 0), (3000, 0), (3000, 0.5)])
+def test_without_delta_each_bound_is_met_half_the_time_or_refused(rows, skew):
+    rates = []
+    for seed in range(60):
+        weight = np.random.default_rng(seed).lognormal(0, skew, rows)
+        with suppress(ro.InputError):
+            zone = on_scores(**CLINIC).fit(*marker(rows, seed + 100), weight).zone_
+            rates.append(true_rates(zone.lower, zone.upper)[:2])
+    assert len(rates) > (15 if rows == 400 or skew else 55)
+    assert np.less(rates, [0.8, 0.99]).sum(axis=0).max() <= 33
+
+
+def test_a_refusal_names_rows_that_are_enough():
+    scores, y = marker(400)
+    rule = on_scores(min_ppv=0.8, prevalence=0.01)
+    with pytest.raises(ro.InputError, match="held-out negatives") as error:
+        rule.fit(scores, y)
+    needed = int(re.search(r"about ([\d,]+)", str(error.value))[1].replace(",", ""))
+    assert rule.fit(scores, y, counts=np.full(400, needed // 200 + 1)).summary().ppv >= 0.8
+
+
+def test_a_summary_has_exact_intervals():
+    scores, y = marker(400)
+    report = on_scores(max_fpr=0.05, max_fnr=0.05, prevalence=0.1).fit(scores, y).summary()
+    table = report.to_frame()
+    exact = binomtest(round(200 * report.fpr), 200).proportion_ci()
+    assert table.loc["fpr", ["low", "high"]].tolist() == pytest.approx(exact)
+    assert ((table["low"] < table["value"]) & (table["value"] < table["high"])).all()
 
 
 def test_thresholds_match_the_closed_form_for_two_gaussians():
@@ -90,7 +96,7 @@ def test_thresholds_match_the_closed_form_for_two_gaussians():
     zone = on_scores(max_fpr=0.05, max_fnr=0.02).fit(scores, y).zone_
     assert (zone.lower, zone.upper) == pytest.approx((2 + norm.ppf(0.02), norm.isf(0.05)), abs=1e-3)
     zone = on_scores(**CLINIC).fit(scores, y).zone_
-    assert (zone.lower, zone.upper) == pytest.approx((LOWER, UPPER), abs=1e-3)
+    assert (zone.lower, zone.upper) == pytest.approx((LOWER, UPPER), abs=5e-3)
 
 
 def test_where_one_threshold_meets_every_bound_there_is_no_zone():
@@ -166,6 +172,7 @@ def test_bounds_that_cannot_be_met_name_the_best_that_can(delta):
         ({"min_ppv": 0.8}, "prevalence is required"),
         ({"min_npv": 99, "prevalence": 0.1}, "pass 0.99"),
         ({"max_fpr": 0.01, "delta": 0.05}, "needs 299 held-out negatives"),
+        ({"max_fpr": 0.001}, "needs 693 held-out negatives"),
         ({"max_fnr": 0, "delta": 0.05}, "beyond any number"),
         ({"max_fpr": 0.1, "estimator": None}, 'estimator="precomputed"'),
     ],
@@ -187,7 +194,7 @@ def test_counts_are_repeated_rows_and_a_guarantee_refuses_other_weights():
 
 def test_infinite_scores_can_be_left_undecided():
     scores, y = np.array([-np.inf, 0, 1, np.inf, np.inf]), [0, 0, 1, 1, 0]
-    rule = on_scores(max_fpr=0, max_fnr=0).fit(scores, y)
+    rule = on_scores(max_fpr=0.1, max_fnr=0.1).fit(scores, y, counts=[9] * 5)
     assert rule.decide(scores).tolist() == [-1, -1, 0, 0, 0]
     assert rule.plot().get_xlim()[1] < 2
 

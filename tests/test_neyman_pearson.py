@@ -91,7 +91,7 @@ def test_held_out_rows_reach_neither_the_scaler_nor_the_fit():
 @pytest.mark.parametrize("guarantee", ["fpr", "fnr"])
 def test_rounding_noise_never_moves_a_tied_group(guarantee):
     X, y = gaussians()
-    X[:, 0] = X[:, 0].round()
+    X[:, 0] = X[:, 0].round() * (1 if guarantee == "fpr" else -1)  # It is fitted to the mirror job.
     rule = ro.NeymanPearsonClassifier(estimator=FirstColumn(), guarantee=guarantee).fit(X, y)
     for size in (50, 51, 600):
         calls = pd.Series(rule.predict(X[:size])).groupby(X[:size, 0])
@@ -142,7 +142,7 @@ def test_the_rule_is_oriented_and_written_in_the_users_units(guarantee, ill):
     np.testing.assert_allclose(encoded @ rule.coef_[0] + rule.intercept_, decision, atol=1e-9)
     np.testing.assert_array_equal(rule.predict(table), rule.classes_[(decision > 0).astype(int)])
     curve = rule.evaluate(table, labels)
-    assert curve.has_intervals
+    assert curve.training
     assert (curve.fpr[0] if guarantee == "fpr" else 1 - curve.tpr[0]) < 0.06
     assert curve.tpr[0] - curve.fpr[0] > 0.2
     assert rule.summary().to_frame().loc["a", "coefficient"] > 0

@@ -129,7 +129,7 @@ def test_a_default_weighted_grid_is_fixed_first():
     assert curve.tpr.tolist() == fixed.tpr.tolist()
 
 
-def test_groups_stay_together_and_leave_no_intervals():
+def test_groups_stay_together_and_widen_the_intervals():
     rng = np.random.default_rng(0)
     patients = np.arange(60).repeat(5)
     noise, sick = rng.normal(size=(60, 60))[patients], patients % 2
@@ -138,8 +138,7 @@ def test_groups_stay_together_and_leave_no_intervals():
     honest = ro.cross_validated_curve(cutoff([0.2]), noise, sick, groups=patients)
     assert leaky.tpr - leaky.fpr > 0.7
     assert honest.tpr - honest.fpr < 0.35
-    with pytest.raises(ro.InputError, match="not independent"):
-        honest.intervals()
+    assert np.ptp(honest.intervals()[2:]) > 0.35  # As of 15 cases; 150 rows would give 0.16.
 
 
 def test_a_rare_category_is_never_unseen():

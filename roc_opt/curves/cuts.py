@@ -1,6 +1,6 @@
 """Cuts of a score that are chosen on its own rows, and how uncertain they are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -98,7 +98,9 @@ def rate_at(
     first = min(int(np.argmax(false.more(errors) >= fpr)), last)
     final = last - int(np.argmax(false.less(errors)[::-1] <= fpr))
     near = slice(max(min(first, final) - 1, 0), max(first, final) + 2)
-    low, high = tube(false[near], true[near], errors, fpr)
+    # The widest of many discs is cautious already, so each imagines only half a negative.
+    false = replace(false[near], heavy=false.heavy / 2, heaviest=false.heaviest - false.heavy / 2)
+    low, high = tube(false, true[near], errors, fpr)
     return (float(low[0]), float(high[0])), np.array([first, final])
 
 

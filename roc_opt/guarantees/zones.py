@@ -140,8 +140,8 @@ class _Search:
         if step < len(factors):
             more = calls.times(factors[step])
             return [
-                f"at the rates seen here {bound} needs about {more.wrong[-1]:,.0f} held-out {kinds[0]} and "
-                f"{more.right[-1]:,.0f} {kinds[1]}"
+                f"at the rates seen here {bound} needs about {more.wrong[-1]:,.0f} held-out "
+                f"{kinds[0]} and {more.right[-1]:,.0f} {kinds[1]}"
             ]
         least = least_rows(min(rate, slope, 1 - 1e-9), _delta_each(bounds))
         return [f"even with a perfect score {bound} needs {least:,} held-out {kinds[0]}"]

@@ -18,7 +18,7 @@ from roc_opt.display import verdict
 from roc_opt.inference.areas import Area, difference_interval, placements
 from roc_opt.inference.cases import Cases
 
-# The imagined case of a paired test wins this much more of its pairs under one score.
+# The imagined case of a paired test lies this far from the mean difference, or is its opposite.
 DISAGREEMENT = 0.6
 LEAST_PVALUE = 1e-15
 
@@ -100,7 +100,8 @@ def compare_auc(
         return AucComparison(auc_a, auc_b, 0.0, (0.0, 0.0), level, 0.0, 1.0)
     # Halved and moved, a difference is a mean of values in [0, 1] as an area is.
     difference = auc_a - auc_b
-    moved = replace(Area.of((1 + difference) / 2, cases, (a - b) / 2), reach=DISAGREEMENT / 2)
+    reach = max(DISAGREEMENT / 2, abs(difference))
+    moved = replace(Area.of((1 + difference) / 2, cases, (a - b) / 2), reach=reach)
     z = z_statistic(difference, 4 * moved.variance)
     if method == "delong":
         interval = normal_interval(difference, 4 * moved.variance, level, least=-1.0)
