@@ -78,7 +78,7 @@ class Case:
         kinds["weights go with calls"] = self.tilt
         kind = ", ".join(f"{name} {value:g}" for name, value in kinds.items() if value)
         rows = f"{self.negatives}/{self.positives}"
-        return {"neg/pos": rows, "AUC": round(self.area(), 2), "kind": kind or "plain"}
+        return {"neg/pos": rows, "true AUC": round(self.area(), 2), "kind": kind or "plain"}
 
 
 CASES = [

@@ -144,7 +144,7 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         score, held = self._fit_score(data)
         scores = score(held.table)
         self.holdout_curve_, zone, single = fit_zone(
-            held, scores, bounds, score.noise(scores), self.random_state
+            held, scores, bounds, score.noise(scores), self.random_state, not self._is_precomputed
         )
         decisions = zone.decide(scores)
         self._summary = ZoneReport.of(decisions, held, zone, bounds, "that set the thresholds")
@@ -188,10 +188,15 @@ def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
 
 
 def fit_zone(
-    data: Dataset, scores: Floats, bounds: Bounds, noise: float, random_state: Any
+    data: Dataset,
+    scores: Floats,
+    bounds: Bounds,
+    noise: float,
+    random_state: Any,
+    fitted: bool = True,
 ) -> tuple[ScoreCurve, Zone, float]:
     """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
     curve = score_curve(data, scores)
-    refuse_backwards(curve, fitted=True)
+    refuse_backwards(curve, fitted)
     seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
     return curve, *best_zone(curve, bounds, noise, seed)

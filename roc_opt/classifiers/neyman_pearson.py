@@ -124,9 +124,9 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
                 )
             score, self.estimator_ = fit_score(base, pool.fitting(held), self.random_state)
             score = score.negated() if mirrored else score
-            if self.estimator is not None:
-                rows = data.part(np.where(job.positive, data.cases, held))
-                refuse_backwards(score_curve(rows, score(rows.table)), fitted=True)
+        if self.estimator is not None:
+            rows = data.part(np.where(job.positive, data.cases, held))
+            refuse_backwards(score_curve(rows, score(rows.table)), not self._is_precomputed)
         scores = (-1 if mirrored else 1) * score(take_rows(data.table, held > 0))
         self.n_holdout_, self.rank_ = size, size - most_errors(size, alpha, delta)
         # Just past the score, so that rounding cannot lift a whole group of tied cases over it.

@@ -191,9 +191,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
             "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
         )
         self.estimator_, score = None, GivenScore.of(data.source.header)
-        score = score if read_sign(self.direction) > 0 else score.negated()
-        refuse_backwards(score_curve(data, score(data.table)))
-        return score
+        return score if read_sign(self.direction) > 0 else score.negated()
 
     def _fit_ratio(self, data: Dataset) -> tuple[Score, Any]:
         """A likelihood ratio, and the model behind it."""

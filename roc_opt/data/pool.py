@@ -25,7 +25,10 @@ class Pool:
         """A group's case is drawn from those of its rows that are `among` the wanted ones."""
         family = data.groups
         if family is None:
-            used, family = np.flatnonzero(data.cases), np.full(len(data.cases), -1)
+            family = np.full(len(data.cases), -1)
+            if len(data.source.used) == 1:  # In one column, copies cannot be told from ties.
+                return cls(data, data.cases, family)
+            used = np.flatnonzero(data.cases)
             pattern, copied = _copies(data if len(used) == len(family) else data.take(used))
             family[used[copied]] = pattern[copied]
         rows = np.flatnonzero((family >= 0) & (data.cases > 0) & among)

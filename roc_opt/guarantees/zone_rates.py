@@ -124,7 +124,13 @@ def call_shares(
 
 def call_tallies(decisions: Indices, cases: Cases, training: bool) -> tuple[Tally, Tally] | None:
     """What intervals rest on, if these rows can have any."""
-    return None if training or cases.shortage else cases.tallies(decisions[:, None] == [1, -1, 0])
+    if training or cases.shortage:
+        return None
+    if cases.groups is None and np.array_equal(cases.weight, cases.count):
+        # Equal cases are a table of six counts, however many rows they take.
+        count = np.asarray(np.bincount(3 * cases.positive + decisions + 1, cases.count, 6), float)
+        cases, decisions = Cases(np.arange(6) >= 3, count, count), np.arange(6) % 3 - 1
+    return cases.tallies(decisions[:, None] == [1, -1, 0])
 
 
 @dataclass(frozen=True, repr=False)

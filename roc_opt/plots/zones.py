@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from roc_opt.curves.scores import ScoreCurve
 from roc_opt.guarantees.two_stage import ReferralCurve
-from roc_opt.guarantees.zone_rates import ZoneReport, describe_rates
+from roc_opt.guarantees.zone_rates import UNDECIDED, ZoneReport, describe_rates
 from roc_opt.plots.style import COLOURS, GREY, new_axes
 
 MOST_BINS = 50
@@ -27,11 +27,11 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
         heights, _ = np.histogram(np.clip(scores, edges[0], edges[-1]), edges, weights=share)
         ax.stairs(heights, edges, fill=True, alpha=0.55, color=colour, label=name)
     lower, upper = np.clip([zone.lower, zone.upper], edges[0], edges[-1])
-    label = f"undecided: {zone.lower:.3g} to {zone.upper:.3g}"
+    label = f"undecided:\n{zone.lower:.3g} to {zone.upper:.3g}"
     if zone.lower == zone.upper:
-        label = f"no zone: threshold {zone.upper:.3g}"
+        label = f"no zone:\ncut at {zone.upper:.3g}"
     ax.axvspan(lower, upper, 0, 0.7, facecolor=(GREY, 0.2), edgecolor=GREY, zorder=0.6, label=label)
-    table = report.to_frame().drop(["tpr", "tnr", "error"], errors="ignore")
+    table = report.to_frame().drop(["tpr", "tnr", "error", *UNDECIDED], errors="ignore")
     lines = []
     for name, row in zip(table.index, table.to_dict("records"), strict=True):
         span = f" [{row['low']:.3f}, {row['high']:.3f}]" if report.has_intervals else ""
