@@ -64,7 +64,7 @@ def simulate(model: ro.population.GaussianModel, rows: int, runs: int) -> dict[s
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--runs", type=int, default=50)
     runs = parser.parse_args().runs
     for name, model, rows in CASES:
         report([{"population": name, "rows": rows, **simulate(model, rows, runs)}])

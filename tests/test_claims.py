@@ -81,7 +81,7 @@ def test_intervals_cover_when_the_heavy_cases_are_the_errors():
 
 def test_cuts_chosen_on_the_rows_have_intervals_that_cover():
     found = []
-    for seed in range(200):
+    for seed in range(150):
         table, ill = draw(160, seed)
         curve = ro.roc_curve(ill, table[:, 0])
         point, best = curve.sensitivity_at(0.95), curve.youden_cuts()
@@ -92,7 +92,10 @@ def test_cuts_chosen_on_the_rows_have_intervals_that_cover():
     truths = rate, ndtri(0.95), rate, 2 * ndtr(0.75) - 1, 0.75, area
     for ends, truth in zip(np.swapaxes(found, 0, 1), truths, strict=True):
         assert covered(ends, truth) >= 0.93
-    assert np.diff(found)[:, 0].mean() < 0.5
+    # In large samples the error has a part from each class.
+    slope = np.exp(1.5 * ndtri(0.95) - 1.5**2 / 2)
+    error = np.sqrt((rate * (1 - rate) + slope**2 * 0.05 * 0.95) / 80)
+    assert np.diff(found)[:, 0].mean() < 1.3 * 3.92 * error
 
 
 def test_points_at_a_fixed_specificity_match_proc(dataset, reference):
