@@ -273,6 +273,11 @@ def test_training_rows_are_known_again(estimator, tmp_path):
         ro.compare_methods(estimator, estimator, table[:600], ill[:600], [0.1])
 
 
+def test_precomputed_scores_are_known_by_any_name():
+    rule = ro.NeymanPearsonClassifier(estimator="precomputed").fit(X[:, 0], y)
+    assert rule.evaluate(pd.DataFrame({"marker": X[:, 0]}), y).training
+
+
 @pytest.mark.parametrize("step", [3, 1, 0.3, 0.1, 0.03])
 def test_new_rows_of_a_coarse_table_keep_their_intervals(step):
     for rows in (30, 2000):

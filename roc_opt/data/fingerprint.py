@@ -73,6 +73,11 @@ class Fingerprint:
 
     def recognises(self, data: Dataset, header: Header, columns: Sequence[int]) -> bool:
         """Whether these are the training rows, or hold enough of them to flatter a rule."""
+        if header.absent(data.table, columns):
+            # A column of precomputed scores may go by any name.
+            return data.table.shape[1] == header.width and self.recognises(
+                data, Header(header.width), columns
+            )
         keys, cases = _keys(data, header, columns)
         if {self.in_order, self.in_any_order} & set(_checksums(keys, cases)):
             return True
@@ -107,7 +112,8 @@ def _cells(table: Table) -> NDArray[np.uint32]:
 def _column_bits(column: "pd.Series[Any]") -> NDArray[np.uint32]:
     if column.dtype.kind in "biuf":
         return _bits(column.to_numpy(float, na_value=np.nan))
-    codes, texts = pd.factorize(column.astype(str).str.strip().str.lower(), use_na_sentinel=False)
+    codes, texts = pd.factorize(column.astype(str), use_na_sentinel=False)
+    texts = texts.str.strip().str.lower()
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(float, na_value=np.nan)
     words = pd.util.hash_array(np.asarray(texts, object)).astype(np.uint32)
     return np.where(np.isnan(numbers), words, _bits(numbers))[codes]

@@ -30,7 +30,7 @@ from roc_opt.validation.cross_validation import VARIANCE_FACTOR, fit_clone, test
 NEGLIGIBLE_GAIN = 0.01
 REPLICATES = 2000
 # Refitting does not add to the doubt beyond the highest negative, so that starts smaller.
-SLOPE = 0.6
+SLOPE = 0.45
 
 
 @dataclass(frozen=True, eq=False, repr=False)
