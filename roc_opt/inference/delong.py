@@ -138,7 +138,7 @@ def compare_areas(
 
 def z_statistic(difference: float, variance: float) -> float:
     with np.errstate(divide="ignore"):
-        return float(difference / np.sqrt(variance)) if abs(difference) > 1e-14 else 0.0
+        return float(difference / np.sqrt(round(variance, 24))) if abs(difference) > 1e-14 else 0.0
 
 
 def normal_interval(
