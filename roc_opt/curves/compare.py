@@ -165,12 +165,14 @@ def compare_columns(
     )
     pairs = zip(columns[: len(alphas)], columns[len(alphas) :], strict=True)
     gains *= np.array([not np.array_equal(a, b) for a, b in pairs]) & (alphas < 1)
-    mean_gains = gains.mean(axis=1)
-    tails = [(1 - level) / 2, (1 + level) / 2]
-    low, high = np.quantile(np.column_stack([gains, mean_gains]), tails, axis=0)
+    gains = np.column_stack([gains, gains.mean(axis=1)])
     found = np.append(tpr_a - tpr_b, np.mean(tpr_a - tpr_b))
-    low, high = np.minimum(low, found), np.maximum(high, found)
-    against = min(np.count_nonzero(mean_gains <= 0), np.count_nonzero(mean_gains >= 0))
+    # Replicates that lean one way say that the sample leans that way from the truth.
+    lean = gains.mean(axis=0) - found
+    down, up = (gains - lean.clip(min=0)).clip(min=-1), (gains - lean.clip(max=0)).clip(max=1)
+    low = np.minimum(np.quantile(down, (1 - level) / 2, axis=0), found)
+    high = np.maximum(np.quantile(up, (1 + level) / 2, axis=0), found)
+    against = min(np.count_nonzero(down[:, -1] <= 0), np.count_nonzero(up[:, -1] >= 0))
     return TprComparison(
         alphas=alphas,
         tpr_a=tpr_a,
