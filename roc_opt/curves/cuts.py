@@ -1,4 +1,4 @@
-"""Cuts of a score that are chosen on its own rows, and how uncertain they are."""
+"""Points and stretches of a score's curve whose thresholds are chosen on its own rows."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -7,9 +7,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from roc_opt.arrays import Floats, Indices
+from roc_opt.curves.geometry import Stretch
 from roc_opt.display import percent
 from roc_opt.inference.bands import tube
 from roc_opt.inference.tally import Tally
+
+# So many points trace a curve closely enough for the interval of an area.
+MOST_POINTS = 5000
 
 
 class Cut(NamedTuple):
@@ -98,10 +102,21 @@ def rate_at(
     first = min(int(np.argmax(false.more(errors) >= fpr)), last)
     final = last - int(np.argmax(false.less(errors)[::-1] <= fpr))
     near = slice(max(min(first, final) - 1, 0), max(first, final) + 2)
-    # The widest of many discs is cautious already, so each imagines only half a negative.
-    false = replace(false[near], heavy=false.heavy / 2, heaviest=false.heaviest - false.heavy / 2)
-    low, high = tube(false, true[near], errors, fpr)
+    low, high = _tube(false[near], true[near], errors, fpr)
     return (float(low[0]), float(high[0])), np.array([first, final])
+
+
+def area_over(false: Tally, true: Tally, stretch: Stretch, level: float) -> tuple[float, float]:
+    """An interval for a partial area: the areas under the two edges of a tube."""
+    # The errors of points cancel a little in their mean, and more so over a longer stretch.
+    errors = float(ndtri((1 + level) / 2)) * (0.95 - 0.15 * stretch.width)
+    along = np.arcsin(np.sqrt(false.rate)) + np.arcsin(np.sqrt(true.rate))
+    steps = np.flatnonzero(np.diff(np.floor(along / np.pi * MOST_POINTS)))
+    points = np.union1d(steps, steps + 1)
+    fpr = stretch.low + stretch.width * np.linspace(0, 1, 401) ** 2
+    edges = _tube(false[points], true[points], errors, fpr)
+    low, high = (float(np.trapezoid(edge, fpr)) for edge in edges)
+    return low, min(high, stretch.width)
 
 
 def best_index(false: Tally, true: Tally, level: float) -> tuple[tuple[float, float], Indices]:
@@ -120,6 +135,12 @@ def best_index(false: Tally, true: Tally, level: float) -> tuple[tuple[float, fl
     )
     plausible = np.flatnonzero(gain[best] - gain <= errors * np.sqrt(variance))
     return (max(float(gain[best] - down), 0.0), min(float(gain[best] + up), 1.0)), plausible
+
+
+def _tube(false: Tally, true: Tally, errors: float, fpr: Floats) -> tuple[Floats, Floats]:
+    # The widest of many discs is cautious already, so each imagines only half a negative.
+    false = replace(false, heavy=false.heavy / 2, heaviest=false.heaviest - false.heavy / 2)
+    return tube(false, true, errors, fpr)
 
 
 def _ends(interval: tuple[float, float], level: float) -> str:

@@ -12,7 +12,7 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.counting import add_weights, count_rows
 from roc_opt.curves.cuts import Cut as Cut  # 0.1.0 pickled it from here.
-from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, best_index, rate_at
+from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, area_over, best_index, rate_at
 from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
@@ -21,14 +21,12 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.inputs import Label
 from roc_opt.errors import InputError
-from roc_opt.inference.areas import Area
+from roc_opt.inference.areas import Area, placements
 from roc_opt.inference.bands import Band, score_band
 from roc_opt.inference.bootstrap import Seed
 from roc_opt.inference.cases import Cases
 from roc_opt.inference.delong import AucComparison, compare_areas, normal_interval
 from roc_opt.inference.tally import Tally
-
-WHOLE = Stretch(0.0, 1.0)
 
 
 class ScoreCurve(RocCurve):
@@ -162,7 +160,7 @@ class ScoreCurve(RocCurve):
 
     def auc_variance(self) -> float:
         """DeLong's estimate of the variance of the AUC."""
-        return self._area(WHOLE).variance
+        return self._area().variance
 
     def auc_interval(self, level: float = 0.95, method: str = "beta") -> tuple[float, float]:
         """A confidence interval (low, high) for the AUC.
@@ -177,7 +175,7 @@ class ScoreCurve(RocCurve):
             that on the logit scale, with one imagined row of each class that wins half its pairs.
         """
         level = read_rate("level", level, closed=False)
-        method, area = read_choice("method", method, ("beta", "delong", "logit")), self._area(WHOLE)
+        method, area = read_choice("method", method, ("beta", "delong", "logit")), self._area()
         if method == "delong":
             return normal_interval(area.value, area.variance, level)
         return area.interval(level) if method == "beta" else area.on_logits(self._sizes(), level)
@@ -200,8 +198,12 @@ class ScoreCurve(RocCurve):
             The confidence level.
         """
         stretch, level = Stretch.read(min_fpr, max_fpr), read_rate("level", level, closed=False)
-        ends = self._area(stretch).interval(level)
-        low, high = (stretch.scaled(end * stretch.width, standardize) for end in ends)
+        if stretch.width == 1:
+            return self.auc_interval(level)
+        area, (least, most) = stretch.area(*self._line), area_over(*self._tallies(), stretch, level)
+        low, high = (
+            stretch.scaled(end, standardize) for end in (min(least, area), max(most, area))
+        )
         return low, high
 
     def compare_unpaired(
@@ -223,7 +225,7 @@ class ScoreCurve(RocCurve):
         level = read_rate("level", level, closed=False)
         method = read_choice("method", method, ("beta", "delong"))
         rows = sum(self._sizes()), sum(other._sizes())
-        return compare_areas(self._area(WHOLE), other._area(WHOLE), rows, level, method)
+        return compare_areas(self._area(), other._area(), rows, level, method)
 
     def band(
         self,
@@ -282,10 +284,10 @@ class ScoreCurve(RocCurve):
             self._tallied = cases.running_tallies(level, len(self.levels))
         return super()._tallies(rows)
 
-    def _area(self, stretch: Stretch) -> Area:
-        """The mean TPR over these FPRs."""
-        mean = stretch.area(self.fpr, self.tpr) / stretch.width
-        return Area.under(self.fpr, self.tpr, stretch, mean, *self._cases())
+    def _area(self) -> Area:
+        level, cases = self._cases()
+        won = np.where(cases.positive, -placements(self.fpr)[level], placements(self.tpr)[level])
+        return Area.of(self.auc(), cases, won)
 
     @cached_property
     def _line(self) -> tuple[Floats, Floats]:
