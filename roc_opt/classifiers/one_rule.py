@@ -23,8 +23,10 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.adapter import ClassifierScore, orientation
+from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
+from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import TINY
 
@@ -100,6 +102,11 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
     def predict(self, X: TableLike) -> NDArray[Any]:
         """The label of each row, in the values that y had; (rows,)."""
         return self.rule_.predict(X)
+
+    def score(self, X: TableLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose class ``predict`` gets right."""
+        right = self.rule_.labels.encode(y) == (self.rule_.margins(X) > 0)
+        return float(np.average(right, weights=sample_weight))  # type: ignore[arg-type]
 
     def decision_function(self, X: TableLike) -> Floats:
         """Above 0 for ``classes_[1]`` and below for ``classes_[0]``, whichever is positive."""
@@ -230,6 +237,8 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
 def printable(rule: ThresholdRule, data: Dataset) -> ThresholdRule:
     """The rule, with the digits that it needs to make the same calls on these rows in print."""
     score: Score = rule.score.linear or rule.score
+    if TableScore.of(score):
+        return printable_tables(rule, data.table, score(data.table))
     if isinstance(score, GivenScore):
         features = np.nan_to_num(np.asarray(data.table))
     elif isinstance(score, FormulaScore) and (score.linear or score.marker is not None):

@@ -18,13 +18,21 @@ from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScal
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.arguments import read_choice
+from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState
+from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
-from roc_opt.estimators.limits import Directions
+from roc_opt.estimators.additive.learning import learn_tables
+from roc_opt.estimators.limits import Directions, linear_region
+from roc_opt.estimators.tuning.ridge import ridge
+from roc_opt.estimators.tuning.rows import smooth_program
+from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
+from roc_opt.features.terms import Number
+from roc_opt.problems.weighted import weighted_goal
 from roc_opt.rules.adapter import (
     PROBE_ROWS,
     ClassifierScore,
@@ -35,6 +43,10 @@ from roc_opt.rules.adapter import (
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
 from roc_opt.rules.scores import RATIO, FormulaScore, Score
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.losses import Logistic
+from roc_opt_solvers.result import Result, Settings, Status
 
 # Quadratic terms are tried up to this many features, if the rarer class has this many rows a term.
 MOST_QUADRATIC_FEATURES, ROWS_A_TERM = 12, 10
@@ -51,6 +63,28 @@ class RuleClass:
     kernel: str
     monotone: Directions
 
+    def log_odds(self, data: Dataset, random_state: RandomState) -> Score:
+        kernel = read_choice("kernel", self.kernel, ("linear", *ADDITIVE_KERNELS))
+        data, start = independent_cases(data)[0], COLD
+        if kernel == "linear":
+            features, rows = Features.fit(data)
+            sample = Sample(features.transform(rows.values), data.positive, rows.weight)
+            region = linear_region(features, None, None, self.monotone)
+        else:
+            learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
+            features, region = learned.features, learned.region
+            sample, start = (
+                data.sample(features(data.table)),
+                Result(Status.FEASIBLE, learned.point),
+            )
+        goal = weighted_goal(sample, 0.5)
+        program = smooth_program(sample, goal, Logistic(), ridge(sample, [goal], 1.0), region)
+        point = solve_smooth(program, start, Settings()).point
+        assert point is not None
+        return score_on(
+            features, point[:-1].clip(program.region.lower, program.region.upper), point[-1]
+        )
+
 
 def is_named(estimator: Any) -> bool:
     return estimator is None or isinstance(estimator, str)
@@ -59,10 +93,15 @@ def is_named(estimator: Any) -> bool:
 def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:
     """The log-likelihood ratio from a named model or a probabilistic classifier, and that model."""
     prior = math.log(data.weight[data.positive].sum() / data.weight[~data.positive].sum())
+    if isinstance(estimator, RuleClass):
+        odds: Any = estimator.log_odds(data, random_state)
+        return replace(odds, intercept=odds.intercept - prior, scale=RATIO), None
     if is_named(estimator):
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
         features, rows = inputs_for(None, data)
         assert isinstance(features, Features)
+        if model is Isotonic:
+            features, rows = _marker_alone(features, rows)
         if not features.scaling.slope.any():
             raise InputError(
                 "Every column is constant on the rows that fit the score, so nothing tells the "
@@ -80,6 +119,16 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
     if not _decides_in_logits(fitted, score.inputs(take_rows(data.table, slice(PROBE_ROWS)))):
         score = replace(score, from_probabilities=True, formula=None)
     return replace(score, intercept=-prior, scale=RATIO), fitted
+
+
+def _marker_alone(features: Features, rows: Dataset) -> tuple[Features, Dataset]:
+    """Without its feature for blanks, which then count as the median."""
+    term, *others = features.encoding.terms
+    if others or not isinstance(term, Number):
+        return features, rows
+    encoding = replace(features.encoding, terms=(replace(term, flagged=False),))
+    scaling = Scaling(features.scaling.mean[:1], features.scaling.slope[:1])
+    return Features(encoding, scaling), replace(rows, table=np.asarray(rows.table)[:, :1])
 
 
 def _decides_in_logits(fitted: Any, probe: Table) -> bool:

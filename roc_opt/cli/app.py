@@ -24,12 +24,19 @@ Output = Annotated[Path, _option("FOLDER", "Where to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Names = list[str] | None
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV or TSV file with a header; may be .gz.")
+    Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Excel file with a header; may be .gz.")
 ]
 RuleFile = Annotated[Path, typer.Argument(metavar="RULE", help="A saved rule, a JSON file.")]
-LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the two classes.")]
+LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the classes.")]
+Positive = Annotated[Names, _option("A,B", "The positive labels, unless it is 1, yes, Y or true.")]
+Negative = Annotated[
+    Names, _option("A,B", "The negative labels. With both options, other rows are left out.")
+]
+Sheet = Annotated[
+    str | None, _option("NAME", "A workbook's sheet.  [default: the first that fits]")
+]
 Missing = Annotated[
-    Names, _option("TEXT", 'A cell that means "missing", such as "?". May be repeated.')
+    Names, _option("TEXT", "A cell that means blank; COLUMN=TEXT for one column. May be repeated.")
 ]
 Separator = Annotated[
     str | None, _option("CHAR", 'Between fields; "tab" for a tab.  [default: as in the header]')
@@ -50,13 +57,12 @@ def demo(output: Output = OUTPUT, overwrite: Overwrite = False) -> None:
     run_demo(output, overwrite)
 
 
-@app.command(short_help="Fit, test and save rules for your own CSV file.")
+@app.command(short_help="Fit, test and save rules for your own table.")
 def curve(
     file: File,
     label: LabelColumn,
-    positive: Annotated[
-        str | None, _option("VALUE", "The positive label, unless it is 1, yes or true.")
-    ] = None,
+    positive: Positive = None,
+    negative: Negative = None,
     columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
     drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
     categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
@@ -71,6 +77,9 @@ def curve(
     alphas: Annotated[
         Names, _option("A,B", "False-positive rates, such as 0.01,0.05.  [default: 25 from 0 to 1]")
     ] = None,
+    kernel: Annotated[
+        str, _option("NAME", "linear; additive, a curve for each column; or pairwise.")
+    ] = "linear",
     test_share: Annotated[float, _option("SHARE", "The share of the rows to hold out.")] = 0.3,
     solver: Annotated[str, _option("NAME", "A name from `roc-opt solvers`.")] = "auto",
     seed: Annotated[
@@ -81,21 +90,86 @@ def curve(
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
+    from roc_opt.cli.classes import Classes
     from roc_opt.cli.columns import Selection, select
     from roc_opt.cli.curve import Outputs, Study, run_curve
     from roc_opt.cli.notation import Notation
-    from roc_opt.cli.reading import read_cells
+    from roc_opt.cli.records import Layout
 
-    study = Study.read(methods, alphas, test_share, solver, seed)
+    study = Study.read(methods, alphas, test_share, solver, seed, kernel)
     notation = Notation.read(decimal, thousands, missing)
-    cells = read_cells(file, separator, encoding, skip_rows)
-    selection = Selection(label, positive, columns, drop, categorical, drop_incomplete)
-    data, notes = select(cells, selection, notation)
+    classes = Classes(label, positive, negative)
+    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
+    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
     run_curve(data, notes, study, Outputs.claim(file, output, study.printed_alphas, overwrite))
+
+
+@app.command(short_help="Fit a point score: a few items, whole points and a cut.")
+def points(
+    file: File,
+    label: LabelColumn,
+    positive: Positive = None,
+    negative: Negative = None,
+    specificity: Annotated[
+        float | None, _option("RATE", "Seek the most sensitivity at this.  [default: 0.9]")
+    ] = None,
+    sensitivity: Annotated[
+        float | None, _option("RATE", "Or seek the most specificity at this.")
+    ] = None,
+    max_items: Annotated[int, _option("N", "The most items on the card.")] = 5,
+    max_points: Annotated[int, _option("N", "The most points for one item.")] = 5,
+    item: Annotated[
+        Names, _option("ITEM", 'Choose only from these, such as "age >= 60". May be repeated.')
+    ] = None,
+    require: Annotated[Names, _option("ITEM", "An item or column that must be used.")] = None,
+    bar: Annotated[Names, _option("ITEM", "One that must not be used.")] = None,
+    raises: Annotated[Names, _option("ITEM", "One that may only raise the total.")] = None,
+    lowers: Annotated[Names, _option("ITEM", "One that may only lower the total.")] = None,
+    prevalence: Annotated[
+        float | None, _option("SHARE", "Of positives where it will be used; adds PPV and NPV.")
+    ] = None,
+    delta: Annotated[
+        float | None, _option("CHANCE", "Guarantee the stated rate, but for this chance.")
+    ] = None,
+    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
+    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
+    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
+    drop_incomplete: Annotated[
+        bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
+    ] = False,
+    missing: Missing = None,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
+    ] = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
+    output: Output = OUTPUT,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit a point score to your table, print its card and cross-validated rates, and save it."""
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.paths import claim, stem_of
+    from roc_opt.cli.points import CardOptions, run_points
+    from roc_opt.cli.records import Layout
+
+    limits = max_items, max_points, item, require, bar, raises, lowers
+    model = CardOptions(specificity, sensitivity, *limits, prevalence, delta, seed).estimator()
+    notation = Notation.read(decimal, thousands, missing)
+    classes = Classes(label, positive, negative)
+    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
+    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
+    run_points(data, notes, model, claim(output / f"{stem_of(file)}-card.json", overwrite))
 
 
 @app.command(short_help="Apply a saved rule to a new file.")
@@ -115,13 +189,17 @@ def predict(
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
 ) -> None:
     """Write the file again as CSV, with the columns score, decision and prediction added."""
     from roc_opt.cli.apply import NewRows, run_predict
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.records import Layout
 
     if output is not None and output.resolve() in (rule.resolve(), file.resolve()):
         raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
-    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
     run_predict(rows, output, overwrite, seed)
 
 
@@ -130,18 +208,25 @@ def evaluate(
     rule: RuleFile,
     file: File,
     label: LabelColumn,
+    positive: Positive = None,
+    negative: Negative = None,
     missing: Missing = None,
     separator: Separator = None,
     decimal: Decimal = None,
     thousands: Thousands = None,
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
 ) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
     from roc_opt.cli.apply import NewRows, run_evaluate
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.records import Layout
 
-    rows = NewRows.read(rule, file, (separator, encoding, skip_rows), (decimal, thousands, missing))
-    run_evaluate(rows, label)
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
+    run_evaluate(rows, Classes(label, positive, negative))
 
 
 @app.command()

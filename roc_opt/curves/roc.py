@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
+from roc_opt.curves.ratios import ratio_table
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.display import Tabular
@@ -20,7 +21,7 @@ from roc_opt.errors import InputError
 from roc_opt.inference.bands import Band, rules_band
 from roc_opt.inference.cases import Cases
 from roc_opt.inference.rates import Intervals, call_rates
-from roc_opt.inference.tally import Tally, ratio_interval
+from roc_opt.inference.tally import Tally
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -104,10 +105,8 @@ class RocCurve(Tabular):
             Which rows are positive.
         called : bool array of shape (rows, rules)
             Which rows each rule calls positive.
-        weight, counts : array of shape (rows,), optional
-            How much each row matters, and how many cases it stands for.
-        groups : array of shape (rows,), optional
-            Rows of one group, such as a patient, are not independent; intervals allow for that.
+        weight, counts, groups : array of shape (rows,), optional
+            How much each row matters, how many cases it stands for, and whose they are.
         name, grid, tpr_bound, training
             As for the constructor.
         """
@@ -254,16 +253,7 @@ class RocCurve(Tabular):
         level : float
             The level of their intervals, which are given if `has_intervals`.
         """
-        level = read_rate("level", level, closed=False)
-        table = self.to_frame(None)[[*self._labels, "fpr", "tpr"]]
-        table["lr_positive"] = table["tpr"] / table["fpr"]
-        table["lr_negative"] = (1 - table["tpr"]) / (1 - table["fpr"])
-        if self.has_intervals:
-            false, true = self._tallies()
-            pairs = {"lr_positive": (true, false), "lr_negative": (true.opposite, false.opposite)}
-            for name, pair in pairs.items():
-                table[f"{name}_low"], table[f"{name}_high"] = ratio_interval(*pair, level)
-        return table
+        return ratio_table(self, read_rate("level", level, closed=False))
 
     def predictive(self, prevalence: float | str | None = None) -> PredictiveCurve:
         """The PPV and NPV of each rule.
@@ -404,8 +394,6 @@ class RocCurve(Tabular):
             facts.append(
                 "weights worth {1:,.0f} positives and {0:,.0f} negatives".format(*self.sizes)
             )
-        if self.training:
-            facts.append("training rows (optimistic)")
-        if self.has_intervals:
-            facts.append("95% intervals")
+        facts += ["training rows (optimistic)"] * self.training
+        facts += ["95% intervals"] * self.has_intervals
         return f"{title}{f' ({self.name})' if self.name else ''}: {', '.join(facts)}"

@@ -20,10 +20,12 @@ from roc_opt.data.folds import folded_cases
 from roc_opt.data.inputs import RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.errors import InputError
+from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
 from roc_opt.estimators.training import Fit, Solved, Training, Wild
 from roc_opt.estimators.tuning.bandwidth import tune_gamma
+from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.kernels import Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
 from roc_opt.features.wild import Tamed
@@ -33,16 +35,19 @@ from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
 from roc_opt.problems.formulations import read_settings
 from roc_opt.rules.adapter import AsGiven, check_classifier, gets_table, reads_tables_itself
+from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import Score
+from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 
-KERNELS = ("linear", "rbf", "poly")
+KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
 SHARED_PARAMETERS = """
     penalty : "auto", Penalty or None
         ``"auto"`` tunes it by cross-validation inside the training rows. None is no penalty.
-    kernel : "linear", "rbf", "poly" or callable
-        The class of rules. A callable k(A, B) returns the Gram matrix.
+    kernel : "linear", "additive", "pairwise", "rbf", "poly" or callable
+        The class of rules. ``"additive"`` is a curve for each column, and ``"pairwise"`` adds a few
+        pairs of columns; both print as tables. A callable k(A, B) returns the Gram matrix.
     gamma : "auto" or float
         The bandwidth γ of ``"rbf"`` and ``"poly"``; ``"auto"`` tunes it.
     degree : int
@@ -77,7 +82,7 @@ SHARED_PARAMETERS = """
     rules_ : list of Rule
         One for each point of the grid, to print, save and apply.
     coef_, intercept_ : arrays of shapes (rules, features) and (rules,)
-        The linear rules in the user's own units; above 0 is positive.
+        The linear rules in the user's own units, or the entries of the tables; above 0 is positive.
     feature_names_ : list of str
         The features of ``coef_``: the columns, with categories as indicators.
     problems_, solutions_ : lists
@@ -88,6 +93,8 @@ SHARED_PARAMETERS = """
         The candidates of the tuning, and their held-out figures.
     train_curve_ : RocCurve
         The rates on the training rows, which are optimistic.
+    notes_ : list of str
+        What to know about the table: blanks, limits, codes, rare categories.
     classes_, pos_label_
         Both labels, and the positive one.
     """
@@ -243,6 +250,8 @@ class CurveEstimator(Estimator):
         with shared_workers(self.n_jobs):
             if gets_table(getattr(self, "estimator", None), data):
                 training = training.on(given, given(data.table))
+            elif self.kernel in ADDITIVE_KERNELS:
+                training = self._on_tables(training)
             else:
                 features, rows = Features.fit(data, self.standardize, not self._counts_errors())
                 training, encoded = self._on_features(training, features, rows), rows.values
@@ -250,7 +259,10 @@ class CurveEstimator(Estimator):
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
-            rules.append(rule.printable_for(encoded, values))
+            if isinstance(score, TableScore):
+                rules.append(printable_tables(rule, data.table, values))
+            else:
+                rules.append(rule.printable_for(encoded, values))
             calls.append(values > 0)
         self.train_curve_ = RocCurve.of_calls(
             data,
@@ -277,7 +289,9 @@ class CurveEstimator(Estimator):
         kernel = "own" if callable(self.kernel) else read_choice("kernel", self.kernel, KERNELS)
         if kernel not in ("rbf", "poly"):
             self._refuse_unused('without kernel="rbf" or "poly"', "gamma")
-        if kernel != "linear":
+        if kernel in ADDITIVE_KERNELS:
+            self._refuse_unused(f"on {kernel} rules", "bounds", "constraints", "standardize")
+        elif kernel != "linear":
             self._refuse_unused("on a kernel's features", "monotone", "bounds", "constraints")
         if kernel != "poly":
             self._refuse_unused('without kernel="poly"', "degree")
@@ -298,6 +312,12 @@ class CurveEstimator(Estimator):
             if reads_tables_itself(estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
+
+    def _on_tables(self, training: Training) -> Training:
+        how = str(self.kernel), self.monotone, self.random_state, training.settings
+        learned = learn_tables(training.data, *how)
+        self.feature_names_ = learned.features.encoding.names
+        return training.on_tables(learned)
 
     def _on_features(self, training: Training, features: Features, rows: Tamed) -> Training:
         self.feature_names_, encoded, weight = features.encoding.names, rows.values, rows.weight

@@ -17,6 +17,7 @@ from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
+from roc_opt.data.shapes import as_table
 from roc_opt.guarantees.bounds import Bounds
 
 if TYPE_CHECKING:
@@ -116,6 +117,12 @@ class Rule(ABC):
         """Each row's ``score``, ``decision`` and ``prediction``, with the index of a frame."""
         return self._calls_table(X, self.scores(X), self.decide(X), self.margins(X) > 0)
 
+    def notes(self, X: TableLike) -> list[str]:
+        """Counts of the blanks, detection limits and rare or unseen categories in these rows."""
+        from roc_opt.rules.notes import notes_on_new_rows
+
+        return notes_on_new_rows([self], as_table(X))
+
     def evaluate(
         self,
         X: TableLike,
@@ -151,6 +158,12 @@ class Rule(ABC):
     def to_sql(self) -> str:
         """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse."""
 
+    def explain(self, X: TableLike) -> pd.DataFrame:
+        """What each column or pair adds to each row's score, and last the intercept."""
+        from roc_opt.rules.explanation import explain
+
+        return explain(self, X)
+
     def save(self, path: str | PathLike[str]) -> None:
         """Write the rule as JSON, for ``load_rule``. The file is written whole or not at all."""
         from roc_opt.rules.json_format import save_rule
@@ -158,7 +171,7 @@ class Rule(ABC):
         save_rule(self, path)
 
     def plot(self, ax: Axes | None = None) -> Axes:
-        """Draw its cuts on a single marker, or else its terms; return the axes."""
+        """Draw its tables, its cuts on a single marker, or else its terms; return the axes."""
         from roc_opt.plots.rules import plot_rule
 
         return plot_rule(self, ax)

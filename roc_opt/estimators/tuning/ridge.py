@@ -48,7 +48,9 @@ class RidgeSearch:
         points, losses = np.array([path[0] for path in paths]), np.vstack([p[1] for p in paths])
         weight = np.concatenate([rows.sample.weight[test] for _, test in rows.folds])
         mean = weight @ losses / weight.sum()
-        return cls(points, mean, int(mean.argmin()))
+        # The prior of tables was set on all rows, so these folds would flatter a weaker one.
+        allowed = mean if training.start is None else mean[PRIORS >= USUAL_PRIOR]
+        return cls(points, mean, int(allowed.argmin()))
 
 
 def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
@@ -59,6 +61,8 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     # A path from a strong ridge would trap a non-convex loss at the constant rule.
     search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
+    if rows.settings.expired:  # The paths were cut short, and say nothing.
+        return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     penalties = [ridge(training.sample, goals, prior) for prior in PRIORS]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best
