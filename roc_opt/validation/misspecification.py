@@ -9,7 +9,7 @@ from scipy.special import ndtr, ndtri
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
-from roc_opt.curves.compare import TprComparison, compare_at_fpr
+from roc_opt.curves.compare import TprComparison, compare_columns
 from roc_opt.data.arguments import read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
@@ -21,6 +21,7 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.features.kernels import Kernel
+from roc_opt.inference.cases import Cases
 from roc_opt.parallel import run_tasks
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.cross_validation import VARIANCE_FACTOR, fit_clone, testing_folds
@@ -28,6 +29,9 @@ from roc_opt.validation.richer import advised_kernel, richer_kernels
 
 # An interval that ends below this gain in TPR leaves nothing to look for.
 NEGLIGIBLE_GAIN = 0.01
+REPLICATES = 2000
+# Refitting does not add to the doubt beyond the highest negative, so that starts smaller.
+SLOPE = 0.45
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +120,7 @@ def check_misspecification(
         The folds. No row may be tested twice.
     groups : array of shape (rows,), optional
         Rows of one group stay on the same side of every fold, and are resampled together.
+        Each class needs 5.
     sample_weight : array of shape (rows,), optional
         How much each row matters. Its scale changes nothing.
     counts : array of shape (rows,), optional
@@ -135,6 +140,7 @@ def check_misspecification(
     """
     alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
     data = Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=pos_label)
+    Cases.of(data).require_groups()
     data, folds = testing_folds(data, cv, random_state)
     tested = np.concatenate([test for _, test in folds])
     if np.bincount(tested).max() > 1:
@@ -153,18 +159,17 @@ def check_misspecification(
     constrained, cutoff, *others = np.concatenate(scores, axis=1)
 
     def against_cutoff(own: Floats, name: str) -> TprComparison:
-        comparison = compare_at_fpr(
-            data.positive[tested],
-            own,
-            cutoff,
+        comparison = compare_columns(
+            [*own.T, *cutoff.T],
+            Cases.of(data).take(tested),
             alphas,
-            data.weight[tested],
             np.repeat(np.arange(len(folds)), [len(test) for _, test in folds]),
             level,
-            groups=None if data.groups is None else data.groups[tested],
             names=(name, methods[1].method),
+            n_replicates=REPLICATES,
             random_state=seed,
             n_jobs=n_jobs,
+            slope=SLOPE,
         )
         return _widened(comparison)
 
