@@ -8,6 +8,8 @@ from .classifiers.point_score import PointScoreClassifier as PointScoreClassifie
 from .classifiers.two_stage import TwoStageClassifier as TwoStageClassifier
 from .curves.compare import TprComparison as TprComparison
 from .curves.compare import compare_at_fpr as compare_at_fpr
+from .curves.cuts import OperatingPoint as OperatingPoint
+from .curves.cuts import YoudenCuts as YoudenCuts
 from .curves.geometry import Mixture as Mixture
 from .curves.orders import OrderCheck as OrderCheck
 from .curves.orders import Violation as Violation

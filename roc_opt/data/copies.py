@@ -32,7 +32,7 @@ def independent_cases(data: Dataset, merge: bool = True) -> tuple[Dataset, Indic
     chosen = np.flatnonzero(data.cases)
     rows = data if len(chosen) == len(data.positive) else data.take(chosen)
     cases, weight = rows.cases, rows.weight
-    pattern, copied = _copies(rows) if merge else _all_distinct(rows)
+    pattern, copied = find_copies(rows) if merge else _all_distinct(rows)
     if data.counts is None and not copied.any():
         return rows, chosen
     first = np.zeros(len(cases), bool)
@@ -50,7 +50,7 @@ def _all_distinct(data: Dataset) -> tuple[Indices, Bools]:
     return np.arange(len(data.cases)), np.zeros(len(data.cases), bool)
 
 
-def _copies(data: Dataset) -> tuple[Indices, Bools]:
+def find_copies(data: Dataset) -> tuple[Indices, Bools]:
     """Each row's pattern, numbered from 0, and whether that pattern's cases are copies."""
     table, cases = data.source.header.select(data.table, data.source.used), data.cases
     frame = pd.DataFrame(table, copy=False)

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data.copies import _copies
+from roc_opt.data.copies import find_copies
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.holdout import mixed_seed
 from roc_opt.errors import InputError
@@ -29,7 +29,7 @@ class Pool:
             if len(data.source.used) == 1:  # In one column, copies cannot be told from ties.
                 return cls(data, data.cases, family)
             used = np.flatnonzero(data.cases)
-            pattern, copied = _copies(data if len(used) == len(family) else data.take(used))
+            pattern, copied = find_copies(data if len(used) == len(family) else data.take(used))
             family[used[copied]] = pattern[copied]
         rows = np.flatnonzero((family >= 0) & (data.cases > 0) & among)
         if not len(rows):

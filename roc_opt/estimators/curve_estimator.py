@@ -195,15 +195,18 @@ class CurveEstimator(Estimator):
         sample_weight: ArrayLike | None = None,
         *,
         counts: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
     ) -> RocCurve:
         """The FPR and TPR of each rule as it is, in the grid's order.
 
         Parameters
         ----------
-        X, y, sample_weight, counts
+        X, y, sample_weight, counts, groups
             Rows that took no part in the fit, in the form that ``fit`` takes.
         """
-        return self.evaluate_dataset(self._fitted_rules[0].read(X, y, sample_weight, counts=counts))
+        return self.evaluate_dataset(
+            self._fitted_rules[0].read(X, y, sample_weight, counts, groups)
+        )
 
     def evaluate_dataset(self, data: Dataset) -> RocCurve:
         called, grid = self.scores(data.table) > 0, self.train_curve_.grid
