@@ -241,8 +241,8 @@ def test_a_workbook_gives_the_sheet_with_the_label_or_the_one_named(read):
 def test_grades_are_categories_and_percentages_are_numbers(read):
     table = TABLE[["y"]].assign(kids=["0", "1", "3+"] * 8, rate=[f"{n / 2}%" for n in range(24)])
     features = read(text(table)).features
-    assert list(features) == ["kids=1", "kids=3+", "rate (%)"]
-    assert features["rate (%)"].tolist() == [n / 2 for n in range(24)]
+    assert list(features) == ["kids=1", "kids=3+", "rate"]
+    assert features["rate"].tolist() == [n / 2 for n in range(24)]
 
 
 def test_an_identifier_is_kept_on_request(read):

@@ -72,6 +72,14 @@ class Wishes:
                 raise InputError(f"{title} is barred, and so cannot be required or have a sign.")
             if key not in at_hand and self.column_of(key) not in self.offered:
                 raise InputError(f"A sign for {title} would have no effect: it is not in items.")
+            if key in self.required and isinstance(key, str):
+                item = self.stated[key]
+                met = item.encode(source.header.columns(source.table, [item.column]))
+                if met.all() or not met.any():
+                    raise InputError(
+                        f"{title} is required, but {'every' if met.any() else 'no'} row meets it, "
+                        "so nothing shows what points it deserves. Check its value and units."
+                    )
             if key in self.signs and key in source.levels:
                 raise InputError(
                     f"{title} holds categories, which have no order. Give the sign of an item, "

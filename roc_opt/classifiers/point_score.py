@@ -2,13 +2,15 @@
 
 import math
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from roc_opt.algorithms.discrete.points.smoothing import aimed_fpr, smoothed_card
-from roc_opt.arrays import Indices
+from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.candidates import Candidates, Entries, Signs, Wishes
+from roc_opt.classifiers.card_cut import allowed_leniency, leniency, needs_folds
 from roc_opt.classifiers.neyman_pearson import NeymanPearsonClassifier
 from roc_opt.classifiers.one_rule import OneRuleClassifier, RuleReport
 from roc_opt.curves.roc import RocCurve
@@ -84,7 +86,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
 
     method = "point score"
     estimator = None
-    _side = 1
+    _side, _sets_cut = 1, True
 
     def __init__(
         self,
@@ -201,7 +203,37 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         encoding = Encoding(header, tuple(items))
         weights = data.weight * ~data.positive, data.weight * data.positive
         cut = Patterns.of(encoding(data.table) > 0, *weights).best_cut(coef, aim)
-        return LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS), cut + 0.5
+        score = LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS)
+        if self.search == "quick" and self._sets_cut and needs_folds(cases.sizes[0], len(points)):
+            cut = self._stricter(cut, score(rows.table), rows, wishes, alpha, rng)
+        return score, cut + 0.5
+
+    def _stricter(
+        self,
+        cut: int,
+        totals: Floats,
+        cases: Dataset,
+        wishes: Wishes,
+        alpha: float,
+        rng: np.random.Generator,
+    ) -> int:
+        """The cut, raised as far as folds ask, but never so far that it finds no case."""
+
+        def totals_from(rows: Dataset) -> Floats:
+            offer = Candidates.of(rows, wishes, self.max_items, self.max_points)
+            aim = aimed_fpr(alpha, rows.sizes[0])
+            points = smoothed_card(
+                offer.items, offer.answers, rows, offer.limits, alpha, aim, rng, hasty=True
+            )
+            encoding = Encoding(rows.source.header, tuple(compress(offer.items, points)))
+            return encoding(cases.table) @ points[points != 0]
+
+        allowed = allowed_leniency(cases, alpha, totals_from, int(rng.integers(2**31)))
+        cuts = np.unique(totals[cases.positive & (totals > cut)])
+        if not len(cuts):
+            return cut
+        too_lenient = np.count_nonzero(leniency(cuts[:-1], totals, cases) > allowed)
+        return int(cuts[too_lenient]) - 1
 
     def _guaranteed(
         self, data: Dataset, alpha: float, delta: float, mirrored: bool
@@ -210,7 +242,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         held = max(int(data.cases @ (data.positive == mirrored)) // 2, least_rows(alpha, delta))
         level = (most_errors(held, alpha, delta) + 1) / (held + 1)
         options = self.get_params() | {"alpha": level, "delta": None, "guarantee": "fpr"}
-        inner = (_SwappedClasses if mirrored else PointScoreClassifier)(**options)
+        inner = (_SwappedClasses if mirrored else _ForGuarantee)(**options)
         outer = NeymanPearsonClassifier(
             alpha, delta, inner, guarantee=self.guarantee, random_state=self.random_state
         ).fit_dataset(data)
@@ -221,7 +253,13 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         return score, outer.threshold_
 
 
-class _SwappedClasses(PointScoreClassifier):
+class _ForGuarantee(PointScoreClassifier):
+    """Held-out cases will set the cut, so it needs no folds."""
+
+    _sets_cut = False
+
+
+class _SwappedClasses(_ForGuarantee):
     """For a guarantee on the FNR, which swaps the classes and then negates the score."""
 
     _side = -1

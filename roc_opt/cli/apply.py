@@ -11,7 +11,7 @@ from typer import echo
 
 from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import PERCENT, Notation
+from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim
 from roc_opt.cli.reading import UNNAMED, find_column, read_cells, short_lines
 from roc_opt.cli.records import Layout
@@ -28,8 +28,6 @@ from roc_opt.rules.notes import levels_of, notes_on_new_rows
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
-
-TRUTH = {"true": "1", "false": "0"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,12 +65,12 @@ class NewRows:
     def _column(self, j: int, cells: "pd.Series[Any]") -> "pd.Series[Any]":
         scores = [part.score for part in self.rule.parts.values()]
         terms = [term for score in scores for term in score.column_terms if j in term.columns]
-        if self.rule.header.titles[j] == f"{cells.name}{PERCENT}":
-            cells = cells.rename(self.rule.header.titles[j])
+        notation, header = self.notation, self.rule.header
+        for reading in header.readings_of([header.titles[j]]).values():
+            notation = notation.following(reading, str(cells.name))
         if any(levels_of(term, j) for term in terms):
-            return self.notation.plain(cells, numeric=False)
-        cells = cells.str.casefold().map(TRUTH).fillna(cells)
-        entries = self.notation.plain(cells, numeric=True)
+            return notation.plain(cells, numeric=False)
+        entries = notation.plain(cells, numeric=True)
         column = column_at(entries.to_frame(), 0).present
         if column.not_numbers() and any(term.kind != "blankness" for term in terms):
             report_strays(column, self.findings, fits=False)
@@ -99,14 +97,13 @@ class NewRows:
         optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
         known, names = set(map(folded, present)), {}
         for j, title in enumerate(header.titles):
-            name = title if folded(title) in known else title.removesuffix(PERCENT)
-            if j in optional and folded(name) not in known:
+            if j in optional and folded(title) not in known:
                 self.findings.notes.append(
                     f"The file has no column {title!r}, so referred rows stay undecided."
                 )
             elif title in self.rule.columns:
                 with self.findings.noting_errors():
-                    names[j] = find_column(self.cells, "The rule", name)
+                    names[j] = find_column(self.cells, "The rule", title)
         return names
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import NOT_AVAILABLE, PERCENT, Notation, looks_numeric
+from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
 from roc_opt.cli.reading import UNNAMED, find_column, find_columns, read_cells, short_lines
 from roc_opt.cli.records import Layout
 from roc_opt.cli.strays import report_strays
@@ -18,6 +18,7 @@ from roc_opt.data.columns import Column, column_at, columns_of
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
+from roc_opt.data.readings import Reading
 from roc_opt.errors import IdentifierError, InputError, TextInNumbersError, UnusableColumnError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import by_class, left_out_note, table_notes
@@ -48,6 +49,7 @@ def select(
         findings.problems = [str(error), *findings.problems]
         findings.stop_if_any()
     notation, whole = notation.shown_by(cells), cells.notna().all(axis=1)
+    notation = notation.with_percentages(cells[whole])
     y, positive = cells[label][whole], None
     with findings.noting_errors():
         notation.check_missing(cells)
@@ -69,7 +71,8 @@ def select(
     data = Dataset.read(table, y, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
-    return _ready(data, y, findings), findings.notes
+    readings = notation.readings(table, list(cells))
+    return _ready(data, y, readings, findings), findings.notes
 
 
 def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
@@ -102,7 +105,7 @@ def _features(
             elif name.startswith(UNNAMED) and not chosen:
                 findings.notes.append(_left_out(name, "has no name"))
             elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
-                table[name if entries.name in cells else str(entries.name)] = entries
+                table[name] = entries
     return pd.DataFrame(table, cells.index)
 
 
@@ -111,9 +114,6 @@ def _feature(
 ) -> "pd.Series[Any] | None":
     """The column as categories or as numbers; None if it is left out, or is a problem."""
     name = str(cells.name)
-    percent = [text.endswith("%") for text in cells.head(1000) if looks_numeric(text)]
-    if percent and all(percent) and "%" not in name:
-        cells = cells.rename(name + PERCENT)
     entries = notation.plain(cells)
     column = column_at(entries.to_frame(), 0)
     try:
@@ -191,8 +191,10 @@ def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset
     return replace(data.take(~lost), source=Source.whole(table[~lost]))
 
 
-def _ready(data: Dataset, y: "pd.Series[Any]", findings: Findings) -> Dataset:
-    """With its numbers as floats, or each fit would read their text again."""
+def _ready(
+    data: Dataset, y: "pd.Series[Any]", readings: tuple[Reading, ...], findings: Findings
+) -> Dataset:
+    """With its numbers as floats, or each fit would read their text again. Limits stay text."""
     source, labels = data.source, data.labels
     columns = source.header.columns(data.table, source.used)
     if any(isinstance(label, SeveralLabels) for label in labels.classes):
@@ -210,6 +212,6 @@ def _ready(data: Dataset, y: "pd.Series[Any]", findings: Findings) -> Dataset:
     )
     table = pd.DataFrame(data.table).copy()
     for j, column in columns.items():
-        if j not in source.levels and column.entries.dtype == object:
+        if j not in source.levels and column.entries.dtype == object and not column.at_limit.any():
             table[source.header.titles[j]] = column.numbers_or_nan()
-    return replace(data, table=table, source=Source.whole(table))
+    return replace(data, table=table, source=Source.whole(table, readings))

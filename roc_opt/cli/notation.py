@@ -10,13 +10,13 @@ import pandas as pd
 
 from roc_opt.data import patterns
 from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, shown, to_number
+from roc_opt.data.readings import Reading
 from roc_opt.errors import InputError
 
 # Among numbers these are missing values. Among text they are categories: "NA" may be Namibia.
 NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "null", "?"})
 MISSING_NUMBERS = NOT_AVAILABLE | {"n.a.", ".", "-", "--", "–", "—", "missing", "unknown"}
 MISSING_NUMBERS |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!", "#name?"}
-PERCENT = " (%)"
 # So many different numbers such as 1,5 show that a file has decimal commas.
 FEWEST_COMMAS = 10
 _GROUPED_BY_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
@@ -40,6 +40,8 @@ class Notation:
     thousands: str
     missing: frozenset[str]
     stated: bool
+    percent: frozenset[str] = frozenset()
+    """The columns in which "12%" is 12, beside those with a % in their names."""
 
     @classmethod
     def read(
@@ -51,7 +53,7 @@ class Notation:
             raise InputError(f'--decimal takes "." or ",", not {mark!r}.')
         if thousands and (len(thousands) > 1 or thousands.isalnum() or thousands == mark):
             raise InputError("--thousands takes one character, which is not the decimal mark.")
-        markers = frozenset(folded(text).replace(f"{PERCENT}=", "=") for text in missing or [])
+        markers = frozenset(folded(text) for text in missing or [])
         return cls(mark, thousands or "", markers, bool(decimal or thousands))
 
     def shown_by(self, cells: pd.DataFrame) -> "Notation":
@@ -68,6 +70,35 @@ class Notation:
             return replace(self, decimal=",", thousands=".", stated=True)
         return self
 
+    def with_percentages(self, cells: pd.DataFrame) -> "Notation":
+        """Knowing the columns whose numbers all end in a percent sign."""
+
+        def all_marked(column: "pd.Series[Any]") -> bool:
+            texts = self.plain(column.head(1000), numeric=False).dropna().unique()
+            return {text.endswith("%") for text in texts if looks_numeric(text)} == {True}
+
+        return replace(self, percent=frozenset(str(n) for n in cells if all_marked(cells[n])))
+
+    def readings(self, table: pd.DataFrame, header: list[str]) -> tuple[Reading, ...]:
+        """What a rule must keep of this, for a table of some of the columns in a file's header."""
+        scopes, found = tuple(map(_scope, header)), []
+        for j, name in enumerate(map(str, table)):
+            own = {self._respelt(m) for m in self._markers(name) if not m.startswith(scopes)}
+            percent = name in self.percent and not isinstance(
+                table[name].dtype, pd.CategoricalDtype
+            )
+            if own or percent:
+                found.append(Reading(j, tuple(sorted(own)), percent))
+        return tuple(found)
+
+    def following(self, reading: Reading, name: str) -> "Notation":
+        """For a new file's column, which a rule reads in this way."""
+        missing = self.missing | {_scope(name) + folded(each) for each in reading.missing}
+        return replace(self, missing=missing, percent=frozenset([name] * reading.percent))
+
+    def _markers(self, name: str) -> set[str]:
+        return {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
+
     def check_missing(self, cells: pd.DataFrame) -> None:
         starts = tuple(_scope(name) for name in cells)
         for marker in sorted(self.missing):
@@ -81,7 +112,7 @@ class Notation:
         Unless told, it takes the column for numbers if most of its different values are.
         """
         name, (codes, distinct) = str(cells.name), pd.factorize(cells)
-        markers = {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
+        markers = self._markers(name)
         texts = [
             None if is_missing(text) or (markers and folded(text) in markers) else text
             for text in distinct
@@ -98,9 +129,9 @@ class Notation:
         return pd.Series(np.array([*texts, None], object)[codes], cells.index, object, cells.name)
 
     def _plain_numbers(self, name: str, texts: list[str]) -> list[str]:
-        """Without one currency's sign, or the percent sign of a column that is named so."""
+        """Without one currency's sign, or the percent sign of a column of percentages."""
         signs = set(_CURRENCIES) & set("".join(texts))
-        for sign in [*signs] * (len(signs) == 1) + ["%"] * ("%" in name):
+        for sign in [*signs] * (len(signs) == 1) + ["%"] * ("%" in name or name in self.percent):
             texts = [t.replace(sign, "").strip() if looks_numeric(t) else t for t in texts]
         if not self.stated:
             _refuse_points_as_thousands(name, texts)
@@ -139,7 +170,7 @@ class Notation:
 
 def _scope(name: object) -> str:
     """What comes before a value of --missing that is meant for this column alone."""
-    return f"{folded(name).removesuffix(PERCENT)}="
+    return f"{folded(name)}="
 
 
 def _unspaced(text: str) -> str:

@@ -3,8 +3,8 @@
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import looks_numeric
 from roc_opt.data import patterns
-from roc_opt.data.cells import listed
-from roc_opt.data.columns import Column
+from roc_opt.data.cells import folded, listed
+from roc_opt.data.columns import WRITE_THE_LIMIT, Column
 
 # More different texts than this are a way of writing, and making them blank would lose it.
 MOST_STRAYS = 5
@@ -21,6 +21,8 @@ def report_strays(column: Column, findings: Findings, fits: bool) -> None:
         advice = "Say what the comma marks, with --thousands , or --decimal ,"
     elif commas.any() and not plain.str.contains(".", regex=False).any():
         advice = "If the file has decimal commas, pass --decimal , and otherwise mend the cells."
+    elif patterns.matches(patterns.UNSTATED_LIMIT, [folded(text) for text in texts]).any():
+        advice = WRITE_THE_LIMIT
     elif len(texts) <= MOST_STRAYS and not any(map(looks_numeric, texts)) and len(plain) >= fits:
         options = [w for text in texts for w in ("--missing", f"{column.entries.name}={text}")]
         findings.problem(f"{fault} Mend such cells, or have them read as blank.", *options)

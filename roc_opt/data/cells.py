@@ -12,6 +12,7 @@ import pandas as pd
 BLANK_TEXTS = ("", "nan", "NaN", "<NA>")
 # What a laboratory writes before a value at the limit of its assay: <0.01, >=2000, *16.4.
 LIMIT_MARKS = "<>≤≥=* "
+TRUTH = {"true": 1.0, "false": 0.0}
 _LONGEST_SHOWN = 40
 _MOST_LISTED = 6
 
@@ -51,6 +52,17 @@ def to_number(value: Any) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def to_code(value: Any) -> float:
+    """As ``to_number``, with "TRUE" and "false" as the booleans that they spell."""
+    return TRUTH.get(folded(value), to_number(value))
+
+
+def limit_side(value: Any) -> int:
+    """−1 for "<0.5" and +1 for ">5"; 0 for what may equal its number, such as "<=0.5"."""
+    text = value.strip() if isinstance(value, str) else ""
+    return 0 if text[1:2] == "=" else {"<": -1, ">": 1}.get(text[:1], 0)
 
 
 def shown(value: Any) -> str:

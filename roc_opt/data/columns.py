@@ -12,7 +12,18 @@ from numpy.typing import NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data import identifiers, patterns
-from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, listed, shown, spelling, to_number
+from roc_opt.data.cells import (
+    LIMIT_MARKS,
+    TRUTH,
+    folded,
+    is_missing,
+    limit_side,
+    listed,
+    shown,
+    spelling,
+    to_code,
+    to_number,
+)
 from roc_opt.data.shapes import Table
 from roc_opt.errors import (
     CellTypeError,
@@ -29,6 +40,10 @@ _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64
 
 BLANK, UNSEEN = -1, -2
 
+WRITE_THE_LIMIT = (
+    "For a value past a detection limit, write the limit, as in <0.01 or >2000: a blank would "
+    "count as a usual value. Make a cell blank only if it was not measured."
+)
 _DECLARE = 'If they really are categories, convert the column with astype("category").'
 
 
@@ -52,7 +67,7 @@ class Column:
             return False
         texts = [folded(value) for value in self._values]
         if not np.isnan(self._parsed).any():
-            return self._holds_bands(texts)
+            return set(texts) <= TRUTH.keys() or self._holds_bands(texts)
         is_date = patterns.matches(patterns.DATE, texts)
         if self._is_mostly(is_date):
             raise self._dates_error(self._values[is_date.argmax()])
@@ -129,18 +144,32 @@ class Column:
         marked = [isinstance(v, str) and v.strip().startswith(tuple(LIMIT_MARKS)) for v in values]
         return np.array([*marked, False])[codes]
 
+    def sided_numbers(self) -> Floats:
+        """As ``numbers_or_nan``, with "<0.5" just below 0.5 and ">5" just above 5."""
+        numbers = self.numbers_or_nan()
+        if not self.at_limit.any():
+            return numbers
+        codes, values, _ = self._distinct
+        side = np.array([*map(limit_side, values), 0])[codes]
+        return np.where(side, np.nextafter(numbers, np.copysign(np.inf, side)), numbers)
+
     def not_numbers(self) -> list[Any]:
         """The different entries that spell no number."""
         return list(self._values[np.isnan(self._parsed)])
 
     def refuse_row_numbers(self) -> None:
-        """Refuse a column of numbers that identifies the rows; floats only if it is named so."""
+        """Refuse a column of numbers that identifies the rows.
+
+        Floats need such a name, or a blank, for which pandas turns whole numbers into floats.
+        """
         name, dtype = self.entries.name, self.entries.dtype
-        measured = dtype.kind in "bf" and not identifiers.has_identifier_name(name)
+        measured = dtype.kind in "bf" and not (
+            self.blank.any() or identifiers.has_identifier_name(name)
+        )
         if measured or isinstance(dtype, pd.Float64Dtype):
             return
-        if identifiers.numbers_identify(name, self.numbers()):
-            raise self._identifier_error(
+        if identifiers.numbers_identify(name, self.present.numbers()):
+            raise self.present._identifier_error(
                 'If it really is a measurement, convert the column with astype("Float64").'
             )
 
@@ -158,10 +187,10 @@ class Column:
     def _matches(self, levels: Sequence[str]) -> Indices:
         """The position of each distinct value in the levels, or UNSEEN."""
         known = {folded(level): position for position, level in enumerate(levels)}
-        # A file may write the code 2 as "2.0" or "02". NaN, for text, equals no key.
-        by_value = {to_number(level): position for position, level in enumerate(levels)}
+        # A file may write the code 2 as "2.0" or "02", and TRUE as 1. NaN, for text, equals no key.
+        by_value = {to_code(level): position for position, level in enumerate(levels)}
         return np.array(
-            [known.get(folded(v), by_value.get(to_number(v) + 0.0, UNSEEN)) for v in self._values],
+            [known.get(folded(v), by_value.get(to_code(v) + 0.0, UNSEEN)) for v in self._values],
             np.intp,
         )
 
@@ -217,6 +246,11 @@ class Column:
                 )
         numbers = np.array([to_number(value) for value in self._values], dtype=np.float64)
         odd = np.isnan(numbers)
+        # Among other numbers, "true" is a slip.
+        if np.isin(numbers[~odd], (0, 1)).all():
+            codes = np.array([to_code(value) for value in self._values], dtype=np.float64)
+            if not np.isnan(codes).any():
+                return codes
         texts = [folded(value).lstrip(LIMIT_MARKS) for value in self._values[odd]]
         if (grouped := patterns.matches(patterns.SURE_THOUSANDS, texts)).any():
             grouped |= patterns.matches(patterns.THOUSANDS_COMMA, texts)
@@ -288,6 +322,11 @@ class Column:
                 f"{self.title} holds {self._example(not_numbers[commas.argmax()])}, where the "
                 "comma may mark thousands or decimals. Write the numbers with a decimal point and "
                 "no thousands separator."
+            )
+        if (censored := patterns.matches(patterns.UNSTATED_LIMIT, texts)).any():
+            return TextInNumbersError(
+                f"{self.title} should be numbers but holds "
+                f"{self._example(not_numbers[censored.argmax()])}. {WRITE_THE_LIMIT}"
             )
         return TextInNumbersError(
             f"{self.title} should be numbers but holds {self._example(not_numbers[0])}. "

@@ -13,6 +13,7 @@ from roc_opt.data.header import Header
 from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_matrix, read_scores
+from roc_opt.data.readings import Reading
 from roc_opt.data.sample import Sample
 from roc_opt.data.segments import Segments, SegmentsLike
 from roc_opt.data.shapes import (
@@ -37,14 +38,15 @@ class Source:
 
     table: Table
     used: tuple[int, ...]
+    readings: tuple[Reading, ...] = ()
 
     @classmethod
-    def whole(cls, table: Table) -> "Source":
-        return cls(table, tuple(range(table.shape[1])))
+    def whole(cls, table: Table, readings: tuple[Reading, ...] = ()) -> "Source":
+        return cls(table, tuple(range(table.shape[1])), readings)
 
     @cached_property
     def header(self) -> Header:
-        return Header.of(self.table)
+        return replace(Header.of(self.table), readings=self.readings)
 
     @cached_property
     def levels(self) -> dict[int, list[str]]:
@@ -52,13 +54,10 @@ class Source:
         check_size(len(self.table), len(self.used))
         if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
             return {}
-        present = {
-            j: each.present for j, each in self.header.columns(self.table, self.used).items()
-        }
         levels = {}
-        for j, each in present.items():
-            if len(each.entries) and each.holds_categories():
-                levels[j] = each.levels()
+        for j, each in self.header.columns(self.table, self.used).items():
+            if len(each.present.entries) and each.present.holds_categories():
+                levels[j] = each.present.levels()
             elif self.header.names is not None:
                 each.refuse_row_numbers()
         return levels
@@ -167,7 +166,7 @@ class Dataset:
 
     def using(self, positions: list[int]) -> "Dataset":
         """These rows, for a fit that may use only some columns."""
-        return replace(self, source=Source(self.table, tuple(positions)))
+        return replace(self, source=Source(self.table, tuple(positions), self.source.readings))
 
     def mirrored(self) -> "Dataset":
         """The same rows with the other class as the positive one."""

@@ -10,6 +10,7 @@ import pandas as pd
 from roc_opt.data.cells import listed
 from roc_opt.data.columns import Column, column_at
 from roc_opt.data.inputs import TableLike
+from roc_opt.data.readings import Reading
 from roc_opt.data.shapes import Table, as_table
 from roc_opt.errors import InputError
 
@@ -20,8 +21,11 @@ class Header:
 
     width: int
     names: tuple[Hashable, ...] | None = None
+    readings: tuple[Reading, ...] = ()
 
     def __post_init__(self) -> None:
+        if not all(0 <= each.column < self.width for each in self.readings):
+            raise InputError(f"A reading is for none of the table's {self.width} columns.")
         if self.names is not None:
             if len(self.names) != self.width:
                 raise InputError(f"There are {len(self.names)} names for {self.width} columns.")
@@ -81,7 +85,16 @@ class Header:
     def columns(self, table: Table, positions: Sequence[int]) -> dict[int, Column]:
         """Those training columns, by their position in training."""
         found = self.find(table, positions)
-        return {j: column_at(table, now) for j, now in zip(positions, found, strict=True)}
+        columns = {j: column_at(table, now) for j, now in zip(positions, found, strict=True)}
+        return columns | {
+            read.column: read(columns[read.column])
+            for read in self.readings
+            if read.column in columns
+        }
+
+    def readings_of(self, titles: Sequence[str]) -> dict[str, Reading]:
+        by_title = {self.titles[each.column]: each for each in self.readings}
+        return {title: by_title[title] for title in titles if title in by_title}
 
 
 def _refuse_duplicates(names: Sequence[Hashable]) -> None:

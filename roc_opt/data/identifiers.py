@@ -8,17 +8,26 @@ import numpy as np
 from roc_opt.arrays import Floats, Indices
 
 _THINGS = (
-    "(patient|pat|pt|subject|subj|participant|person|sample|specimen|case|record|row|obs|serial"
-    "|sl|sr|s|study|accession|file|customer|cust|client|member|account|loan|application|control)"
+    "(patient|pat|pt|u?subject|u?subj|participant|person|sample|specimen|case|record|row|obs|serial"
+    "|sl|sr|study|accession|file|customer|cust|client|member|account|loan|application|control"
+    "|user|encounter|donor)"
 )
+_NUMBER = "(no|nr|nbr|num|number)"
 _NAME = re.compile(
-    rf"""(.*\ )?(id|uid|identifier|mrn|seqn)(\ .*)?  # patient_id, SK_ID_CURR
-    | {_THINGS}(id|no|nr|num|number)                 # PATIENTID
-    | {_THINGS}(\ \w+)?\ (no|nr|num|number|code|key) # Sample code number
+    rf"""(id|uid|identifier)(\ ({_NUMBER}|code|{_THINGS}))?  # ID, id_patient
+    | (.*\ )?(mrn|seqn|barcode|{_THINGS}\ ?(id|uid|identifier))(\ .*)?  # patient_id, USUBJID
+    | ({_THINGS}|hospital|nhs)\ ?{_NUMBER} | s\ ?no     # NHS number
+    | {_THINGS}(\ \w+)?\ ({_NUMBER}|code|key)           # Sample code number
     | patient|subject|participant|sample|specimen|case|record|row|obs|serial|rownames|nr
     """,
     re.VERBOSE,
 )
+# A measurement may have such a name too, as "LV ID" does, so its values must bear the name out.
+_DOUBTFUL_NAME = re.compile(r".+\ (id|uid|identifier)(\ .*)?|[cefiprs]id|no|pt|pat")
+# Nitric oxide and prothrombin time.
+_MEASUREMENTS = ("NO", "PT")
+# They do if there are more than so many, or if this share of them have equally many rows.
+MANY_VALUES, EVEN_SHARE = 60, 0.8
 FEWEST_VALUES = 10
 # A column with an identifier's name may give each subject up to this many rows.
 MOST_VISITS = 20
@@ -30,8 +39,15 @@ MOST_LEVELS = 1_000
 
 
 def has_identifier_name(name: Hashable) -> bool:
-    words = re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
-    return _NAME.fullmatch(" ".join(words)) is not None
+    """Whether the name is, or may be, that of an identifier."""
+    named = _NAME.fullmatch(_words(name)) or _DOUBTFUL_NAME.fullmatch(_words(name))
+    return named is not None and name not in _MEASUREMENTS
+
+
+def _words(name: Hashable) -> str:
+    return " ".join(
+        re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
+    )
 
 
 def texts_identify(name: Hashable, counts: Indices) -> bool:
@@ -40,9 +56,7 @@ def texts_identify(name: Hashable, counts: Indices) -> bool:
     nearly_unique = levels >= FEWEST_VALUES and levels > 0.9 * rows
     # Real categories, however many, have some common ones.
     thinly_spread = levels > max(60, rows / 5) and np.sort(counts)[-10:].sum() < rows / 5
-    return bool(
-        nearly_unique or thinly_spread or levels > MOST_LEVELS or _named(name, levels, rows)
-    )
+    return bool(nearly_unique or thinly_spread or levels > MOST_LEVELS or _named(name, counts))
 
 
 def numbers_identify(name: Hashable, numbers: Floats) -> bool:
@@ -60,8 +74,13 @@ def numbers_identify(name: Hashable, numbers: Floats) -> bool:
     near = np.searchsorted(values, values + reach, "right") - np.arange(1, len(values) + 1)
     expected, ties = near.sum() / (2 * NEIGHBOURS), (counts - 1).sum()
     untied = expected >= EXPECTED_TIES and ties <= expected / 10
-    return bool(untied or _named(name, len(values), len(numbers)))
+    return bool(untied or _named(name, counts))
 
 
-def _named(name: Hashable, values: int, rows: int) -> bool:
-    return values >= max(FEWEST_VALUES, rows / MOST_VISITS) and has_identifier_name(name)
+def _named(name: Hashable, counts: Indices) -> bool:
+    if len(counts) < max(FEWEST_VALUES, counts.sum() / MOST_VISITS) or not has_identifier_name(
+        name
+    ):
+        return False
+    even = np.bincount(counts).max() >= EVEN_SHARE * len(counts)
+    return bool(_NAME.fullmatch(_words(name)) or even or len(counts) > MANY_VALUES)

@@ -35,6 +35,13 @@ THOUSANDS_COMMA = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 # Commas mark thousands for certain if a decimal point follows, or if there are two.
 SURE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+|,\d{3})")
 CENSORED_NUMBER = re.compile(rf"([<>≤≥]=?|\*+)\s*-?{_DIGITS}")
+UNSTATED_LIMIT = re.compile(
+    r"""([<>≤≥]=?|below|above|under|over)\ ?[a-z][a-z.\ ]*   # <LOD, below range
+    | n\.?d\.? | [ul]?lo[dq] | b(dl|lq|ql|ld|lod|loq) | oor\ ?[<>]?
+    | (not?|non|un)[-\ ]?detect(ed|able)?
+    """,
+    re.VERBOSE,
+)
 ZERO_PADDED = re.compile(r"0\d+")
 
 

@@ -17,6 +17,7 @@ from roc_opt.features.tables import Lookup, TableTerm, look_up
 
 ADDITIVE_KERNELS = ("additive", "pairwise")
 BLOCK_ROWS, MEASURED_ROWS = 2**15, 5000
+SOLVER_NOISE = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,10 @@ class TableBasis:
             if sign:
                 values[:-1] = sign * np.maximum.accumulate(sign * values[:-1])
         return np.concatenate(tables)
+
+    def is_held_flat(self, coef: Floats) -> bool:
+        """Whether monotone curves have left nothing in any table but a solver's noise."""
+        return any(self.directions) and bool(np.abs(self.entries(coef)).max() < SOLVER_NOISE)
 
     def measured_on(self, encoding: Encoding, table: Table, weight: Floats) -> "TableBasis":
         """With its covariances, from evenly spaced rows if there are many."""

@@ -82,7 +82,7 @@ class Encoding:
     def is_identity(self, table: Table) -> bool:
         """Whether the table is an array of numbers, each column of which is its own feature."""
         numeric = isinstance(table, np.ndarray) and table.dtype.kind in "biuf"
-        return numeric and table.shape[1] == self._plain_width
+        return numeric and table.shape[1] == self._plain_width and not self.header.readings
 
     @cached_property
     def _plain_width(self) -> int | None:

@@ -31,7 +31,7 @@ def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
         groups = _groups(column, levels, data)
         items = [Membership(position, False, levels, members, True) for members in groups]
     else:
-        numbers = column.numbers_or_nan()[~blank]
+        numbers = column.sided_numbers()[~blank]
         # Both classes weigh the same, so that cuts also lie where a rare one does.
         share = data.weight / np.bincount(data.positive, data.weight)[data.positive.astype(int)]
         bands = int(np.clip(np.sqrt(min(data.sizes)), FEWEST_CUTS, MOST_CUTS))

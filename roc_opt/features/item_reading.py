@@ -7,7 +7,7 @@ from numbers import Integral
 
 import numpy as np
 
-from roc_opt.data.cells import listed, shown, to_number
+from roc_opt.data.cells import listed, shown, to_code
 from roc_opt.data.columns import column_from
 from roc_opt.data.dataset import Source
 from roc_opt.errors import InputError
@@ -52,7 +52,7 @@ def _item(source: Source, column: int, operator: str, value: str, blank: bool) -
     if value == "blank" and operator in "=≠" and value not in levels:
         return Blankness(column, operator == "=")
     if not levels:
-        number = {"true": 1.0, "false": 0.0}.get(value.lower(), to_number(value))
+        number = to_code(value)
         if not math.isfinite(number):
             raise InputError(f"Column {title} holds numbers, and {shown(value)} is none.")
         return Comparison(column, blank, operator, number)

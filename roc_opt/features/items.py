@@ -65,7 +65,7 @@ class Item(Term):
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Item):
-    """Such as "age ≥ 60"."""
+    """Such as "age ≥ 60". A cell "<60" is just below 60."""
 
     kind = "comparison"
     operator: str
@@ -95,7 +95,7 @@ class Comparison(Item):
         return replace(self, blank=blank, operator=OPERATORS[self.operator][2])
 
     def encode(self, columns: Mapping[int, Column]) -> Bools:
-        return self.on(columns[self.column].numbers_or_nan())[:, None]
+        return self.on(columns[self.column].sided_numbers())[:, None]
 
     def on(self, numbers: Floats) -> Bools:
         answers: Bools = OPERATORS[self.operator][0](numbers, self.value)
@@ -103,7 +103,7 @@ class Comparison(Item):
         return answers
 
     def _answer_sql(self, title: str) -> str:
-        condition = f"{sql.quantity(title)} {OPERATORS[self.operator][1]} {sql.number(self.value)}"
+        condition = f"{sql.side_of(title, self.value)} {OPERATORS[self.operator][1]} 0"
         return sql.call_where(condition, otherwise="0")
 
 
@@ -181,7 +181,7 @@ class Blankness(Item):
 def answers(items: Sequence[Item], columns: Mapping[int, Column]) -> Bools:
     """Each row's answers, (rows, items). A column of numbers is read once for all its cuts."""
     cut = {item.column for item in items if isinstance(item, Comparison)}
-    numbers = {j: columns[j].numbers_or_nan() for j in cut}
+    numbers = {j: columns[j].sided_numbers() for j in cut}
     found = [
         item.on(numbers[item.column])
         if isinstance(item, Comparison)

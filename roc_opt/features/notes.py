@@ -36,6 +36,8 @@ def table_notes(
                 f"{shown(data.source.header.titles[j])} ({data.cases @ column.blank:,.0f})"
             )
             telling += _telling_blanks(data.source.header.titles[j], column.blank, data)
+            blanks = Column(f"{column.title}, by its blanks,", column.entries)
+            notes += _on_giving_away(blanks, column.blank.astype(float), data, probe)
         if j in levels:
             notes += _on_categories(j, column, levels[j], data)
             score = _level_rates(column.positions_or_marks(levels[j]), data)

@@ -4,7 +4,8 @@ import math
 import sys
 from collections.abc import Mapping, Sequence
 
-from roc_opt.data.cells import BLANK_TEXTS, LIMIT_MARKS, folded, to_number
+from roc_opt.data.cells import BLANK_TEXTS, LIMIT_MARKS, TRUTH, folded, to_code, to_number
+from roc_opt.data.readings import Reading
 from roc_opt.errors import InputError
 
 # SQLite refuses an expression more than 1,000 operators deep.
@@ -22,7 +23,23 @@ def quantity(title: str) -> str:
     bare = f"LTRIM({_trimmed(title)}, {text(LIMIT_MARKS)})"
     grouped = f"{bare} LIKE '%_,___._%' OR {bare} LIKE '%_,___,___'"
     digits = f"REPLACE({bare}, CASE WHEN {grouped} THEN ',' ELSE '' END, '')"
-    return f"COALESCE({_plain(name(title))}, {_plain(digits)})"
+    return f"COALESCE({_plain(name(title))}, {_plain(digits)}, {_truth(title)})"
+
+
+def side_of(title: str, value: float) -> str:
+    """Negative below the value, 0 at it and positive above. A cell "<0.5" is below 0.5."""
+    cell = _trimmed(title)
+    marks = (
+        f"WHEN {cell} LIKE '_=%' THEN 0 WHEN {cell} LIKE '<%' THEN -1 WHEN {cell} LIKE '>%' THEN 1"
+    )
+    x, limit = quantity(title), number(value)
+    at = f"(CASE {marks} ELSE 0 END)"
+    return f"(CASE WHEN {x} = {limit} THEN {at} ELSE {x} - {limit} END)"
+
+
+def _truth(title: str) -> str:
+    cases = " ".join(f"WHEN {text(word)} THEN {value:g}" for word, value in TRUTH.items())
+    return f"(CASE LOWER({_trimmed(title)}) {cases} END)"
 
 
 def _plain(cell: str) -> str:
@@ -33,19 +50,43 @@ def _plain(cell: str) -> str:
 
 def by_category(title: str, values: Mapping[str, float], other: str = "NULL") -> str:
     """A value for each category, whatever its case and outer spaces. Codes match by value."""
-    codes = {to_number(level): value for level, value in values.items()}
+    codes = {to_code(level): value for level, value in values.items()}
     if len(codes) == len(values) and all(map(math.isfinite, codes)):
-        cell, keys = _plain(name(title)), {number(code): value for code, value in codes.items()}
+        cell = f"COALESCE({_plain(name(title))}, {_truth(title)})"
+        keys = {number(code): value for code, value in codes.items()}
     else:
         cell = f"LOWER({_trimmed(title)})"
         keys = {
             f"LOWER({text(each)})": v for level, v in values.items() for each in _spellings(level)
         }
+        for word, code in TRUTH.items():
+            for each in (word, f"{code:g}", str(code)) if code in codes else ():
+                keys.setdefault(f"LOWER({text(each)})", codes[code])
     cases = " ".join(f"WHEN {key} THEN {number(value)}" for key, value in keys.items())
     if other != "NULL":
         # SQLite reads the name of a column that it lacks as text, which is no new category.
         other = f"(CASE WHEN {_trimmed(title)} = {text(title.strip())} THEN NULL ELSE {other} END)"
     return f"(CASE {cell} {cases} ELSE {other} END)"
+
+
+def after_reading(expression: str, readings: Mapping[str, Reading]) -> str:
+    """The expression on these columns as their readings leave them."""
+    if not readings:
+        return expression
+    cells = ", ".join(f"{_read(title, each)} AS {name(title)}" for title, each in readings.items())
+    return f"(SELECT {expression} FROM (SELECT {cells}) AS cells)"
+
+
+def _read(title: str, reading: Reading) -> str:
+    cell = f"TRIM(REPLACE({_trimmed(title)}, '%', ''))" if reading.percent else name(title)
+    tests = [
+        f"LOWER({_trimmed(title)}) = LOWER({text(form)})"
+        for each in reading.missing
+        for form in _spellings(each)
+    ]
+    codes = filter(math.isfinite, map(to_number, reading.missing))
+    tests += [f"{_plain(cell)} = {number(code)}" for code in codes]
+    return f"(CASE WHEN {' OR '.join(tests)} THEN NULL ELSE {cell} END)" if tests else cell
 
 
 def unless_blank(title: str, value: str, blank: str) -> str:
@@ -86,7 +127,6 @@ def _quoted(value: str, mark: str) -> str:
 
 
 def _spellings(level: str) -> list[str]:
-    """SQLite lowers only ASCII, and stores booleans as 0 and 1."""
+    """SQLite lowers only ASCII."""
     forms = [level, folded(level), level.lower(), level.upper(), level.title()]
-    forms += {"True": ["1"], "False": ["0"]}.get(level, [])
     return list({form.encode().lower(): form for form in reversed(forms)}.values())

@@ -26,6 +26,10 @@ def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore
     if basis is None:
         return LinearScore(encoding, *scaling.to_user_units(coef, intercept))
     if isinstance(basis, TableBasis):
+        if basis.is_held_flat(coef):
+            # The cut was then set among the noise too, unless it lies clear of it.
+            clear = abs(intercept) > np.abs(basis.entries(coef)).sum()
+            coef, intercept = np.zeros_like(coef), float(np.sign(intercept) * clear)
         return TableScore(encoding, basis.entries(coef), float(intercept), basis.importance(coef))
     weights = basis.projection @ coef
     return KernelScore(encoding, scaling, basis.kernel, basis.landmarks, weights, float(intercept))

@@ -17,6 +17,7 @@ from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
+from roc_opt.data.readings import describe_readings
 from roc_opt.data.shapes import as_table
 from roc_opt.guarantees.bounds import Bounds
 
@@ -180,7 +181,10 @@ class Rule(ABC):
     def describe(self) -> str: ...
 
     def __repr__(self) -> str:
-        return self.describe() + (f"\n{self.bounds.claim()}" if self.bounds else "")
+        readings = describe_readings(self.header.readings_of(self.columns))
+        return "\n".join(
+            [self.describe(), *readings, *([self.bounds.claim()] if self.bounds else [])]
+        )
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

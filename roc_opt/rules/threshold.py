@@ -99,6 +99,9 @@ class ThresholdRule(Rule):
         return ZoneReport.of(decisions, data, *about).noting(notes)
 
     def to_sql(self) -> str:
+        return sql.after_reading(self._calls_sql(), self.header.readings_of(self.columns))
+
+    def _calls_sql(self) -> str:
         if cuts := MarkerCuts.of(self):
             return cuts.to_sql()
         score, lower, upper = self.score.to_sql(), *map(sql.number, (self.cuts[0], self.cuts[-1]))

@@ -62,14 +62,16 @@ class Merit:
         return merit
 
 
-def search_quickly(patterns: Patterns, limits: PointLimits, merit: Merit) -> Indices:
+def search_quickly(
+    patterns: Patterns, limits: PointLimits, merit: Merit, hasty: bool = False
+) -> Indices:
     """The points of a card that meets the limits; (items,).
 
     A third column of the patterns' shares, if there is one, gives the FPR that ``aim`` bounds.
     """
     search, broad = _Search(patterns, limits), Merit(0.0, min(3 * merit.high, 1.0))
     best, value = search.climb(search.fill({}, broad), merit)
-    for turn in range(RESTARTS):
+    for turn in range(0 if hasty else RESTARTS):
         dropped = search.rng.permutation(list(best))[: 2 + turn % 3].tolist()
         start = search.fill(_without(best, *dropped), broad if turn % 2 else merit, dropped)
         card, found = search.climb(start, merit)

@@ -26,7 +26,7 @@ MADE_UP_ROWS, BORROWED, NEARBY = 1500, 0.3, 0.15
 # The TPR is averaged over this many standard errors of the FPR on each side of α, or at least over
 # this share of α; and the TPR at the cut itself counts this much.
 WINDOW, LEAST_WINDOW, BONUS = 3.0, 0.25, 0.2
-# The cut aims this many standard errors below α.
+# The cut aims at least this many standard errors below α.
 ALLOWANCE = 1.25
 # The prior spread of a column's log-odds along its trend and along ever shorter waves.
 TREND, WAVES = 0.7, (0.15, 0.1, 0.07)
@@ -47,8 +47,12 @@ def smoothed_card(
     alpha: float,
     aim: float,
     rng: np.random.Generator,
+    hasty: bool = False,
 ) -> Indices:
-    """Each item's points. A card gains by having a cut whose training FPR is just below ``aim``."""
+    """Each item's points. A card gains by having a cut whose training FPR is just below ``aim``.
+
+    A hasty search never starts again, which is enough for a fold.
+    """
     positive, weight = rows.positive, rows.weight * sum(rows.sizes) / rows.weight.sum()
     trust = MODEL_CASES / (MODEL_CASES + min(rows.sizes))
     risk_of = _risk_model(_smooth_basis(items), answers, positive, weight)
@@ -63,7 +67,7 @@ def smoothed_card(
     error = math.sqrt(alpha * (1 - alpha) / rows.sizes[0])
     reach = min(max(WINDOW * error, LEAST_WINDOW * alpha), alpha, 1 - alpha)
     merit = Merit(alpha - reach, alpha + reach, aim, BONUS)
-    points = search_quickly(patterns, limits, merit)
+    points = search_quickly(patterns, limits, merit, hasty)
     return shortened(Patterns.of(answers, *counted[:2]), limits, points)
 
 

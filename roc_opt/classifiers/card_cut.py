@@ -1,0 +1,55 @@
+"""How strict a card's cut must be on a small table, as folds show it.
+
+There a search may find a card with no false positive in training that is still well above α on new
+cases. So strictness is measured on a scale that goes on past a training FPR of 0.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.folds import make_folds
+from roc_opt.errors import InputError
+
+FOLDS = 3
+# Folds are run on fewer negatives than this, or than the second if there are more items than that.
+FEW_NEGATIVES, FEW_FOR_THE_ITEMS = 200, 600
+# On the scale, all the positives together count as this many negatives.
+IMAGINED_NEGATIVES = 2.0
+
+
+def needs_folds(negatives: float, items: int) -> bool:
+    return negatives < np.clip(items, FEW_NEGATIVES, FEW_FOR_THE_ITEMS)
+
+
+def leniency(cuts: Floats, totals: Floats, rows: Dataset) -> Floats:
+    """For "positive from this total up": the FPR on these rows, with a little of the TPR."""
+    called, share = totals >= cuts[:, None], IMAGINED_NEGATIVES / rows.sizes[0]
+    fpr, tpr = (
+        np.average(called, 1, rows.weight * side) for side in (~rows.positive, rows.positive)
+    )
+    return np.asarray(fpr + share * tpr)
+
+
+def allowed_leniency(
+    cases: Dataset, alpha: float, totals_from: Callable[[Dataset], Floats], seed: int
+) -> float:
+    """The leniency at which cards from other rows call a share α of the negatives positive.
+
+    ``totals_from`` chooses a card on some rows, and gives the totals of all the cases.
+    """
+    needed, weights = [], []
+    for train, test in make_folds(FOLDS, cases.positive, cases.groups, seed):
+        rows, held = cases.take(train), test[~cases.positive[test]]
+        with suppress(InputError):  # No item may vary in so few rows.
+            totals = totals_from(rows)
+            needed += leniency(totals[held], totals[train], rows).tolist()
+            weights += cases.weight[held].tolist()
+    if not needed:
+        return np.inf
+    levels, place = np.unique(needed, return_inverse=True)
+    reached = np.bincount(place, weights).cumsum() / sum(weights)
+    return float(np.interp(alpha, np.r_[0, reached], np.r_[0, levels]))
