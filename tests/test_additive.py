@@ -312,3 +312,12 @@ def test_the_command_line_fits_and_applies_tables(tmp_path, monkeypatch):
     CliRunner().invoke(app, "predict ward-rule-0.1.json ward.csv --output calls.csv")
     rule = ro.load_rule("ward-rule-0.1.json")
     np.testing.assert_allclose(pd.read_csv("calls.csv")["score"], rule.scores(X), atol=1e-5)
+
+
+def test_curves_that_are_all_held_flat_are_exactly_flat():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    model = ro.ConstrainedROC([0.1, 1], kernel="additive", monotone={0: -1, 1: -1})
+    some, every = model.fit(X, X.sum(axis=1) > 0).rules_
+    assert "adds  " not in repr(some)
+    assert not some.scores(X).any()
+    assert (every.decide(X) > 0).all()

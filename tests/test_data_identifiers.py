@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import roc_opt as ro
+from roc_opt.data.dataset import Source
 from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.errors import IdentifierError
 
@@ -50,3 +51,30 @@ def test_sorted_whole_measurements_are_kept():
 )
 def test_these_names_are_no_identifiers(name):
     assert not has_identifier_name(name)
+
+
+def is_refused(name, values):
+    try:
+        return Source.whole(pd.DataFrame({name: values})).levels is None
+    except IdentifierError:
+        return True
+
+
+def test_markers_with_names_like_those_of_identifiers_are_kept():
+    rng = np.random.default_rng(0)
+    titres = rng.lognormal(6, 1, 240).astype(int)
+    names = ["ID50", "ID50 titer", "ID score", "Id1 expression", "ID-1", "sNr", "SNR", "NO", "PT"]
+    assert not [name for name in names if is_refused(name, titres)]
+    assert not is_refused("LV ID", rng.integers(35, 60, 240))
+
+
+def test_sparse_identifiers_are_known_by_their_names():
+    sparse = np.random.default_rng(0).choice(10**6, 120, replace=False)
+    names = ["PID", "RID", "eid", "USUBJID", "userid", "patient_nbr", "encounter_nbr", "barcode"]
+    names += ["hospital number", "NHS number", "No.", "Pt", "SK_ID_CURR", "tube id"]
+    for values in (sparse, sparse[:30].repeat(2)):
+        assert not [name for name in names if not is_refused(name, values)]
+
+
+def test_a_blank_does_not_hide_a_running_number():
+    assert is_refused("v", np.r_[np.nan, 1:100])

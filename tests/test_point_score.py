@@ -281,3 +281,34 @@ def test_the_command_prints_and_saves_the_card(tmp_path, capsys):
 def test_a_card_with_no_errors_has_no_spare_items():
     model = Card().fit(X, (X.age >= 60) & X.smoker)
     assert model.rule_.points.to_dict() == {"age ≥ 60": 1, "smoker = 1": 1}
+
+
+@pytest.mark.parametrize(("guarantee", "sizes"), [("fpr", (25, 20)), ("fnr", (150, 20))])
+def test_a_small_table_delivers_about_alpha(guarantee, sizes):
+    def draw(rng, sizes):
+        y = np.repeat([False, True], sizes)
+        return rng.normal(size=(len(y), 6)) + np.outer(y, [0.8, 0.8, 0.8, 0, 0, 0]), y
+
+    rates = []
+    for rng in map(np.random.default_rng, range(100, 125)):
+        card = Card(0.1, guarantee=guarantee).fit(*draw(rng, sizes))
+        new, y = draw(rng, (1000, 1000))
+        rates.append((card.predict(new) != y)[y == (guarantee == "fnr")].mean())
+    assert 0.05 < np.mean(rates) < 0.14
+
+
+@pytest.mark.parametrize(
+    ("item", "met"),
+    [("c < 0.5", [1, 0, 0, 0, 0, 0]), ("c > 5", [0, 0, 0, 0, 0, 1]), ("c = 5", [0, 0, 0, 1, 1, 0])],
+)
+def test_a_cell_at_a_limit_lies_on_its_side_of_a_cut(item, met):
+    cells = pd.DataFrame({"c": ["<0.5", "<=0.5", "0.5", "5", "≥5", " >5"]})
+    card = Card(items=[item]).fit(pd.concat([cells] * 20), met * 20).rule_
+    assert_array_equal(card.scores(cells), met)
+    assert_array_equal(by_sql(card.to_sql(), cells), card.decide(cells))
+
+
+@pytest.mark.parametrize(("item", "rows"), [("age > 100", "no"), ("age < 100", "every")])
+def test_a_required_item_must_vary(item, rows):
+    with pytest.raises(ro.InputError, match=f"{rows} row meets it"):
+        Card(required=[item]).fit(X, Y)

@@ -17,21 +17,21 @@ from roc_opt.errors import InputError
 FOLDS = 3
 # Folds are run on fewer negatives than this, or than the second if there are more items than that.
 FEW_NEGATIVES, FEW_FOR_THE_ITEMS = 200, 600
-# On the scale, all the positives together count as this many negatives.
-IMAGINED_NEGATIVES = 2.0
+# The share of the TPR in a cut's leniency.
+TPR_SHARE = 0.05
 
 
 def needs_folds(negatives: float, items: int) -> bool:
-    return negatives < np.clip(items, FEW_NEGATIVES, FEW_FOR_THE_ITEMS)
+    return negatives < max(FEW_NEGATIVES, min(items, FEW_FOR_THE_ITEMS))
 
 
 def leniency(cuts: Floats, totals: Floats, rows: Dataset) -> Floats:
     """For "positive from this total up": the FPR on these rows, with a little of the TPR."""
-    called, share = totals >= cuts[:, None], IMAGINED_NEGATIVES / rows.sizes[0]
+    called = totals >= cuts[:, None]
     fpr, tpr = (
         np.average(called, 1, rows.weight * side) for side in (~rows.positive, rows.positive)
     )
-    return np.asarray(fpr + share * tpr)
+    return np.asarray(fpr + TPR_SHARE * tpr)
 
 
 def allowed_leniency(
@@ -49,7 +49,7 @@ def allowed_leniency(
             needed += leniency(totals[held], totals[train], rows).tolist()
             weights += cases.weight[held].tolist()
     if not needed:
-        return np.inf
+        return 1 + TPR_SHARE
     levels, place = np.unique(needed, return_inverse=True)
     reached = np.bincount(place, weights).cumsum() / sum(weights)
     return float(np.interp(alpha, np.r_[0, reached], np.r_[0, levels]))

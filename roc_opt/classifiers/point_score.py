@@ -226,14 +226,14 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
                 offer.items, offer.answers, rows, offer.limits, alpha, aim, rng, hasty=True
             )
             encoding = Encoding(rows.source.header, tuple(compress(offer.items, points)))
-            return encoding(cases.table) @ points[points != 0]
+            return np.asarray(encoding(cases.table) @ points[points != 0])
 
         allowed = allowed_leniency(cases, alpha, totals_from, int(rng.integers(2**31)))
         cuts = np.unique(totals[cases.positive & (totals > cut)])
         if not len(cuts):
             return cut
-        too_lenient = np.count_nonzero(leniency(cuts[:-1], totals, cases) > allowed)
-        return int(cuts[too_lenient]) - 1
+        # A card has few cuts, so always rounding to the stricter would end well below α.
+        return int(cuts[np.abs(leniency(cuts, totals, cases) - allowed).argmin()]) - 1
 
     def _guaranteed(
         self, data: Dataset, alpha: float, delta: float, mirrored: bool

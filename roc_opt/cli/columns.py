@@ -71,7 +71,7 @@ def select(
     data = Dataset.read(table, y, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
-    readings = notation.readings(table, list(cells))
+    readings = notation.readings(table, list(cells.columns))
     return _ready(data, y, readings, findings), findings.notes
 
 
