@@ -312,3 +312,9 @@ def test_a_cell_at_a_limit_lies_on_its_side_of_a_cut(item, met):
 def test_a_required_item_must_vary(item, rows):
     with pytest.raises(ro.InputError, match=f"{rows} row meets it"):
         Card(required=[item]).fit(X, Y)
+
+
+def test_folds_do_not_raise_the_cut_between_classes_that_lie_apart():
+    y = np.arange(80) % 2 == 1
+    X = np.random.default_rng(0).normal(size=(80, 3)) + 12 * y[:, None]
+    assert_array_equal(Card(0.01).fit(X, y).predict(X), y)

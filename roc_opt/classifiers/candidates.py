@@ -21,6 +21,8 @@ Signs: TypeAlias = Mapping[Hashable, int] | None
 
 # Past this many items, the columns that tell least on their own are left out.
 MOST_OFFERED = 1_000
+# Up to so many categories, joining them by their labels adds little to a search's luck.
+FEW_LEVELS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +96,8 @@ class Candidates:
     items: list[Item]
     answers: Bools
     limits: PointLimits
+    follows_labels: bool
+    """Whether the labels chose among columns or many categories, so that a fold needs its own."""
 
     @classmethod
     def of(cls, data: Dataset, wishes: Wishes, max_items: int, max_points: int) -> "Candidates":
@@ -121,7 +125,9 @@ class Candidates:
             if (group[own] < 0).all():
                 group[own] = group.max() + 1
         limits = PointLimits(max_items, max_points, signs, group)
-        return cls(items, np.hstack([found[j][1] for j in kept]), limits)
+        many = any(len(data.source.levels.get(j, ())) > FEW_LEVELS for j in kept)
+        table = np.hstack([found[j][1] for j in kept])
+        return cls(items, table, limits, many or len(kept) < len(found))
 
 
 def _column_items(

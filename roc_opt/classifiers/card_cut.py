@@ -9,7 +9,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import make_folds
 from roc_opt.errors import InputError
@@ -35,7 +35,7 @@ def leniency(cuts: Floats, totals: Floats, rows: Dataset) -> Floats:
 
 
 def allowed_leniency(
-    cases: Dataset, alpha: float, totals_from: Callable[[Dataset], Floats], seed: int
+    cases: Dataset, alpha: float, totals_from: Callable[[Indices], Floats], seed: int
 ) -> float:
     """The leniency at which cards from other rows call a share α of the negatives positive.
 
@@ -45,11 +45,13 @@ def allowed_leniency(
     for train, test in make_folds(FOLDS, cases.positive, cases.groups, seed):
         rows, held = cases.take(train), test[~cases.positive[test]]
         with suppress(InputError):  # No item may vary in so few rows.
-            totals = totals_from(rows)
+            totals = totals_from(train)
             needed += leniency(totals[held], totals[train], rows).tolist()
             weights += cases.weight[held].tolist()
     if not needed:
         return 1 + TPR_SHARE
     levels, place = np.unique(needed, return_inverse=True)
     reached = np.bincount(place, weights).cumsum() / sum(weights)
-    return float(np.interp(alpha, np.r_[0, reached], np.r_[0, levels]))
+    # If no held-out negative beat the training ones, nothing speaks against finding every case.
+    strictest = TPR_SHARE if levels[0] > TPR_SHARE else 0.0
+    return float(np.interp(alpha, np.r_[0, reached], np.r_[strictest, levels]))

@@ -1,6 +1,7 @@
 """A bedside score: a few yes-or-no items, whole points and a cut."""
 
 import math
+from dataclasses import replace
 from functools import cached_property
 from itertools import compress
 
@@ -205,7 +206,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         cut = Patterns.of(encoding(data.table) > 0, *weights).best_cut(coef, aim)
         score = LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS)
         if self.search == "quick" and self._sets_cut and needs_folds(cases.sizes[0], len(points)):
-            cut = self._stricter(cut, score(rows.table), rows, wishes, alpha, rng)
+            cut = self._stricter(cut, score(rows.table), rows, offer, wishes, alpha, rng)
         return score, cut + 0.5
 
     def _stricter(
@@ -213,14 +214,17 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         cut: int,
         totals: Floats,
         cases: Dataset,
+        whole: Candidates,
         wishes: Wishes,
         alpha: float,
         rng: np.random.Generator,
     ) -> int:
         """The cut, raised as far as folds ask, but never so far that it finds no case."""
 
-        def totals_from(rows: Dataset) -> Floats:
-            offer = Candidates.of(rows, wishes, self.max_items, self.max_points)
+        def totals_from(train: Indices) -> Floats:
+            rows, offer = cases.take(train), replace(whole, answers=whole.answers[train])
+            if whole.follows_labels:
+                offer = Candidates.of(rows, wishes, self.max_items, self.max_points)
             aim = aimed_fpr(alpha, rows.sizes[0])
             points = smoothed_card(
                 offer.items, offer.answers, rows, offer.limits, alpha, aim, rng, hasty=True

@@ -23,6 +23,7 @@ MODEL_CASES = 400
 # A smaller sample gets this many made-up rows, in which this share of the cells is borrowed from
 # rows whose rank by risk is within about this share of all rows.
 MADE_UP_ROWS, BORROWED, NEARBY = 1500, 0.3, 0.15
+HASTY_ROWS = 400
 # The TPR is averaged over this many standard errors of the FPR on each side of α, or at least over
 # this share of α; and the TPR at the cut itself counts this much.
 WINDOW, LEAST_WINDOW, BONUS = 3.0, 0.25, 0.2
@@ -51,15 +52,15 @@ def smoothed_card(
 ) -> Indices:
     """Each item's points. A card gains by having a cut whose training FPR is just below ``aim``.
 
-    A hasty search never starts again, which is enough for a fold.
+    A hasty search tunes nothing, makes up fewer rows and never starts again: enough for a fold.
     """
     positive, weight = rows.positive, rows.weight * sum(rows.sizes) / rows.weight.sum()
     trust = MODEL_CASES / (MODEL_CASES + min(rows.sizes))
-    risk_of = _risk_model(_smooth_basis(items), answers, positive, weight)
+    risk_of = _risk_model(_smooth_basis(items), answers, positive, weight, 0 if hasty else TUNINGS)
     risk = risk_of(answers)
     smooth, smooth_weight = answers, weight
-    if len(answers) < MADE_UP_ROWS:
-        smooth, smooth_weight = _made_up(items, answers, weight, risk, rng)
+    if len(answers) < (size := HASTY_ROWS if hasty else MADE_UP_ROWS):
+        smooth, smooth_weight = _made_up(items, answers, weight, risk, size, rng)
         risk = risk_of(smooth)
     counted = np.array([~positive, positive, ~positive]) * weight * (1 - trust)
     modelled = np.array([1 - risk, risk, 0 * risk]) * smooth_weight * trust
@@ -93,12 +94,12 @@ def _smooth_basis(items: Sequence[Item]) -> Floats:
 
 
 def _risk_model(
-    basis: Floats, answers: Bools, positive: Bools, weight: Floats
+    basis: Floats, answers: Bools, positive: Bools, weight: Floats, tunings: int
 ) -> Callable[[Bools], Floats]:
     """Logistic regression, with a ridge for each feature from MacKay's fixed point."""
     features, spread = answers @ basis, np.ones(basis.shape[1])
     model = LogisticRegression(solver="newton-cholesky", tol=1e-3)
-    for _ in range(TUNINGS):
+    for _ in range(tunings):
         coef = model.fit(features * spread, positive, weight).coef_[0] * spread
         risk = expit(features @ coef + model.intercept_)
         curvature = weight * risk * (1 - risk)
@@ -111,10 +112,15 @@ def _risk_model(
 
 
 def _made_up(
-    items: Sequence[Item], answers: Bools, weight: Floats, risk: Floats, rng: np.random.Generator
+    items: Sequence[Item],
+    answers: Bools,
+    weight: Floats,
+    risk: Floats,
+    size: int,
+    rng: np.random.Generator,
 ) -> tuple[Bools, Floats]:
     """Copies of the rows, with some cells from others of like risk; and their weights."""
-    order, copies = np.argsort(risk, kind="stable"), math.ceil(MADE_UP_ROWS / len(risk))
+    order, copies = np.argsort(risk, kind="stable"), math.ceil(size / len(risk))
     column = np.unique([item.column for item in items], return_inverse=True)[1]
     rank, shape = np.tile(np.arange(len(risk)), copies), (copies * len(risk), column.max() + 1)
     step = rng.normal(0, NEARBY * len(risk), shape) * (rng.random(shape) < BORROWED)
