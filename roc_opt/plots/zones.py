@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 
 from roc_opt.curves.scores import ScoreCurve
 from roc_opt.guarantees.two_stage import ReferralCurve
-from roc_opt.guarantees.zone_rates import ZoneReport, describe_rates
+from roc_opt.guarantees.zone_rates import UNDECIDED, ZoneReport, describe_rates
 from roc_opt.plots.style import COLOURS, GREY, new_axes
 
 MOST_BINS = 50
@@ -27,16 +27,17 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
         heights, _ = np.histogram(np.clip(scores, edges[0], edges[-1]), edges, weights=share)
         ax.stairs(heights, edges, fill=True, alpha=0.55, color=colour, label=name)
     lower, upper = np.clip([zone.lower, zone.upper], edges[0], edges[-1])
-    label = f"undecided: {zone.lower:.3g} to {zone.upper:.3g}"
+    label = f"undecided:\n{zone.lower:.3g} to {zone.upper:.3g}"
     if zone.lower == zone.upper:
-        label = f"no zone: threshold {zone.upper:.3g}"
+        label = f"no zone:\ncut at {zone.upper:.3g}"
     ax.axvspan(lower, upper, 0, 0.7, facecolor=(GREY, 0.2), edgecolor=GREY, zorder=0.6, label=label)
-    table = report.to_frame().drop(["tpr", "tnr", "error"], errors="ignore")
-    lines = [
-        f"{name.upper() if len(name) == 3 else name} {value:.3f}{bound and f' ({bound})'}"
-        for name, value, bound in table.itertuples()
-    ]
-    ax.text(0.98, 0.98, "\n".join(lines), transform=ax.transAxes, ha="right", va="top", size=9)
+    table = report.to_frame().drop(["tpr", "tnr", "error", *UNDECIDED], errors="ignore")
+    lines = []
+    for name, row in zip(table.index, table.to_dict("records"), strict=True):
+        span = f" [{row['low']:.3f}, {row['high']:.3f}]" if report.has_intervals else ""
+        bound = row["bound"] and f" ({row['bound']})"
+        lines.append(f"{name.upper() if len(name) == 3 else name} {row['value']:.3f}{span}{bound}")
+    ax.text(0.98, 0.98, "\n".join(lines), transform=ax.transAxes, ha="right", va="top", size=8)
     ax.set(xlabel="Score", ylabel="Share of the class", ylim=(0, 1.5 * ax.get_ylim()[1]))
     ax.set_title(_caption(report.prevalence, report.rows), loc="right", size=8, c=GREY)
     ax.legend(loc="upper left", frameon=False, fontsize=9)
