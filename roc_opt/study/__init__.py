@@ -1,0 +1,1 @@
+"""A whole diagnostic study: markers, rules, a recommendation and its report."""

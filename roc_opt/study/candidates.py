@@ -1,0 +1,67 @@
+"""The kinds of rule that a study compares, and their fits to one set of training rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.classifiers.point_score import PointScoreClassifier
+from roc_opt.data.dataset import Dataset
+from roc_opt.errors import InputError
+from roc_opt.estimators.constrained import ConstrainedROC
+from roc_opt.estimators.cutoff import CutoffROC
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.study.aim import Aim
+from roc_opt.study.markers import best_marker
+
+MARKER, POINTS, LOGISTIC = "single marker", "point score", "logistic regression"
+KERNELS = {"linear rule": "linear", "additive rule": "additive", "pairwise rule": "pairwise"}
+KINDS = (MARKER, POINTS, LOGISTIC, *KERNELS)
+"""The simplest first."""
+
+
+def fit_rule(kind: str, data: Dataset, aim: Aim, seed: int) -> ThresholdRule:
+    if kind == POINTS:
+        guarantee = "fpr" if aim.side > 0 else "fnr"
+        card = PointScoreClassifier(aim.alpha, guarantee=guarantee, random_state=seed)
+        return card.fit_dataset(data).rule_
+    if kind == MARKER:
+        return aim.turned_back(best_marker(aim.facing(data), aim))
+    method = CutoffROC if kind == LOGISTIC else ConstrainedROC
+    kernel = KERNELS.get(kind, "linear")
+    estimator = method([aim.alpha], kernel=kernel, random_state=seed, verbose=False)
+    return aim.turned_back(estimator.fit_dataset(aim.facing(data)).rules_[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """A rule, and what it makes of each row of the study, whether it trained on it or not.
+
+    `margins` face the aim, are 0 at the cut, and have the training rows' spread as their unit, so
+    that folds can be pooled. A row is `stuck` in a tie too large for any nearby cut to reach.
+    """
+
+    rule: ThresholdRule
+    called: Bools
+    margins: Floats
+    stuck: Bools
+
+
+def fit_kinds(data: Dataset, train: Indices, aim: Aim, seed: int) -> dict[str, Fitted | str]:
+    """Each kind's fit, or the reason why these rows allow none."""
+    rows, fits = data.take(train), dict[str, Fitted | str]()
+    controls = train[~aim.facing(rows).positive]
+    for kind in KINDS:
+        try:
+            rule = fit_rule(kind, rows, aim, seed)
+        except InputError as error:
+            fits[kind] = str(error)
+            continue
+        raw = rule.margins(data.table)
+        margins, ordered = aim.side * raw, np.sort(aim.side * raw[controls])
+        tied = ordered.searchsorted(margins, "right") - ordered.searchsorted(margins)
+        reached = len(ordered) - ordered.searchsorted(margins) <= aim.window[1] * len(ordered)
+        stuck = (margins <= 0) & ~reached & (tied > max(1, aim.alpha * len(ordered) / 2))
+        spread = np.ptp(np.quantile(margins[train], [0.1, 0.9])) or np.ptp(margins[train]) or 1.0
+        fits[kind] = Fitted(rule, raw > 0, margins / spread, stuck)
+    return fits

@@ -1,0 +1,136 @@
+"""Each column alone: as a line of a table, and as a rule."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.arrays import Floats
+from roc_opt.curves.scores import ScoreCurve, score_curve
+from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.data.dataset import Dataset
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.terms import Number, Term
+from roc_opt.guarantees.bounds import Bounds
+from roc_opt.rules.scores import LinearScore
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.study.aim import LEVEL, Aim
+
+# AUC settles near-ties between markers, as a few rows decide the end of a curve.
+SHARE_OF_AUC = 0.25
+
+
+def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
+    """The cut on one column that does best on these rows, which face the aim."""
+    alphas = np.linspace(*aim.window, 5)
+
+    def merit(marker: tuple[Term, Floats, Floats]) -> float:
+        curve = score_curve(data, marker[2] @ marker[1])
+        return float(curve.tpr_at(alphas, interpolate=False).mean() + SHARE_OF_AUC * curve.auc())
+
+    term, coef, features = max(_markers(data), key=merit)
+    scores = features @ coef
+    # A cut that passes k of m controls passes about (k + ½) / m of new ones.
+    passed = max(aim.alpha - 0.5 / data.sizes[0], 0.0)
+    rule = ThresholdRule(
+        score=LinearScore(Encoding(data.source.header, (term,)), coef, 0.0),
+        threshold=threshold_at_fpr(scores, data.positive, data.weight, passed),
+        labels=data.labels,
+        bounds=Bounds(max_fpr=aim.alpha),
+        method="single marker",
+    )
+    return rule.printable_for(features, scores)
+
+
+def marker_table(data: Dataset, aim: Aim) -> pd.DataFrame:
+    """A row a column, from the rows in which it is a number; a blank category is a category."""
+    header, rows = data.source.header, {}
+    for term, coef, features in _markers(data):
+        if isinstance(term, Number):
+            present = ~header.columns(data.table, term.columns)[term.column].blank
+            row = _on_numbers(data.take(present), features[present, 0], aim)
+        else:
+            names = term.names(header.titles)
+            row = _on_categories(data, features @ coef, dict(zip(names, coef, strict=True)), aim)
+        rows[header.titles[term.column]] = row
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("marker")
+    ends = [f"{aim.sought}_low", f"{aim.sought}_high"]
+    order = ["rows", "direction", "auc", "auc_low", "auc_high", "cut", "positive_if"]
+    table = table.reindex(columns=[*order, aim.sought, *ends, aim.fixed])
+    return table.sort_values("auc", ascending=False, kind="stable")
+
+
+def _markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
+    """Each column's term, coefficients that make it a score, and its features."""
+    encoding = Encoding.of(data)
+    encoded = encoding(data.table)
+    for term, span in zip(encoding.terms, encoding.spans, strict=True):
+        features = encoded[:, span].copy()
+        if isinstance(term, Number):
+            sign = 1.0 if score_curve(data, features[:, 0]).auc() >= 0.5 else -1.0
+            yield term, np.r_[sign, np.zeros(features.shape[1] - 1)], features
+        elif features.size:
+            yield term, _share_above_baseline(features, data), features
+
+
+def _share_above_baseline(indicators: Floats, data: Dataset) -> Floats:
+    """Of positives in each category, which counts one more case of the usual kind."""
+    every = np.column_stack([1 - indicators.sum(axis=1), indicators])
+    usual = np.average(data.positive, weights=data.weight)
+    shares = ((data.weight * data.positive) @ every + usual) / (data.weight @ every + 1)
+    return np.asarray(shares[1:] - shares[0])
+
+
+def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
+    sign = 1 if score_curve(data, values).auc() >= 0.5 else -1
+    curve = score_curve(data, sign * values)
+    row, threshold = _at_cut(data, sign * values, aim)
+    called = sign * values > threshold
+    row |= {"direction": "higher" if sign > 0 else "lower", "positive_if": "no useful cut"}
+    if called.any() and not called.all():
+        cut = _short(sign * threshold, values)
+        row |= {"cut": cut, "positive_if": f"{'>' if sign > 0 else '<'} {cut:.15g}"}
+    if curve.has_intervals and np.bincount(data.positive).min() > 1:
+        row["auc_low"], row["auc_high"] = curve.auc_interval(LEVEL)
+        row[f"{aim.sought}_low"], row[f"{aim.sought}_high"] = _interval(curve, aim, row[aim.sought])
+    return row
+
+
+def _interval(curve: ScoreCurve, aim: Aim, at_cut: float) -> tuple[float, float]:
+    """Within a tie the curve is a line that no cut reaches, so this also holds the cut's rate."""
+    point = (curve.sensitivity_at if aim.side > 0 else curve.specificity_at)(aim.rate, LEVEL)
+    return min(point.interval[0], at_cut), point.interval[1]
+
+
+def _on_categories(
+    data: Dataset, scores: Floats, values: dict[str, float], aim: Aim
+) -> dict[str, Any]:
+    """The categories are put in order on these same rows, so there are no intervals."""
+    row, threshold = _at_cut(data, scores, aim)
+    baseline_called = threshold < 0
+    others = [name for name, value in values.items() if (value > threshold) != baseline_called]
+    text = "all but " * baseline_called + ", ".join(others) if others else "no useful cut"
+    return row | {"direction": "categories", "positive_if": text}
+
+
+def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], float]:
+    positive = aim.facing(data).positive
+    threshold = aim.side * threshold_at_fpr(aim.side * scores, positive, data.weight, aim.alpha)
+    right = (scores > threshold) == data.positive
+    specificity, sensitivity = (
+        float(np.average(right[rows], weights=data.weight[rows]))
+        for rows in (~data.positive, data.positive)
+    )
+    row = {"rows": len(scores), "auc": score_curve(data, scores).auc()}
+    return row | {"sensitivity": sensitivity, "specificity": specificity}, threshold
+
+
+def _short(cut: float, values: Floats) -> float:
+    """The cut with the fewest digits, from three up, that leave it between the same two values."""
+    below, above = (
+        values[values < cut].max(initial=-np.inf),
+        values[values > cut].min(initial=np.inf),
+    )
+    shorter = (float(f"{cut:.{digits}g}") for digits in range(3, 16))
+    return next((each for each in shorter if below < each < above), cut)

@@ -1,0 +1,115 @@
+"""What a study found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from html import escape
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.study import page, wording
+from roc_opt.study.aim import Aim
+from roc_opt.study.grey_zone import GreyZone
+
+
+@dataclass(frozen=True)
+class Design:
+    """The rows and the folds. `tested` counts the controls, then the cases."""
+
+    controls: int
+    cases: int
+    tested: tuple[int, int]
+    copies: int
+    groups: int | None
+    positive_label: str
+    folds: int
+    repeats: int
+    by_time: bool
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Study:
+    """What ``study`` found. Print it for a summary, and ``save`` it for the whole report.
+
+    Attributes
+    ----------
+    recommended : str or None
+        The kind of rule, as `models` names it; None if no kind did clearly better than chance.
+    rule : Rule or None
+        The rule of that kind, fitted to all rows.
+    accuracy : DataFrame
+        What to expect of it: sensitivity, specificity, AUC, likelihood ratios and, with a
+        prevalence, predictive values. Each has an ``estimate`` and a 95% ``low`` and ``high``.
+    counts : DataFrame
+        The 2 × 2 table of held-out calls, averaged over the repeats.
+    markers : DataFrame
+        Each column alone, on all rows: its direction, AUC and cut.
+    models, pairs, curves : DataFrame
+        Each kind of rule by cross-validation, its gain over each simpler kind, and its ROC curve.
+    stability : DataFrame or None
+        How each term of the rule fares in the folds.
+    grey_zone : object or None
+        With a prevalence: its ``sentence`` gives the zone, and its ``table`` the held-out rates.
+    planning : DataFrame
+        The controls and cases that a guarantee, or a given precision, needs.
+    notes : list of str
+        What to know about the table.
+    """
+
+    aim: Aim
+    design: Design
+    prevalence: float | None
+    notes: list[str]
+    recommended: str | None
+    rule: ThresholdRule | None
+    accuracy: pd.DataFrame
+    counts: pd.DataFrame
+    markers: pd.DataFrame
+    models: pd.DataFrame
+    pairs: pd.DataFrame
+    curves: pd.DataFrame
+    stability: pd.DataFrame | None
+    grey_zone: GreyZone | None
+    planning: pd.DataFrame
+
+    @property
+    def sensitivity(self) -> float:
+        """The share of cases found, with every choice made inside the folds."""
+        return float(self.accuracy["estimate"]["sensitivity"])
+
+    @property
+    def specificity(self) -> float:
+        """The share of controls cleared, likewise."""
+        return float(self.accuracy["estimate"]["specificity"])
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The 95% interval for the rate that was not fixed."""
+        low, high = (float(self.accuracy[end][self.aim.sought]) for end in ("low", "high"))
+        return low, high
+
+    @property
+    def recommendation(self) -> str:
+        """One plain sentence."""
+        return wording.recommendation(self)
+
+    def save(self, path: str | PathLike[str], title: str = "Diagnostic study") -> None:
+        """Write the report as one HTML page, and its tables and figures in a folder beside it.
+
+        Parameters
+        ----------
+        path : str or path
+            Such as "study.html". The CSV and SVG files then go in "study-files".
+        title : str
+            The page's heading.
+        """
+        page.save_report(self, Path(path), title)
+
+    def __repr__(self) -> str:
+        return wording.summary(self)
+
+    def _repr_html_(self) -> str:
+        return f'<pre style="white-space: pre-wrap">{escape(repr(self))}</pre>'

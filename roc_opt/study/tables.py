@@ -1,0 +1,140 @@
+"""A trial's figures, as tables."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from roc_opt.curves.roc import RocCurve
+from roc_opt.guarantees.umbrella import least_rows, most_errors
+from roc_opt.inference.tally import Tally
+from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.study.aim import LEVEL, Aim
+from roc_opt.study.merits import Merit
+from roc_opt.study.trial import Trial
+
+ENDS = ["estimate", "low", "high"]
+HALF_WIDTHS = (0.1, 0.05, 0.025)
+MOST_PLANNED = 2000
+CURVE_POINTS = 401
+
+Figure = tuple[float, float, float]
+
+
+def both_rates(curve: RocCurve) -> dict[str, Figure]:
+    """Those of a curve's one rule, each with its interval."""
+    fpr_low, fpr_high, tpr_low, tpr_high = (float(end[0]) for end in curve.intervals(LEVEL))
+    return {
+        "sensitivity": (float(curve.tpr[0]), tpr_low, tpr_high),
+        "specificity": (1 - float(curve.fpr[0]), 1 - fpr_high, 1 - fpr_low),
+    }
+
+
+def accuracy_table(trial: Trial, prevalence: float | None) -> pd.DataFrame:
+    """Of the whole procedure, in which each fold chose its own kind of rule."""
+    curve = trial.rates(None)
+    auc = Merit.of(trial.data, trial.tested(None), trial.aim).auc
+    rows = both_rates(curve) | {"auc": (auc.value, *auc.area.interval(LEVEL))}
+    tables = dict.fromkeys(("lr_positive", "lr_negative"), curve.likelihood_ratios(LEVEL))
+    if prevalence is not None:
+        tables |= dict.fromkeys(("ppv", "npv"), curve.predictive(prevalence).to_frame(LEVEL))
+    for name, table in tables.items():
+        rows[name] = tuple(table[[name, f"{name}_low", f"{name}_high"]].iloc[0])
+    return pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
+
+
+def count_table(accuracy: pd.DataFrame, controls: int, cases: int) -> pd.DataFrame:
+    rates = accuracy["estimate"]
+    found, cleared = round(cases * rates["sensitivity"]), round(controls * rates["specificity"])
+    counts = {"cases": [found, cases - found], "controls": [controls - cleared, cleared]}
+    return pd.DataFrame(counts, pd.Index(["positive", "negative"], name="call"))
+
+
+def model_table(trial: Trial) -> pd.DataFrame:
+    chosen, rows = np.concatenate(trial.choices), {}
+    for kind, merit in trial.merits.items():
+        figures = both_rates(trial.rates(kind))
+        for name, mean in {"auc": merit.auc, "matched": merit.matched}.items():
+            figures[name] = (mean.value, *mean.area.interval(LEVEL))
+        rows[kind] = {
+            name + end: value
+            for name, figure in figures.items()
+            for end, value in zip(("", "_low", "_high"), figure, strict=True)
+        } | {"chosen": float(np.mean(chosen == kind))}
+    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+
+
+def pair_table(trial: Trial) -> pd.DataFrame:
+    """What each kind gains over each simpler one, in the sought rate where the other is matched."""
+    rows = []
+    for simpler, richer in combinations(trial.merits, 2):
+        gain = trial.merits[richer].matched - trial.merits[simpler].matched
+        rows.append((richer, simpler, gain.value, *gain.interval, gain.error))
+    columns = ["model", "against", "gain", "low", "high", "standard_error"]
+    return pd.DataFrame(rows, columns=columns).set_index(["model", "against"])
+
+
+def curve_table(trial: Trial) -> pd.DataFrame:
+    """Each kind's sought rate along the fixed one, averaged over the repeats."""
+    errors = np.linspace(0, 1, CURVE_POINTS)
+    curves = {
+        kind: np.mean([curve.tpr_at(errors) for curve in merit.curves], axis=0)
+        for kind, merit in trial.merits.items()
+    }
+    return pd.DataFrame(curves, pd.Index((1 - errors).round(6), name=trial.aim.fixed))
+
+
+def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFrame:
+    """How the terms of the final rule, and any others, fare in the folds' rules of its kind."""
+
+    def effects(each: ThresholdRule) -> pd.DataFrame:
+        parts = each.explain(trial.data.table).drop(columns="intercept").reset_index(drop=True)
+        varying = parts.loc[:, parts.nunique() > 1]
+        # A pair is the same term in either order.
+        varying = varying.rename(columns=lambda name: " × ".join(sorted(name.split(" × "))))
+        return (varying - varying.mean()) / varying.std().sum()
+
+    final = effects(rule)
+    folds = [effects(fit.rule) for folds in trial.tested(kind) for fit, _ in folds]
+    shares = pd.DataFrame([each.std() for each in [final, *folds]]).fillna(0.0)
+    agrees = pd.DataFrame([(each * final).sum() > 0 for each in folds]).eq(True).mean()
+    table = pd.DataFrame(
+        {
+            "share": shares.iloc[0],
+            "share_low": shares.iloc[1:].min(),
+            "share_high": shares.iloc[1:].max(),
+            "used": (shares.iloc[1:] > 0).mean(),
+            "same_direction": agrees.reindex(final.columns),
+        }
+    )
+    return table.sort_values(["share", "used"], ascending=False).rename_axis("term")
+
+
+def planning_table(aim: Aim, sought: float, prevalence: float | None) -> pd.DataFrame:
+    """The sizes of a further study, which would test one fixed rule."""
+    bounded, other = ("controls", "cases")[:: aim.side]
+    delta, claim = 1 - LEVEL, f"Guarantee {aim}, with probability {LEVEL:.0%}"
+    # With the fewest rows the cut lies beyond them all, which costs much of the sought rate.
+    close = next(
+        n
+        for errors in range(MOST_PLANNED)
+        if (most_errors(n := least_rows(aim.alpha, delta, errors), aim.alpha, delta) + 1) / (n + 1)
+        >= aim.alpha / 2
+    )
+    rows = {
+        claim: (least_rows(aim.alpha, delta), bounded),
+        f"The same, with a cut whose {aim.fixed} averages {1 - aim.alpha / 2:.4g} or less": (
+            close,
+            bounded,
+        ),
+    }
+    sizes = np.arange(1, MOST_PLANNED + 1)
+    low, high = Tally.of_counts(sought * sizes, sizes).interval(LEVEL)
+    for half in HALF_WIDTHS:
+        needed = int(sizes[np.argmax(high - low <= 2 * half)])
+        rows[f"Measure a {aim.sought} of {sought:.2f} to within ±{half:g}"] = needed, other
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=["needed", "of"])
+    if prevalence is not None:
+        share = np.where(table["of"] == "cases", prevalence, 1 - prevalence)
+        table["people"] = np.ceil(table["needed"] / share).astype(int)
+    return table.rename_axis("goal")

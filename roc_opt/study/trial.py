@@ -1,0 +1,96 @@
+"""Nested cross-validation of every kind of rule, and of the choice between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.errors import InputError
+from roc_opt.parallel import run_tasks
+from roc_opt.study.aim import Aim
+from roc_opt.study.candidates import KINDS, MARKER, Fitted, fit_kinds
+from roc_opt.study.merits import Merit, Tested, preferred_kind
+from roc_opt.study.splits import Plan, Split
+from roc_opt.validation.cross_validation import CrossValidatedCurve
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """`fits` has, for each kind that could be fitted, one for each of the plan's training sets."""
+
+    data: Dataset
+    aim: Aim
+    plan: Plan
+    fits: dict[str, list[Fitted]]
+    failures: dict[str, str]
+
+    @classmethod
+    def run(
+        cls,
+        data: Dataset,
+        aim: Aim,
+        plan: Plan,
+        seed: int,
+        n_jobs: int | None,
+        verbose: bool | None,
+    ) -> "Trial":
+        tasks = [(data, train, aim, seed + k) for k, train in enumerate(plan.trainings)]
+        found = run_tasks(fit_kinds, tasks, n_jobs, "cross-validating", verbose)
+        failures = {
+            kind: why for each in found for kind, why in each.items() if isinstance(why, str)
+        }
+        if MARKER in failures:
+            raise InputError(f"A fold has too little to fit. {failures[MARKER]}")
+        fits = {
+            kind: [fit for each in found if isinstance(fit := each[kind], Fitted)]
+            for kind in KINDS
+            if kind not in failures
+        }
+        return cls(data, aim, plan, fits, failures)
+
+    @cached_property
+    def rows(self) -> Indices:
+        """Those that are tested: all, unless the split is by time."""
+        return np.sort(np.concatenate([each.outer.test for each in self.plan.repeats[0]]))
+
+    @cached_property
+    def merits(self) -> dict[str, Merit]:
+        return {kind: Merit.of(self.data, self.tested(kind), self.aim) for kind in self.fits}
+
+    @cached_property
+    def choices(self) -> list[list[str]]:
+        """The kind that each fold prefers, from its own training rows alone."""
+        return [[self._choose(each.inner) for each in rounds] for rounds in self.plan.repeats]
+
+    def _choose(self, splits: Sequence[Split]) -> str:
+        merits = {
+            kind: Merit.of(self.data, [[(fits[s.training], s.test) for s in splits]], self.aim)
+            for kind, fits in self.fits.items()
+        }
+        return preferred_kind(merits) or MARKER
+
+    def tested(self, kind: str | None) -> list[Tested]:
+        """The folds' rules of this kind; with None, of the kind that each fold chose."""
+        return [
+            [
+                (self.fits[kind or self.choices[r][k]][each.outer.training], each.outer.test)
+                for k, each in enumerate(rounds)
+            ]
+            for r, rounds in enumerate(self.plan.repeats)
+        ]
+
+    def rates(self, kind: str | None) -> CrossValidatedCurve:
+        """Of those rules, each at its own cut."""
+        folds = [fold for folds in self.tested(kind) for fold in folds]
+        return self.pooled([(fit.called[test, None], test) for fit, test in folds])
+
+    def pooled(self, calls: Sequence[tuple[Bools, Indices]]) -> CrossValidatedCurve:
+        """From each fold's calls, (test rows, rules), and its test rows."""
+        totals: Floats = np.zeros((len(self.data.positive), calls[0][0].shape[1]))
+        for called, test in calls:
+            totals[test] += called
+        chances = totals[self.rows] / len(self.plan.repeats)
+        return CrossValidatedCurve.of_calls(self.data.take(self.rows), chances)
