@@ -47,6 +47,81 @@ Encoding = Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")]
 SkipRows = Annotated[
     int, typer.Option(metavar="N", min=0, help="The number of lines above the header.")
 ]
+Columns = Annotated[Names, _option("A,B", "Use only these columns.")]
+Drop = Annotated[Names, _option("A,B", "Leave these columns out.")]
+Categorical = Annotated[Names, _option("A,B", "Read these columns as categories.")]
+DropIncomplete = Annotated[
+    bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
+]
+Prevalence = Annotated[
+    float | None, _option("SHARE", "Of positives where it will be used; adds PPV and NPV.")
+]
+FitSeed = Annotated[
+    int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
+]
+
+
+@app.command(short_help="Compare markers and rules, recommend one, and write a report.")
+def study(
+    file: File,
+    label: LabelColumn,
+    specificity: Annotated[
+        float | None, _option("RATE", "Seek the most sensitivity at this, such as 0.95.")
+    ] = None,
+    sensitivity: Annotated[
+        float | None, _option("RATE", "Or seek the most specificity at this.")
+    ] = None,
+    positive: Positive = None,
+    negative: Negative = None,
+    prevalence: Prevalence = None,
+    groups: Annotated[
+        str | None, _option("COLUMN", "Marks the rows that belong together, such as a patient's.")
+    ] = None,
+    time: Annotated[
+        str | None, _option("COLUMN", "Test only on rows that are later than the training rows.")
+    ] = None,
+    repeats: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="Of the folds.  [default: 1 to 5, by size]"),
+    ] = None,
+    columns: Columns = None,
+    drop: Drop = None,
+    categorical: Categorical = None,
+    drop_incomplete: DropIncomplete = False,
+    missing: Missing = None,
+    seed: FitSeed = 0,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    thousands: Thousands = None,
+    encoding: Encoding = "utf-8-sig",
+    skip_rows: SkipRows = 0,
+    sheet: Sheet = None,
+    output: Output = OUTPUT,
+    overwrite: Overwrite = False,
+) -> None:
+    """Compare each marker and six kinds of rule by cross-validation; save a report and a rule."""
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.records import Layout
+    from roc_opt.cli.study import StudyFiles, grouped, placing_columns, times_of
+    from roc_opt.study.aim import Aim
+    from roc_opt.study.run import study_dataset
+
+    aim = Aim.read(specificity, sensitivity, prefix="--")
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    notation = Notation.read(decimal, thousands, missing)
+    placing = placing_columns(file, layout, notation, label, groups=groups, time=time)
+    drop = [*(drop or ()), *(str(column.name) for column in placing.values())]
+    classes = Classes(label, positive, negative)
+    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
+    data, notes = select(file, layout, selection, notation)
+    data, times = grouped(data, placing), times_of(data, placing)
+    files = StudyFiles.claim(file, output, overwrite)
+    typer.echo("\n".join(notes))
+    found = study_dataset(data, notes, aim, prevalence, times, repeats, None, seed, verbose=True)
+    typer.echo("\n".join([*found.notes[len(notes) :], "", repr(found)]))
+    files.write(found)
 
 
 @app.command()
@@ -63,12 +138,10 @@ def curve(
     label: LabelColumn,
     positive: Positive = None,
     negative: Negative = None,
-    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
-    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
-    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
-    ] = False,
+    columns: Columns = None,
+    drop: Drop = None,
+    categorical: Categorical = None,
+    drop_incomplete: DropIncomplete = False,
     missing: Missing = None,
     methods: Annotated[
         Names,
@@ -130,22 +203,16 @@ def points(
     bar: Annotated[Names, _option("ITEM", "One that must not be used.")] = None,
     raises: Annotated[Names, _option("ITEM", "One that may only raise the total.")] = None,
     lowers: Annotated[Names, _option("ITEM", "One that may only lower the total.")] = None,
-    prevalence: Annotated[
-        float | None, _option("SHARE", "Of positives where it will be used; adds PPV and NPV.")
-    ] = None,
+    prevalence: Prevalence = None,
     delta: Annotated[
         float | None, _option("CHANCE", "Guarantee the stated rate, but for this chance.")
     ] = None,
-    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
-    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
-    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
-    drop_incomplete: Annotated[
-        bool, typer.Option("--drop-incomplete", help="Leave out rows with a missing value.")
-    ] = False,
+    columns: Columns = None,
+    drop: Drop = None,
+    categorical: Categorical = None,
+    drop_incomplete: DropIncomplete = False,
     missing: Missing = None,
-    seed: Annotated[
-        int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
-    ] = 0,
+    seed: FitSeed = 0,
     separator: Separator = None,
     decimal: Decimal = None,
     thousands: Thousands = None,

@@ -11,6 +11,8 @@ from roc_opt.arrays import Floats
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
     Result,
+    doubt_about_split,
+    held_out_areas,
     held_out_table,
     rules_in_print,
     save_figure,
@@ -111,9 +113,12 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     held_out = f"{held.sum():,} held-out rows ({test.positive.sum():,} positive)"
     echo(f"\nFitted on {(~held).sum():,} rows and tested on {held_out}:\n")
     echo(held_out_table(results, alphas))
+    shown = int(np.abs(np.subtract(alphas, PRINTED_ALPHA)).argmin())
+    echo(f"\n{held_out_areas(results, test, alphas[shown])}")
+    if doubt := doubt_about_split(results[0], test, alphas[shown]):
+        echo(f"\n{doubt}")
     rules = [fits[0].rules_[k] for k in fits[0].rules_near(alphas)]
     if study.kernel != "linear":
-        shown = int(np.abs(np.subtract(alphas, PRINTED_ALPHA)).argmin())
         echo(f"\nThe {study.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
     elif len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
         how = f" ({HOW_TO_CALL})" * (len(fits[0].feature_names_) > 1)

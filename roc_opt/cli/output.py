@@ -12,14 +12,19 @@ import pandas as pd
 
 from roc_opt.cli.spreadsheet import distinct_name
 from roc_opt.curves.roc import RocCurve
+from roc_opt.curves.scores import score_curve
+from roc_opt.data.dataset import Dataset
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.files import written_whole
+from roc_opt.guarantees.umbrella import least_rows
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
 from roc_opt.rules.printing import format_terms
 from roc_opt.rules.threshold import ThresholdRule
 
 # Longer rules are only saved.
 MOST_PRINTED_FEATURES = 15
+# Of the interval for a held-out TPR.
+WIDEST_TRUSTED = 0.2
 
 Result = tuple[CurveEstimator, RocCurve]
 """A fitted method, and its curve on held-out rows."""
@@ -37,6 +42,33 @@ def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
             )
             lines.append(f"{'' if k else f'{alpha:g}':<7} {fitted.method:<13}{fpr:<25}{tpr}")
     return indent("\n".join(lines), "  ")
+
+
+def held_out_areas(results: Sequence[Result], test: Dataset, alpha: float) -> str:
+    """A few rules span no whole curve, so this is the AUC of the score behind one of them."""
+    lines = [f"AUC of each method's score for alpha {alpha:g}, on the held-out rows:"]
+    for fitted, _ in results:
+        curve = score_curve(test, fitted.rules_[fitted.rules_near([alpha])[0]].scores(test.table))
+        lines.append(f"  {fitted.method:<13}{curve.auc():.3f}")
+        if min(test.sizes) > 1:
+            lines[-1] += " (95% interval {:.3f} to {:.3f})".format(*curve.auc_interval())
+    return "\n".join(lines)
+
+
+def doubt_about_split(result: Result, test: Dataset, alpha: float) -> str | None:
+    """Why another seed could give quite different rates, if it could."""
+    (fitted, curve), (negatives, positives) = result, test.sizes
+    ends, rule = curve.intervals(), fitted.rules_near([alpha])[0]
+    if (width := ends.tpr_high[rule] - ends.tpr_low[rule]) > WIDEST_TRUSTED:
+        reason = f"with {positives:,.0f} held-out positives, the TPR's interval is {width:.2f} wide"
+    elif 0 < alpha < 1 and negatives < least_rows(alpha, 0.05):
+        reason = f"{negatives:,.0f} held-out negatives cannot show an FPR of {alpha:g}"
+    else:
+        return None
+    return (
+        f"This split is too small to trust: {reason}.\n"
+        "`roc-opt study` tests on every row, by repeated cross-validation."
+    )
 
 
 def rules_in_print(rules: Sequence[ThresholdRule], alphas: Sequence[float]) -> str:

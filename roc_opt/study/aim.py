@@ -20,12 +20,15 @@ class Aim:
     rate: float
 
     @classmethod
-    def read(cls, specificity: float | None, sensitivity: float | None) -> "Aim":
+    def read(cls, specificity: float | None, sensitivity: float | None, prefix: str = "") -> "Aim":
         if (specificity is None) == (sensitivity is None):
-            raise InputError("Give either a specificity or a sensitivity to reach, such as 0.95.")
-        if sensitivity is None:
-            return cls("specificity", read_rate("specificity", specificity, closed=False))
-        return cls("sensitivity", read_rate("sensitivity", sensitivity, closed=False))
+            raise InputError(
+                f"Give either {prefix}specificity or {prefix}sensitivity, such as 0.95."
+            )
+        fixed, rate = (
+            ("specificity", specificity) if sensitivity is None else ("sensitivity", sensitivity)
+        )
+        return cls(fixed, read_rate(prefix + fixed, rate, closed=False))
 
     def __str__(self) -> str:
         return f"{percent(self.rate)} {self.fixed}"

@@ -22,18 +22,18 @@ STRONG = 10.0
 
 @dataclass(frozen=True, eq=False)
 class GreyZone:
-    """The zone on the final rule's score, and how such zones did on the folds' test rows."""
+    """The zone on the final rule's score, and how those of its kind did on the folds' test rows."""
 
     bounds: Bounds
     sentence: str
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, trial: Trial, rule: ThresholdRule, prevalence: float) -> "GreyZone":
+    def of(cls, trial: Trial, kind: str, rule: ThresholdRule, prevalence: float) -> "GreyZone":
         ppv = float(predictive_values(1 / STRONG, 1.0, prevalence)[0])
         npv = float(predictive_values(0.0, 1 - 1 / STRONG, prevalence)[1])
         bounds, calls = Bounds(min_ppv=ppv, min_npv=npv, prevalence=prevalence), []
-        for rounds, folds in zip(trial.plan.repeats, trial.tested(None), strict=True):
+        for rounds, folds in zip(trial.plan.repeats, trial.tested(kind), strict=True):
             for each, (fit, test) in zip(rounds, folds, strict=True):
                 train = trial.data.take(trial.plan.trainings[each.outer.training])
                 scores = fit.rule.scores(trial.data.take(test).table)

@@ -65,7 +65,7 @@ def study(
     time : array of shape (rows,), optional
         Numbers or dates. Rules are then tested only on rows later than those that fitted them.
     repeats : int, optional
-        How often the folds are drawn; by default from 6 for a small table to 1 for a large one.
+        How often the folds are drawn; by default from 5 for a small table to 1 for a large one.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     n_jobs : int, optional
@@ -118,7 +118,7 @@ def study_dataset(
         fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
-        zone = None if share is None else GreyZone.of(trial, rule, share)
+        zone = None if share is None else GreyZone.of(trial, kind, rule, share)
     accuracy, design = tables.accuracy_table(trial, share), _design(given, trial, origin)
     return Study(
         aim=aim,

@@ -15,7 +15,7 @@ from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import as_vector, check_length
 from roc_opt.errors import InputError
 
-FOLDS, PERIODS, MOST_REPEATS = 5, 6, 6
+FOLDS, PERIODS, MOST_REPEATS = 5, 6, 5
 # By default, rows × repeats stays near this, with each feature counted as some more rows.
 EFFORT, ROWS_A_FEATURE = 3000, 40
 

@@ -1,0 +1,138 @@
+"""A study's findings in sentences."""
+
+from __future__ import annotations
+
+from importlib.metadata import version
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+from roc_opt.display import percent
+from roc_opt.study.candidates import MARKER, POINTS
+from roc_opt.study.sheets import accuracy_sheet, marker_sheet, model_sheet
+
+if TYPE_CHECKING:
+    from roc_opt.study.result import Study
+
+WIDTH, MOST_NAMED, MOST_PRINTED_MARKERS = 100, 6, 10
+# An interval wider than this leaves the main question open.
+WIDE = 0.3
+
+
+def recommendation(study: Study) -> str:
+    if study.rule is None:
+        return (
+            f"No marker or panel is recommended: at {study.aim}, none did clearly better than "
+            "chance on rows that it had not seen."
+        )
+    names = study.rule.columns
+    on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
+    what = f"{on} alone" if study.recommended == MARKER else f"the {study.recommended} on {on}"
+    low, high = study.interval
+    rates = study.accuracy["estimate"]
+    return (
+        f"Use {what}, the simplest rule that is not clearly worse than the best: expect a "
+        f"{study.aim.sought} of {rates[study.aim.sought]:.0%} (95% interval {low:.0%} to "
+        f"{high:.0%}) at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
+    )
+
+
+def rows_used(study: Study) -> str:
+    design = study.design
+    groups = "" if design.groups is None else f", in {design.groups:,} groups"
+    text = (
+        f"The study used {design.cases + design.controls:,} rows{groups}: {design.cases:,} cases "
+        f"(label {design.positive_label}) and {design.controls:,} controls."
+    )
+    return text + f" The latest {sum(design.tested):,} that could were tested." * design.by_time
+
+
+def cautions(study: Study) -> list[str]:
+    aim, found = study.aim, []
+    bounded = ("controls", "cases")[aim.side < 0]
+    have, need = getattr(study.design, bounded), int(study.planning["needed"].iloc[0])
+    if have < need:
+        found.append(f"{have:,} {bounded} are too few to show {aim}: that takes at least {need:,}.")
+    if study.rule is None:
+        return found
+    if study.accuracy["high"][aim.fixed] < aim.rate:
+        found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
+    if study.interval[1] - study.interval[0] > WIDE:
+        found.append(f"The interval for the {aim.sought} is wide. Only more rows can narrow it.")
+    if (share := study.models["chosen"][str(study.recommended)]) < 0.5:
+        found.append(
+            f"The choice is a close one: only {share:.0%} of the folds chose the "
+            f"{study.recommended}, and the expected figures average over their choices."
+        )
+    return found
+
+
+def methods(study: Study) -> str:
+    design, aim = study.design, study.aim
+    if design.by_time:
+        folds = (
+            f"The rows were put in order of time, and each of the last {design.folds} periods "
+            "tested rules that had been fitted and chosen on earlier rows alone"
+        )
+        grouped = (
+            "Groups that had been seen earlier were not tested, and intervals allow for groups."
+        )
+    else:
+        times = f", repeated {design.repeats} times" * (design.repeats > 1)
+        folds = f"Accuracy was estimated by stratified, nested {design.folds}-fold cross-validation{times}"
+        grouped = "Each group stayed within one fold, and intervals allow for groups."
+    low, high = (percent(1 - end) for end in aim.window[::-1])
+    kinds = [
+        f"{'the best' if kind == MARKER else 'a' + 'n' * (kind[0] == 'a')} {kind}"
+        for kind in study.models.index
+    ]
+    sentences = [
+        rows_used(study),
+        f"We sought the highest {aim.sought} at {aim}, and compared, from the simplest up, "
+        f"{_joined(kinds)}.",
+        "The point score has up to five yes-or-no items. The logistic regression has a ridge "
+        f"penalty. The linear, additive and pairwise rules maximise a smoothed {aim.sought} under "
+        f"a constraint on {aim.fixed}, unless their logistic fit does as well on inner folds.",
+        f"{folds}. The treatment of blanks, the marker, the tuning, the cut and the kind of rule "
+        "were all chosen again within each fold's training rows.",
+        grouped * (design.groups is not None),
+        f"Kinds were compared by their mean held-out {aim.sought} over {aim.fixed} {low} to {high}. "
+        "Of those whose AUC exceeded 0.5 at the 5% level, with Bonferroni's correction, the "
+        "simplest within one standard error (or one percentage point) of the best was chosen, and "
+        "fitted to all rows.",
+        "Intervals are at 95%. They follow Clopper and Pearson for rates, DeLong's variance for "
+        "areas and their differences, and the MOVER-R method for ratios and predictive values. "
+        "Cross-validated ones have their variance doubled, as folds share training rows, and are "
+        "approximate.",
+        f"The software was roc-opt {version('roc-opt')}.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def rule_text(study: Study) -> str:
+    """A card is given without its table, whose rates are those of training rows."""
+    assert study.rule is not None
+    text = study.rule.describe()
+    return text.split("\n\nOn the training rows")[0] if study.recommended == POINTS else text
+
+
+def summary(study: Study) -> str:
+    markers = marker_sheet(study).head(MOST_PRINTED_MARKERS)
+    first = f", the first {len(markers)}" * (len(markers) < len(study.markers))
+    tables = {
+        f"Each marker alone{first} (cuts are set on these rows)": markers.drop(
+            columns=["Rows", "Points to a case"]
+        ),
+        "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
+        "With the kind of rule also chosen in the folds": accuracy_sheet(study.accuracy),
+    }
+    parts = [fill(rows_used(study), WIDTH)]
+    parts += [f"{title}:\n{table.to_string(index=False)}" for title, table in tables.items()]
+    if study.recommended in (MARKER, POINTS):
+        parts.append(rule_text(study))
+    sentences = [study.recommendation, *cautions(study)]
+    sentences += [study.grey_zone.sentence] if study.grey_zone else []
+    return "\n\n".join([*parts, "\n".join(fill(each, WIDTH) for each in sentences)])
+
+
+def _joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

@@ -1,0 +1,120 @@
+"""A study's tables as a reader sees them: rounded, and each figure beside its interval."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+if TYPE_CHECKING:
+    from roc_opt.study.result import Study
+
+NONE = "–"
+MEASURES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "auc": "AUC",
+    "lr_positive": "Likelihood ratio of a positive call",
+    "lr_negative": "Likelihood ratio of a negative call",
+    "ppv": "Positive predictive value",
+    "npv": "Negative predictive value",
+    "undecided": "Share of people in the grey zone",
+}
+
+
+def accuracy_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    figures = [
+        _figure(*row, form=".3f" if name in ("ppv", "npv") else ".2f")
+        for name, *row in table.itertuples()
+    ]
+    return pd.DataFrame({"Measure": table.index.map(MEASURES), "Estimate (95% interval)": figures})
+
+
+def count_sheet(study: Study) -> pd.DataFrame:
+    counts = study.counts.assign(total=study.counts.sum(axis=1))
+    counts.loc["total"] = counts.sum()
+    return (
+        counts.map("{:,}".format)
+        .rename(str.capitalize)
+        .reset_index()
+        .rename(columns=str.capitalize)
+    )
+
+
+def marker_sheet(study: Study) -> pd.DataFrame:
+    table, aim = study.markers, study.aim
+    return _sheet(
+        {
+            "Marker": table.index,
+            "Rows": table["rows"].map("{:,}".format),
+            "Points to a case": table["direction"],
+            "AUC": _figures(table, "auc"),
+            "Positive if": table["positive_if"],
+            MEASURES[aim.sought]: _figures(table, aim.sought),
+            MEASURES[aim.fixed]: table[aim.fixed].map(_number),
+        }
+    )
+
+
+def model_sheet(study: Study) -> pd.DataFrame:
+    table = study.models
+    names = [kind.capitalize() + " *" * (kind == study.recommended) for kind in table.index]
+    return _sheet(
+        {"Rule": names}
+        | {MEASURES[name]: _figures(table, name) for name in ("sensitivity", "specificity", "auc")}
+        | {f"Matched {study.aim.sought}": table["matched"].map(_number)}
+        | {"Chosen in folds": table["chosen"].map("{:.0%}".format)}
+    )
+
+
+def pair_sheet(study: Study) -> pd.DataFrame:
+    table = study.pairs.reset_index()
+    gains = [_figure(*row, form="+z.2f") for row in table[["gain", "low", "high"]].to_numpy()]
+    return _sheet(
+        {
+            "Rule": table["model"].str.capitalize(),
+            "Against": table["against"],
+            "Gain (95% interval)": gains,
+            "Standard error": table["standard_error"].map("{:.3f}".format),
+        }
+    )
+
+
+def stability_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    shares = table.map(lambda share: NONE if np.isnan(share) else f"{share:.0%}")
+    return _sheet(
+        {
+            "Term": table.index,
+            "Share of the score": shares["share"],
+            "Its range in the folds": shares["share_low"] + " to " + shares["share_high"],
+            "Folds that use it": shares["used"],
+            "Folds with the same direction": shares["same_direction"],
+        }
+    )
+
+
+def planning_sheet(study: Study) -> pd.DataFrame:
+    table = study.planning
+    sheet = {"Goal": table.index, "Needs": table["needed"].map("{:,} ".format) + table["of"]}
+    if "people" in table:
+        sheet["People, at this prevalence"] = table["people"].map("{:,}".format)
+    return _sheet(sheet)
+
+
+def _sheet(columns: dict[str, object]) -> pd.DataFrame:
+    return pd.DataFrame({name: np.asarray(column, object) for name, column in columns.items()})
+
+
+def _figures(table: pd.DataFrame, name: str) -> list[str]:
+    return [_figure(*row) for row in table[[name, f"{name}_low", f"{name}_high"]].to_numpy()]
+
+
+def _figure(value: float, low: float, high: float, form: str = ".2f") -> str:
+    if np.isnan([value, low, high]).any():
+        return _number(value, form)
+    return f"{_number(value, form)} ({_number(low, form)} to {_number(high, form)})"
+
+
+def _number(value: float, form: str = ".2f") -> str:
+    return NONE if np.isnan(value) else f"{value:{form}}".replace("inf", "∞").replace("-", "−")
