@@ -99,7 +99,13 @@ def _curves(study: Study) -> Figure:
             x, y = (1 - fixed, sought) if aim.side > 0 else (1 - sought, fixed)
             label = str(kind).capitalize() + " (recommended)" * chosen
             ax.plot(
-                x, y, color=COLOURS[k], linestyle=DASHES[k], lw=2.2 if chosen else 1.2, label=label
+                x,
+                y,
+                color=COLOURS[k],
+                linestyle=DASHES[k],
+                lw=1.9 if chosen else 1.1,
+                zorder=2 + chosen,
+                label=label,
             )
         ax.set(
             xlabel="1 − specificity", ylabel="Sensitivity", xlim=(-0.01, 1.01), ylim=(-0.01, 1.01)
@@ -112,7 +118,7 @@ def _curves(study: Study) -> Figure:
     else:
         panels[1].axhline(aim.rate, color=GREY, linestyle="--", lw=1)
         panels[1].set_ylim(1 - reach, 1 + reach / 100)
-    panels[1].locator_params(nbins=5)
+    panels[1].locator_params("x" if aim.side > 0 else "y", nbins=5)
     entries = panels[0].get_legend_handles_labels()
     figure.legend(*entries, loc="outside lower center", ncols=3, frameon=False, handlelength=3)
     return figure

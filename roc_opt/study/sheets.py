@@ -48,7 +48,7 @@ def marker_sheet(study: Study) -> pd.DataFrame:
         {
             "Marker": table.index,
             "Rows": table["rows"].map("{:,}".format),
-            "Points to a case": table["direction"],
+            "Direction": table["direction"],
             "AUC": _figures(table, "auc"),
             "Positive if": table["positive_if"],
             MEASURES[aim.sought]: _figures(table, aim.sought),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib.metadata import version
 from textwrap import fill
 from typing import TYPE_CHECKING
 
@@ -43,7 +42,7 @@ def rows_used(study: Study) -> str:
         f"The study used {design.cases + design.controls:,} rows{groups}: {design.cases:,} cases "
         f"(label {design.positive_label}) and {design.controls:,} controls."
     )
-    return text + f" The latest {sum(design.tested):,} that could were tested." * design.by_time
+    return text + f" It tested on {sum(design.tested):,} of the later ones." * design.by_time
 
 
 def cautions(study: Study) -> list[str]:
@@ -78,7 +77,7 @@ def methods(study: Study) -> str:
         )
     else:
         times = f", repeated {design.repeats} times" * (design.repeats > 1)
-        folds = f"Accuracy was estimated by stratified, nested {design.folds}-fold cross-validation{times}"
+        folds = f"Accuracy was estimated by nested {design.folds}-fold cross-validation{times}"
         grouped = "Each group stayed within one fold, and intervals allow for groups."
     low, high = (percent(1 - end) for end in aim.window[::-1])
     kinds = [
@@ -95,15 +94,15 @@ def methods(study: Study) -> str:
         f"{folds}. The treatment of blanks, the marker, the tuning, the cut and the kind of rule "
         "were all chosen again within each fold's training rows.",
         grouped * (design.groups is not None),
-        f"Kinds were compared by their mean held-out {aim.sought} over {aim.fixed} {low} to {high}. "
-        "Of those whose AUC exceeded 0.5 at the 5% level, with Bonferroni's correction, the "
-        "simplest within one standard error (or one percentage point) of the best was chosen, and "
-        "fitted to all rows.",
+        f"Kinds were compared by their mean held-out {aim.sought} at a {aim.fixed} of {low} to "
+        f"{high}. Of those whose AUC exceeded 0.5 at the 5% level, with Bonferroni's correction, "
+        "the simplest within one standard error (or one percentage point) of the best was chosen, "
+        "and fitted to all rows.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, DeLong's variance for "
         "areas and their differences, and the MOVER-R method for ratios and predictive values. "
         "Cross-validated ones have their variance doubled, as folds share training rows, and are "
         "approximate.",
-        f"The software was roc-opt {version('roc-opt')}.",
+        "The software was roc-opt.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -120,7 +119,7 @@ def summary(study: Study) -> str:
     first = f", the first {len(markers)}" * (len(markers) < len(study.markers))
     tables = {
         f"Each marker alone{first} (cuts are set on these rows)": markers.drop(
-            columns=["Rows", "Points to a case"]
+            columns=["Rows", "Direction"]
         ),
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
         "With the kind of rule also chosen in the folds": accuracy_sheet(study.accuracy),
