@@ -32,7 +32,7 @@ def independent_cases(data: Dataset, merge: bool = True) -> tuple[Dataset, Indic
     chosen = np.flatnonzero(data.cases)
     rows = data if len(chosen) == len(data.positive) else data.take(chosen)
     cases, weight = rows.cases, rows.weight
-    pattern, copied = _copies(rows) if merge else _all_distinct(rows)
+    pattern, copied = find_copies(rows) if merge else _all_distinct(rows)
     if data.counts is None and not copied.any():
         return rows, chosen
     first = np.zeros(len(cases), bool)
@@ -50,7 +50,7 @@ def _all_distinct(data: Dataset) -> tuple[Indices, Bools]:
     return np.arange(len(data.cases)), np.zeros(len(data.cases), bool)
 
 
-def _copies(data: Dataset) -> tuple[Indices, Bools]:
+def find_copies(data: Dataset) -> tuple[Indices, Bools]:
     """Each row's pattern, numbered from 0, and whether that pattern's cases are copies."""
     table, cases = data.source.header.select(data.table, data.source.used), data.cases
     frame = pd.DataFrame(table, copy=False)
@@ -64,10 +64,10 @@ def _copies(data: Dataset) -> tuple[Indices, Bools]:
         copied &= ~(own & common)
     if copied.any():
         copied &= _expected(frame, cases, pattern, copied) < BY_CHANCE * size
-    if data.groups is not None:
-        # The same row in two groups is two cases, and the groups keep each one's copies together.
-        low, high = (pd.Series(data.groups).groupby(pattern).agg(end) for end in ("min", "max"))
-        copied &= (low == high).to_numpy()
+    # The same row in two groups, or two segments, is two cases.
+    for part in (data.groups, data.segments.codes if data.segments else None):
+        if part is not None:
+            copied &= (pd.Series(part).groupby(pattern).nunique() == 1).to_numpy()
     return pattern, copied[pattern]
 
 
