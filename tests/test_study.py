@@ -51,7 +51,8 @@ def test_one_good_marker_is_recommended_and_does_as_promised(found):
     assert found.interval[0] < new.tpr[0] < found.interval[1]
     assert new.fpr[0] == pytest.approx(0.1, abs=0.06)
     assert found.rule.evaluate(*rows(200)).training
-    assert list(found.models.index) == list(KINDS) and len(found.pairs) == 15
+    assert list(found.models.index) == list(KINDS)
+    assert len(found.pairs) == 15
     assert found.stability.loc[NAME, ["used", "same_direction"]].tolist() == [1, 1]
 
 
@@ -81,7 +82,8 @@ def test_ratios_predictive_values_and_plans_follow_from_the_counts(found):
 def test_noise_gets_no_rule():
     X = np.random.default_rng(0).normal(size=(80, 25))
     noise = ro.study(X, np.arange(80) % 2, specificity=0.95, repeats=1)
-    assert noise.rule is None and "chance" in noise.recommendation
+    assert noise.rule is None
+    assert "chance" in noise.recommendation
     assert noise.accuracy["low"]["auc"] < 0.5 < noise.accuracy["high"]["auc"]
 
 
@@ -122,7 +124,8 @@ def test_a_fixed_sensitivity_gives_rules_for_the_users_own_classes(kind, tmp_pat
     fit_rule(kind, data, Aim("sensitivity", 0.9), 0).save(tmp_path / "rule.json")
     X, y = rows(4000, seed=1)
     called = ro.load_rule(tmp_path / "rule.json").predict(X) == "ill"
-    assert 0.85 < called[y == 1].mean() < 0.96 and called[y == 0].mean() < 0.45
+    assert 0.85 < called[y == 1].mean() < 0.96
+    assert called[y == 0].mean() < 0.45
 
 
 @pytest.mark.parametrize(
@@ -156,7 +159,8 @@ def test_study_is_the_function_even_after_its_package_is_imported():
 
 def test_the_files_hold_the_figures_and_keep_names_as_text(found, page):
     text, folder = page.read_text("utf-8"), page.with_name("study-files")
-    assert "<img" not in text and "<i>" not in text
+    assert "<img" not in text
+    assert "<i>" not in text
     assert not re.search(r'(href|src)="(?!#)|url\((?!#)|<script', text)
     models = pd.read_csv(folder / "models.csv", index_col=0)
     pd.testing.assert_frame_equal(models, found.models)
@@ -191,7 +195,8 @@ def test_the_command_splits_by_time_and_keeps_groups_out_of_the_rule(tmp_path, c
     command += ["--groups", "family", "--time", "seen", "--output", str(tmp_path)]
     assert main(command) == 0
     printed = capsys.readouterr()
-    assert "240 rows, in 80 groups" in printed.out and "3 columns" in printed.out
+    assert "240 rows, in 80 groups" in printed.out
+    assert "3 columns" in printed.out
     assert "cross-validating" in printed.err
     assert "order of time" in (tmp_path / "ours-study.html").read_text("utf-8")
     assert NAME in ro.load_rule(tmp_path / "ours-rule.json").columns

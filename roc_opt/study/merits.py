@@ -82,7 +82,8 @@ class Merit:
             matched[rows] += np.where(stuck[rows], 0.0, parts)
             curves.append(curve)
         cases = Cases.of(facing).take(rows)
-        return cls(*(Mean(each[rows] / len(repeats), cases) for each in (auc, matched)), curves)
+        area, rate = (Mean(each[rows] / len(repeats), cases) for each in (auc, matched))
+        return cls(area, rate, curves)
 
 
 def _parts(data: Dataset, scores: Floats, low: float, high: float) -> tuple[Floats, ScoreCurve]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -25,8 +26,8 @@ MEASURES = {
 
 def accuracy_sheet(table: pd.DataFrame) -> pd.DataFrame:
     figures = [
-        _figure(*row, form=".3f" if name in ("ppv", "npv") else ".2f")
-        for name, *row in table.itertuples()
+        _figure(value, low, high, ".3f" if name in ("ppv", "npv") else ".2f")
+        for name, value, low, high in table.itertuples()
     ]
     return pd.DataFrame({"Measure": table.index.map(MEASURES), "Estimate (95% interval)": figures})
 
@@ -70,7 +71,7 @@ def model_sheet(study: Study) -> pd.DataFrame:
 
 def pair_sheet(study: Study) -> pd.DataFrame:
     table = study.pairs.reset_index()
-    gains = [_figure(*row, form="+z.2f") for row in table[["gain", "low", "high"]].to_numpy()]
+    gains = [_figure(row["gain"], row["low"], row["high"], "+z.2f") for _, row in table.iterrows()]
     return _sheet(
         {
             "Rule": table["model"].str.capitalize(),
@@ -102,7 +103,7 @@ def planning_sheet(study: Study) -> pd.DataFrame:
     return _sheet(sheet)
 
 
-def _sheet(columns: dict[str, object]) -> pd.DataFrame:
+def _sheet(columns: Mapping[str, object]) -> pd.DataFrame:
     return pd.DataFrame({name: np.asarray(column, object) for name, column in columns.items()})
 
 

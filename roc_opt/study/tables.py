@@ -98,7 +98,7 @@ def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFram
     folds = [effects(fit.rule) for folds in trial.tested(kind) for fit, _ in folds]
     shares = pd.DataFrame([each.std() for each in [final, *folds]]).fillna(0.0)
     agrees = pd.DataFrame([(each * final).sum() > 0 for each in folds]).eq(True).mean()
-    table = pd.DataFrame(
+    table: pd.DataFrame = pd.DataFrame(
         {
             "share": shares.iloc[0],
             "share_low": shares.iloc[1:].min(),
