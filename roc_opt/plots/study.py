@@ -1,5 +1,6 @@
 """The figures of a study, as SVG at the width of a printed page."""
 
+import math
 import warnings
 from io import StringIO
 
@@ -10,10 +11,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from roc_opt.plots.style import COLOURS, GREY, plain_text, style_axes
+from roc_opt.rules.rule import Rule
 from roc_opt.rules.table_score import TableScore
 from roc_opt.study.result import Study
 
 PAGE_WIDTH, MOST_MARKERS, LONGEST_NAME = 6.8, 30, 40
+MOST_TABLES, TABLES_ACROSS = 15, 3
 # Text stays text, for editors and for every script. The salt makes the files repeatable.
 SETTINGS = {
     "svg.fonttype": "none",
@@ -32,8 +35,7 @@ def study_figures(study: Study) -> dict[str, str]:
         if study.rule is not None and study.prevalence is not None:
             figures["predictive-values"] = _after_a_call(study, study.prevalence)
         if study.rule is not None and TableScore.of(study.rule.score):
-            figures["rule"] = tables = study.rule.plot().get_figure(root=True) or Figure()
-            pyplot.close(tables)
+            figures["rule"] = _tables(study.rule)
         return {name: _svg(figure) for name, figure in figures.items()}
 
 
@@ -121,6 +123,21 @@ def _curves(study: Study) -> Figure:
     panels[1].locator_params("x" if aim.side > 0 else "y", nbins=5)
     entries = panels[0].get_legend_handles_labels()
     figure.legend(*entries, loc="outside lower center", ncols=3, frameon=False, handlelength=3)
+    return figure
+
+
+def _tables(rule: Rule) -> Figure:
+    """The rule's own figure, laid out again to be legible on a page."""
+    figure = rule.plot().get_figure(root=True)
+    assert figure is not None
+    pyplot.close(figure)
+    for ax in figure.axes[MOST_TABLES:]:
+        ax.remove()
+    across = min(len(figure.axes), TABLES_ACROSS)
+    grid = figure.add_gridspec(math.ceil(len(figure.axes) / across), across)
+    for k, ax in enumerate(figure.axes):
+        ax.set_subplotspec(grid[k])
+    figure.set_size_inches(2.6 * across, 2.1 * grid.nrows)
     return figure
 
 

@@ -43,7 +43,7 @@ def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
     return rule.printable_for(features, scores)
 
 
-def marker_table(data: Dataset, aim: Aim) -> pd.DataFrame:
+def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
     """A row a column, from the rows in which it is a number; a blank category is a category."""
     header, rows = data.source.header, {}
     for term, coef, features in _markers(data):
@@ -55,6 +55,8 @@ def marker_table(data: Dataset, aim: Aim) -> pd.DataFrame:
             row = _on_categories(data, features @ coef, dict(zip(names, coef, strict=True)), aim)
         rows[header.titles[term.column]] = row
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("marker")
+    # Exact copies were merged into one heavier row.
+    table["rows"] = (table["rows"] * rows_given / data.weight.sum()).round().astype(int)
     ends = [f"{aim.sought}_low", f"{aim.sought}_high"]
     order = ["rows", "direction", "auc", "auc_low", "auc_high", "cut", "positive_if"]
     table = table.reindex(columns=[*order, aim.sought, *ends, aim.fixed])
@@ -122,7 +124,7 @@ def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], fl
         float(np.average(right[rows], weights=data.weight[rows]))
         for rows in (~data.positive, data.positive)
     )
-    row = {"rows": len(scores), "auc": score_curve(data, scores).auc()}
+    row = {"rows": data.weight.sum(), "auc": score_curve(data, scores).auc()}
     return row | {"sensitivity": sensitivity, "specificity": specificity}, threshold
 
 

@@ -98,12 +98,17 @@ def _parts(data: Dataset, scores: Floats, low: float, high: float) -> tuple[Floa
 
 
 def useful_kinds(merits: Mapping[str, Merit]) -> list[str]:
-    """Those that beat chance, allowing for the number that were tried, and ever find a case."""
+    """None, unless one beats chance clearly, allowing for the number that were tried.
+
+    That high bar is not set for each, as it would favour complex rules on few rows.
+    """
     level = 1 - (1 - LEVEL) / len(merits)
+    if all(merit.auc.area.interval(level)[0] <= 0.5 for merit in merits.values()):
+        return []
     return [
         kind
         for kind, merit in merits.items()
-        if merit.auc.area.interval(level)[0] > 0.5 and merit.matched.value > 0
+        if merit.auc.value - merit.auc.error > 0.5 and merit.matched.value > 0
     ]
 
 

@@ -65,7 +65,7 @@ def study(
     time : array of shape (rows,), optional
         Numbers or dates. Rules are then tested only on rows later than those that fitted them.
     repeats : int, optional
-        How often the folds are drawn; by default from 5 for a small table to 1 for a large one.
+        How often the folds are drawn; by default from 5 for a small table to 1 for a wide one.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     n_jobs : int, optional
@@ -129,7 +129,7 @@ def study_dataset(
         rule=rule,
         accuracy=accuracy,
         counts=tables.count_table(accuracy, *design.tested),
-        markers=marker_table(data, aim),
+        markers=marker_table(data, aim, len(given.positive)),
         models=tables.model_table(trial),
         pairs=tables.pair_table(trial),
         curves=tables.curve_table(trial),

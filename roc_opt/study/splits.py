@@ -18,6 +18,7 @@ from roc_opt.errors import InputError
 FOLDS, PERIODS, MOST_REPEATS = 5, 6, 5
 # By default, rows × repeats stays near this, with each feature counted as some more rows.
 EFFORT, ROWS_A_FEATURE = 3000, 40
+MANY_FEATURES = 35
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,8 @@ class Plan:
 
 def usual_repeats(rows: int, features: int) -> int:
     """Small tables get the most: their folds are the noisiest, and the quickest."""
-    return int(np.clip(round(EFFORT / (rows + ROWS_A_FEATURE * features)), 1, MOST_REPEATS))
+    affordable = round(EFFORT / (rows + ROWS_A_FEATURE * features))
+    return int(np.clip(affordable, 1 if features > MANY_FEATURES else 2, MOST_REPEATS))
 
 
 def shuffled_plan(data: Dataset, repeats: int, random_state: RandomState) -> Plan:

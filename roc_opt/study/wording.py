@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 WIDTH, MOST_NAMED, MOST_PRINTED_MARKERS = 100, 6, 10
 # An interval wider than this leaves the main question open.
 WIDE = 0.3
+PROMISING_AUC = 0.7
 
 
 def recommendation(study: Study) -> str:
@@ -52,7 +53,7 @@ def cautions(study: Study) -> list[str]:
     if have < need:
         found.append(f"{have:,} {bounded} are too few to show {aim}: that takes at least {need:,}.")
     if study.rule is None:
-        return found
+        return found + _why_none(study)
     if study.accuracy["high"][aim.fixed] < aim.rate:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
     if study.interval[1] - study.interval[0] > WIDE:
@@ -63,6 +64,18 @@ def cautions(study: Study) -> list[str]:
             f"{study.recommended}, and the expected figures average over their choices."
         )
     return found
+
+
+def _why_none(study: Study) -> list[str]:
+    """Where the reason is something other than useless markers."""
+    auc = study.models["auc"].max()
+    if auc < PROMISING_AUC:
+        return []
+    if not study.models["matched"].any():
+        return [
+            f"The best AUC is {auc:.2f}, but no useful cut reaches {study.aim}. Try a lower one."
+        ]
+    return [f"The best AUC is {auc:.2f}, but the rows are too few to rule out chance."]
 
 
 def methods(study: Study) -> str:
@@ -95,9 +108,10 @@ def methods(study: Study) -> str:
         "were all chosen again within each fold's training rows.",
         grouped * (design.groups is not None),
         f"Kinds were compared by their mean held-out {aim.sought} at a {aim.fixed} of {low} to "
-        f"{high}. Of those whose AUC exceeded 0.5 at the 5% level, with Bonferroni's correction, "
-        "the simplest within one standard error (or one percentage point) of the best was chosen, "
-        "and fitted to all rows.",
+        f"{high}. A rule was recommended only if some kind's AUC exceeded 0.5 at the 5% level, "
+        "with Bonferroni's correction. Of the kinds whose AUC was a standard error above 0.5, the "
+        "simplest within one standard error (or one percentage point) of the best was chosen, and "
+        "fitted to all rows.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, DeLong's variance for "
         "areas and their differences, and the MOVER-R method for ratios and predictive values. "
         "Cross-validated ones have their variance doubled, as folds share training rows, and are "
