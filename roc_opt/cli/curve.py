@@ -126,7 +126,7 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     for rule, path in zip(rules, outputs.rules, strict=True):
         rule.save(path)
     write_rules(results, outputs.table)
-    _plot(results, held_out, outputs.plot)
+    _plot(results, alphas, held_out, outputs.plot)
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
     check = check_misspecification(
@@ -140,12 +140,22 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     echo("For `roc-opt predict`: " + ", ".join(map(str, outputs.rules)))
 
 
-def _plot(results: list[Result], held_out: str, path: Path) -> None:
+def _plot(results: list[Result], alphas: list[float], held_out: str, path: Path) -> None:
+    """The methods' bands would cover each other, so the printed rules get intervals instead."""
     from roc_opt.plots.panels import Panel, plot_panels
+    from roc_opt.plots.roc import MAX_CROSSES, draw_crosses
+    from roc_opt.plots.style import GREY
 
     title = path.stem.removesuffix("-curve")
-    panel = Panel(f"{title}\n{held_out}", [curve for _, curve in results])
-    save_figure(plot_panels([panel]), path)
+    panel = Panel(f"{title}\n{held_out}", [curve for _, curve in results], band=False)
+    figure = plot_panels([panel])
+    (ax,) = figure.axes
+    for (fitted, curve), line in zip(results, ax.get_lines()[1:], strict=False):
+        if len(curve) > MAX_CROSSES:
+            rules = fitted.rules_near(alphas)
+            draw_crosses(ax, line, *np.array([curve.fpr, curve.tpr, *curve.intervals()])[:, rules])
+    ax.set_title("Crosses: 95% intervals", loc="right", size=8, c=GREY)
+    save_figure(figure, path)
 
 
 def _items(values: list[str] | None) -> list[str]:

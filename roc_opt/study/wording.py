@@ -60,7 +60,7 @@ def cautions(study: Study) -> list[str]:
         found.append(f"The interval for the {aim.sought} is wide. Only more rows can narrow it.")
     if (share := study.models["chosen"][str(study.recommended)]) < 0.5:
         found.append(
-            f"The choice is a close one: only {share:.0%} of the folds chose the "
+            f"The choice is a close one: {share:.0%} of the folds chose the "
             f"{study.recommended}, and the expected figures average over their choices."
         )
     return found
