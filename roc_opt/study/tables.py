@@ -77,11 +77,10 @@ def pair_table(trial: Trial) -> pd.DataFrame:
 def curve_table(trial: Trial) -> pd.DataFrame:
     """Each kind's sought rate along the fixed one, averaged over the repeats."""
     errors = np.linspace(0, 1, CURVE_POINTS)
-    curves = {
-        kind: np.mean([curve.tpr_at(errors) for curve in merit.curves], axis=0)
-        for kind, merit in trial.merits.items()
-    }
-    return pd.DataFrame(curves, pd.Index((1 - errors).round(6), name=trial.aim.fixed))
+    table = pd.DataFrame(index=pd.Index((1 - errors).round(6), name=trial.aim.fixed))
+    for kind, merit in trial.merits.items():
+        table[kind] = np.mean([curve.tpr_at(errors) for curve in merit.curves], axis=0)
+    return table
 
 
 def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFrame:
@@ -98,7 +97,7 @@ def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFram
     folds = [effects(fit.rule) for folds in trial.tested(kind) for fit, _ in folds]
     shares = pd.DataFrame([each.std() for each in [final, *folds]]).fillna(0.0)
     agrees = pd.DataFrame([(each * final).sum() > 0 for each in folds]).eq(True).mean()
-    table: pd.DataFrame = pd.DataFrame(
+    table = pd.DataFrame(
         {
             "share": shares.iloc[0],
             "share_low": shares.iloc[1:].min(),
