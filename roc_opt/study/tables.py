@@ -91,7 +91,7 @@ def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFram
         varying = parts.loc[:, parts.nunique() > 1]
         # A pair is the same term in either order.
         varying = varying.rename(columns=lambda name: " × ".join(sorted(name.split(" × "))))
-        return (varying - varying.mean()) / varying.std().sum()
+        return (varying - varying.mean()).div(float(varying.std().sum()))
 
     final = effects(rule)
     folds = [effects(fit.rule) for folds in trial.tested(kind) for fit, _ in folds]
