@@ -11,6 +11,8 @@ from roc_opt.arrays import Floats
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
     Result,
+    doubt_about_split,
+    held_out_areas,
     held_out_table,
     rules_in_print,
     save_figure,
@@ -111,9 +113,12 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     held_out = f"{held.sum():,} held-out rows ({test.positive.sum():,} positive)"
     echo(f"\nFitted on {(~held).sum():,} rows and tested on {held_out}:\n")
     echo(held_out_table(results, alphas))
+    shown = int(np.abs(np.subtract(alphas, PRINTED_ALPHA)).argmin())
+    echo(f"\n{held_out_areas(results, test, alphas[shown])}")
+    if doubt := doubt_about_split(results[0], test, alphas[shown]):
+        echo(f"\n{doubt}")
     rules = [fits[0].rules_[k] for k in fits[0].rules_near(alphas)]
     if study.kernel != "linear":
-        shown = int(np.abs(np.subtract(alphas, PRINTED_ALPHA)).argmin())
         echo(f"\nThe {study.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
     elif len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
         how = f" ({HOW_TO_CALL})" * (len(fits[0].feature_names_) > 1)
@@ -121,7 +126,7 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     for rule, path in zip(rules, outputs.rules, strict=True):
         rule.save(path)
     write_rules(results, outputs.table)
-    _plot(results, held_out, outputs.plot)
+    _plot(results, alphas, held_out, outputs.plot)
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
     check = check_misspecification(
@@ -135,12 +140,22 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     echo("For `roc-opt predict`: " + ", ".join(map(str, outputs.rules)))
 
 
-def _plot(results: list[Result], held_out: str, path: Path) -> None:
+def _plot(results: list[Result], alphas: list[float], held_out: str, path: Path) -> None:
+    """The methods' bands would cover each other, so the printed rules get intervals instead."""
     from roc_opt.plots.panels import Panel, plot_panels
+    from roc_opt.plots.roc import MAX_CROSSES, draw_crosses
+    from roc_opt.plots.style import GREY
 
     title = path.stem.removesuffix("-curve")
-    panel = Panel(f"{title}\n{held_out}", [curve for _, curve in results])
-    save_figure(plot_panels([panel]), path)
+    panel = Panel(f"{title}\n{held_out}", [curve for _, curve in results], band=False)
+    figure = plot_panels([panel])
+    (ax,) = figure.axes
+    for (fitted, curve), line in zip(results, ax.get_lines()[1:], strict=False):
+        if len(curve) > MAX_CROSSES:
+            rules = fitted.rules_near(alphas)
+            draw_crosses(ax, line, *np.array([curve.fpr, curve.tpr, *curve.intervals()])[:, rules])
+    ax.set_title("Crosses: 95% intervals", loc="right", size=8, c=GREY)
+    save_figure(figure, path)
 
 
 def _items(values: list[str] | None) -> list[str]:
