@@ -15,7 +15,7 @@ from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim
 from roc_opt.cli.reading import UNNAMED, find_column, read_cells, short_lines
 from roc_opt.cli.records import Layout
-from roc_opt.cli.spreadsheet import as_text, distinct_name
+from roc_opt.spreadsheet import as_text, distinct_name
 from roc_opt.cli.strays import report_strays
 from roc_opt.data.cells import folded, listed, spelling, to_number
 from roc_opt.data.columns import column_at

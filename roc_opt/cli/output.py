@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roc_opt.cli.spreadsheet import distinct_name
+from roc_opt.spreadsheet import distinct_name
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
 from roc_opt.data.dataset import Dataset
