@@ -226,7 +226,7 @@ def test_saturated_probabilities_keep_their_order():
     [
         ({"estimator": LinearRegression()}, "neither decision_function nor predict_proba"),
         ({"estimator": LogisticRegression}, "must be a scikit-learn classifier"),
-        ({"estimator": FrozenEstimator(LogisticRegression())}, "precomputed"),
+        ({"estimator": FrozenEstimator(LogisticRegression())}, "not fitted"),
         ({"estimator": "precomputed"}, "1d array"),
         ({"alpha": 5}, "pass 0.05"),
         ({"guarantee": "tpr"}, "'fpr', 'fnr'"),
@@ -234,7 +234,7 @@ def test_saturated_probabilities_keep_their_order():
 )
 def test_bad_settings_are_named(options, message):
     X, y = gaussians()
-    with pytest.raises(ro.InputError, match=message):
+    with pytest.raises(ro.RocOptError, match=message):
         ro.NeymanPearsonClassifier(**options).fit(X, y, counts=1 + y)
 
 
@@ -245,3 +245,20 @@ def test_the_printed_rule_keeps_the_digits_of_a_small_coefficient():
     rule.fit(5_000 * (y[:, None] + rng.normal(size=(400, 2))), y)
     printed = re.search(r"^x0 +(\S+)", repr(rule.summary()), re.M)[1]
     assert float(printed) == pytest.approx(rule.coef_[0, 0], rel=5e-4)
+
+
+@pytest.mark.parametrize("guarantee", ["fpr", "fnr"])
+def test_limits_speak_of_the_positive_class_in_either_job(guarantee):
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = pd.DataFrame({"up": rng.normal(y), "down": rng.normal(-y)})
+    bounded = ro.ConstrainedROC([0.05], bounds={"up": (0, None), "down": (0, None)})
+    terms = (
+        ro.NeymanPearsonClassifier(estimator=bounded, guarantee=guarantee).fit(X, y).score_terms()
+    )
+    assert terms["up"] > 0
+    assert terms["down"] == pytest.approx(0, abs=1e-6)
+    rising = ro.NeymanPearsonClassifier(monotone={"up": 1, "down": -1}, guarantee=guarantee).fit(
+        X, y
+    )
+    assert np.diff(rising.scores(pd.DataFrame({"up": [-1.0, 1.0], "down": 0.0}))) > 0

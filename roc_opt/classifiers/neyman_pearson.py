@@ -17,7 +17,7 @@ from roc_opt.data.pool import Pool
 from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
-from roc_opt.estimators.limits import Directions
+from roc_opt.estimators.limits import Directions, for_other_class
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.rules.adapter import fit_score
@@ -122,6 +122,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
                     monotone=self.monotone,
                     random_state=self.random_state,
                 )
+            if mirrored and hasattr(base, "get_params") and not isinstance(base, type):
+                base = for_other_class(base)
             score, self.estimator_ = fit_score(base, pool.fitting(held), self.random_state)
             score = score.negated() if mirrored else score
         if self.estimator is not None:

@@ -39,6 +39,7 @@ from roc_opt.rules.adapter import (
     fit_classifier,
     fit_score,
     inputs_for,
+    is_frozen,
     positive_scores,
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
@@ -113,6 +114,11 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
         raise InputError(
             f"{type(estimator).__name__} has no predict_proba, which a likelihood ratio needs. "
             "Wrap it in CalibratedClassifierCV."
+        )
+    if is_frozen(estimator):
+        raise InputError(
+            "A frozen model's probabilities carry the prior of the rows that fitted it, which is "
+            "unknown here. Wrap it in CalibratedClassifierCV."
         )
     score, fitted = fit_score(estimator, data, random_state)
     assert isinstance(score, ClassifierScore)

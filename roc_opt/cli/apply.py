@@ -15,7 +15,6 @@ from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim
 from roc_opt.cli.reading import UNNAMED, find_column, read_cells, short_lines
 from roc_opt.cli.records import Layout
-from roc_opt.spreadsheet import as_text, distinct_name
 from roc_opt.cli.strays import report_strays
 from roc_opt.data.cells import folded, listed, spelling, to_number
 from roc_opt.data.columns import column_at
@@ -28,6 +27,7 @@ from roc_opt.rules.notes import levels_of, notes_on_new_rows
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
+from roc_opt.spreadsheet import as_text, distinct_name
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from roc_opt.spreadsheet import distinct_name
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
 from roc_opt.data.dataset import Dataset
@@ -20,6 +19,7 @@ from roc_opt.guarantees.umbrella import least_rows
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
 from roc_opt.rules.printing import format_terms
 from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.spreadsheet import distinct_name
 
 # Longer rules are only saved.
 MOST_PRINTED_FEATURES = 15

@@ -6,7 +6,8 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
-from scipy.optimize import LinearConstraint
+from scipy.optimize import Bounds, LinearConstraint
+from sklearn.base import clone
 
 from roc_opt.arrays import Floats
 from roc_opt.data.cells import listed, shown
@@ -15,6 +16,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.region import Limits, read_region
+from roc_opt.rules.adapter import is_frozen
 from roc_opt_solvers.program import Region
 
 Range: TypeAlias = tuple[float | None, float | None]
@@ -117,3 +119,48 @@ def _row(encoding: Encoding, row: Any) -> Any:
         factors[features_named(encoding, name, "constraints")] = factor
     lower, upper = -np.inf if row[1] is None else row[1], np.inf if row[2] is None else row[2]
     return LinearConstraint(factors[None], lower, upper)
+
+
+def for_other_class(estimator: Any) -> Any:
+    """A copy for a fit with the classes swapped, whose score is then turned back.
+
+    Its limits speak of the user's positive class, so they are turned too.
+    """
+    if is_frozen(estimator):
+        return estimator
+    changes = {
+        name: _TURNED[own](value)
+        for name, value in estimator.get_params().items()
+        if (own := name.rpartition("__")[2]) in _TURNED and value is not None
+    }
+    return clone(estimator).set_params(**changes) if changes else estimator
+
+
+def _minus(values: Any) -> Any:
+    if isinstance(values, Mapping):
+        return {name: _minus(each) for name, each in values.items()}
+    return None if values is None else list(map(_minus, values)) if np.ndim(values) else -values
+
+
+def _turned_bounds(bounds: Any) -> Any:
+    if isinstance(bounds, Mapping):
+        return {name: _turned_bounds(pair) for name, pair in bounds.items()}
+    lower, upper = (bounds.lb, bounds.ub) if isinstance(bounds, Bounds) else bounds
+    return _minus(upper), _minus(lower)
+
+
+def _turned_rows(rows: Any) -> Any:
+    if isinstance(rows, LinearConstraint):
+        factors: Any = rows.A
+        return LinearConstraint(-factors, rows.lb, rows.ub)
+    if isinstance(rows[0], Mapping):
+        return _minus(rows[0]), *rows[1:]
+    return [_turned_rows(row) for row in rows]
+
+
+_TURNED = {
+    "monotone": lambda directions: _minus(read_directions(directions)),
+    "monotonic_cst": _minus,
+    "bounds": _turned_bounds,
+    "constraints": _turned_rows,
+}

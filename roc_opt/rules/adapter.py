@@ -141,6 +141,7 @@ def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
                 "curve estimator a grid of one point."
             )
         return rules[0].score, fitted
+    check_classifier(estimator)
     inputs, rows = inputs_for(estimator, data)
     fitted = fit_classifier(
         adapted(estimator, data), rows.table, rows.positive, rows.weight, random_state
@@ -202,6 +203,8 @@ def check_classifier(estimator: Any) -> None:
             "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
             f"not {estimator!r}."
         )
+    if is_frozen(estimator):
+        check_fitted(core(estimator), "classes_")
 
 
 def positive_scores(classifier: Any, X: Any) -> Floats:
