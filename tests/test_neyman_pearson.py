@@ -262,3 +262,32 @@ def test_limits_speak_of_the_positive_class_in_either_job(guarantee):
         X, y
     )
     assert np.diff(rising.scores(pd.DataFrame({"up": [-1.0, 1.0], "down": 0.0}))) > 0
+
+
+def banded(rng, rows=900):
+    """Negatives' x is normal with unit spread about 0, 1 or 2, by band."""
+    band, y = rng.integers(3, size=rows), rng.integers(2, size=rows)
+    return pd.DataFrame({"x": rng.normal(band + 2.0 * y), "band": np.array([*"abc"])[band]}), y
+
+
+@pytest.mark.parametrize("thresholds", ["one", "each"])
+@pytest.mark.parametrize("guarantee", ["fpr", "fnr"])
+def test_a_guarantee_holds_in_all_segments_at_once(thresholds, guarantee):
+    rng = np.random.default_rng(0)
+    new, truth = banded(rng, 30_000)
+    guarded = truth == (guarantee == "fnr")
+    options = {"guarantee": guarantee, "thresholds": thresholds}
+    worst = []
+    for _ in range(20):
+        fitted = ro.NeymanPearsonClassifier(0.1, 0.1, LogisticRegression(), **options)
+        wrong = fitted.fit(*banded(rng), segments="band").predict(new) != truth
+        worst.append(pd.Series(wrong)[guarded].groupby(new["band"]).mean().max())
+    assert np.mean(np.array(worst) > 0.1) <= 0.25
+    assert np.mean(worst) > 0.03
+    assert "all 3 segments" in str(fitted.summary())
+
+
+def test_a_segment_that_is_too_small_is_named():
+    X, y = banded(np.random.default_rng(0), 300)
+    with pytest.raises(ro.InputError, match="segment 'a'"):
+        ro.NeymanPearsonClassifier().fit(X, y, segments="band")

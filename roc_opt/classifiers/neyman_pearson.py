@@ -1,9 +1,11 @@
 """The most sensitive rule whose false-positive rate is guaranteed, and its mirror image."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
+from roc_opt.arrays import Bools, Floats
 from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier, printable
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.roc import RocCurve
@@ -20,8 +22,9 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.limits import Directions, for_other_class
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
-from roc_opt.rules.adapter import fit_score
+from roc_opt.rules.adapter import check_classifier, fit_score
 from roc_opt.rules.scores import Score
+from roc_opt.rules.segment_cuts import has_own_cuts, less_cuts
 from roc_opt.rules.threshold import ThresholdRule
 
 # The fewest cases of the guarded class that are left to fit the score.
@@ -58,6 +61,8 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         The class of the score, as in ``ConstrainedROC``, if no estimator is given.
     monotone : dict, optional
         As in ``ConstrainedROC``.
+    thresholds : "one" or "each"
+        With ``segments`` in ``fit``: one threshold for them all, or one for each.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     random_state : int, RandomState or None
@@ -71,7 +76,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         Rows whose `scores` are above it are positive.
     n_holdout_ : int
         The number of cases that were held out.
-    rank_ : int
+    rank_ : int, or a list with one for each segment
         The threshold is at this held-out score, counted from 1 at the safe end.
     coef_, intercept_ : arrays of shape (1, features) and (1,)
         A linear rule's decision_function, in the user's units; see `feature_names_`.
@@ -90,6 +95,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         direction: Direction = "higher",
         kernel: str = "linear",
         monotone: Directions = None,
+        thresholds: str = "one",
         pos_label: Label = None,
         random_state: RandomState = 0,
     ) -> None:
@@ -97,42 +103,46 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
 
     def summary(self) -> RuleReport:
         """The rule as it can be written down, and its guarantee."""
-        report = self._report()
-        return report.noting([f"It rests on {self.n_holdout_:,} held-out {self._guarded}."])
+        notes = [f"It rests on {self.n_holdout_:,} held-out {self._guarded}."]
+        if np.ndim(self.rank_):
+            notes.append(f"It holds in all {np.size(self.rank_)} segments at once.")
+        return self._report().noting(notes)
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         alpha = read_rate("alpha", self.alpha, closed=False)
         delta = read_rate("delta", self.delta, closed=False)
         mirrored = read_choice("guarantee", self.guarantee, ("fpr", "fnr")) == "fnr"
+        own_cuts = has_own_cuts(self.thresholds, data.segments)
         require_counts(data)
         job = data.mirrored() if mirrored else data
         pool = Pool.of(job, self.random_state, among=~job.positive)
-        score: Score
+        parts = _parts(job)
+        shared = delta / len(parts)  # so that all parts hold at once
+        held = np.zeros(len(job.cases))
+        for where, rows in parts.items():
+            held += self._held(pool, rows, where, alpha, shared)
         if self._is_precomputed:
-            held, score = pool.cases * ~job.positive, self._given_score(data)
-            size = self._holdout_size(pool, alpha, delta)
+            score = self._given_score(data)
         else:
-            self._refuse_direction()
-            size = self._holdout_size(pool, alpha, delta)
-            held, base = hold_out(pool.counted, (size, 0), self.random_state), self._model
-            if self.estimator is None:
-                base = ConstrainedROC(
-                    [alpha],
-                    kernel=self.kernel,
-                    monotone=self.monotone,
-                    random_state=self.random_state,
-                )
-            if mirrored and hasattr(base, "get_params") and not isinstance(base, type):
-                base = for_other_class(base)
-            score, self.estimator_ = fit_score(base, pool.fitting(held), self.random_state)
-            score = score.negated() if mirrored else score
+            score = self._fit_score(pool, held, alpha, mirrored)
         if self.estimator is not None:
-            rows = data.part(np.where(job.positive, data.cases, held))
-            refuse_backwards(score_curve(rows, score(rows.table)), not self._is_precomputed)
-        scores = (-1 if mirrored else 1) * score(take_rows(data.table, held > 0))
-        self.n_holdout_, self.rank_ = size, size - most_errors(size, alpha, delta)
+            shown = data.part(np.where(job.positive, data.cases, held))
+            refuse_backwards(score_curve(shown, score(shown.table)), not self._is_precomputed)
+        side, used = -1 if mirrored else 1, held > 0
+        scores, cases = side * score(take_rows(data.table, used)), held[used]
+        ranks, cuts = [], np.empty(len(parts))
+        for k, rows in enumerate(parts.values()):
+            size = int(held[rows].sum())
+            ranks.append(size - most_errors(size, alpha, shared))
+            cuts[k] = ranked_score(scores[rows[used]], cases[rows[used]], ranks[k])
+        self.n_holdout_ = int(held.sum())
+        self.rank_: int | list[int] = ranks if data.segments else ranks[0]
         # Just past the score, so that rounding cannot lift a whole group of tied cases over it.
-        cut = ranked_score(scores, held[held > 0], self.rank_) + score.noise(scores)
+        cuts += score.noise(scores)
+        cut = float(cuts.max())
+        if own_cuts and data.segments:
+            cuts += 8 * np.spacing(np.abs(cuts).max())  # Taking a cut off the score rounds too.
+            score, cut = less_cuts(score, data.segments, side * cuts), 0.0
         rule = ThresholdRule(
             score=score,
             threshold=math.nextafter(-cut, -math.inf) if mirrored else cut,
@@ -142,23 +152,53 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
         )
         return [printable(rule, data)]
 
+    def _fit_score(self, pool: Pool, held: Floats, alpha: float, mirrored: bool) -> Score:
+        self._refuse_direction()
+        base, rows = self._model, pool.fitting(held)
+        if self.estimator is None:
+            base = ConstrainedROC(
+                [alpha], kernel=self.kernel, monotone=self.monotone, random_state=self.random_state
+            )
+        if self.estimator is not None or self.thresholds == "each":
+            rows = replace(rows, segments=None)
+        if mirrored:
+            check_classifier(base)
+            base = for_other_class(base)
+        score, self.estimator_ = fit_score(base, rows, self.random_state)
+        return score.negated() if mirrored else score
+
     @property
     def _guarded(self) -> str:
         return "negatives" if self.guarantee == "fpr" else "positives"
 
-    def _holdout_size(self, pool: Pool, alpha: float, delta: float) -> int:
-        available = int(pool.cases[~pool.data.positive].sum())
+    def _held(self, pool: Pool, rows: Bools, where: str, alpha: float, delta: float) -> Floats:
+        """How many cases of each of these rows, all of the guarded class, set the threshold."""
+        available = int(pool.cases[rows].sum())
         share = read_rate("holdout", self.holdout, closed=False)
         needed = least_rows(alpha, delta)
         to_fit = 0 if self._is_precomputed else LEAST_TO_FIT
         if available < needed + to_fit:
             more = f" and {to_fit} more to fit the score, {needed + to_fit:,} in all" * bool(to_fit)
             raise InputError(
-                f"A guarantee at alpha={alpha:g} and delta={delta:g} needs {needed:,} held-out "
-                f"{self._guarded}{more}, but there are {available:,}{pool.remark}. Add rows, or "
-                "raise alpha or delta."
+                f"A guarantee at alpha={alpha:g} and delta={delta:g}{where} needs {needed:,} "
+                f"held-out {self._guarded}{more}, but there are {available:,}{pool.remark}. Add "
+                "rows, or raise alpha or delta."
             )
         if not to_fit:
-            return available
+            return pool.cases * rows
         size = min(max(round(share * available), needed), available - to_fit)
-        return least_rows(alpha, delta, most_errors(size, alpha, delta))
+        size = least_rows(alpha, delta, most_errors(size, alpha, delta))
+        part = replace(pool.counted, counts=pool.cases * (rows | pool.data.positive))
+        return hold_out(part, (size, 0), self.random_state)
+
+
+def _parts(job: Dataset) -> dict[str, Bools]:
+    """The guarded rows of each segment, under the words that name it in an error."""
+    guarded = ~job.positive
+    if job.segments is None:
+        return {"": guarded}
+    names, members = job.segments.names, job.segments.members(guarded)
+    return {
+        f" (the share of the segment {name!r})": rows & guarded
+        for name, rows in zip(names, members, strict=True)
+    }

@@ -18,6 +18,8 @@ from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import RandomState, TableLike
 from roc_opt.data.numbers import read_scores
+from roc_opt.data.segments import SegmentsLike
+from roc_opt.data.shapes import check_order
 from roc_opt.display import Report
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
@@ -58,6 +60,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         *,
         counts: ArrayLike | None = None,
         groups: ArrayLike | None = None,
+        segments: SegmentsLike = None,
     ) -> Self:
         """Fit the rule.
 
@@ -74,11 +77,20 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         groups : array of shape (rows,), optional
             Rows of one group, such as a patient, are held out together, and one of them at random
             sets thresholds. Bounds are then about one row of a new group.
+        segments : array of shape (rows,), or the name of a column, optional
+            For ``NeymanPearsonClassifier``: parts of the population, in all of which the guarantee
+            holds at once.
         """
+        if segments is not None and not hasattr(self, "thresholds"):
+            raise InputError(
+                f"{type(self).__name__} takes no segments. NeymanPearsonClassifier, ConstrainedROC "
+                "and CutoffROC do."
+            )
         self.__dict__.pop("rules_", None)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)  # as every scikit-learn classifier does
         if self._is_precomputed:
+            check_order(X=X, y=y)
             name = X.columns[0] if isinstance(X, pd.DataFrame) else getattr(X, "name", None)
             scores = read_scores(X, name="X (precomputed scores)")
             X = pd.DataFrame({"score" if name is None else name: scores}, copy=False)
@@ -88,7 +100,15 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
                 "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
             )
         return self.fit_dataset(
-            Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=self.pos_label)
+            Dataset.read(
+                X,
+                y,
+                sample_weight,
+                groups,
+                counts=counts,
+                segments=segments,
+                pos_label=self.pos_label,
+            )
         )
 
     def scores(self, X: TableLike) -> Floats:

@@ -8,6 +8,7 @@ import numpy as np
 from typer import echo
 
 from roc_opt.arrays import Floats
+from roc_opt.classifiers.one_rule import printable
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
     Result,
@@ -117,7 +118,7 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     echo(f"\n{held_out_areas(results, test, alphas[shown])}")
     if doubt := doubt_about_split(results[0], test, alphas[shown]):
         echo(f"\n{doubt}")
-    rules = [fits[0].rules_[k] for k in fits[0].rules_near(alphas)]
+    rules = [printable(fits[0].rules_[k], data) for k in fits[0].rules_near(alphas)]
     if study.kernel != "linear":
         echo(f"\nThe {study.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
     elif len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:

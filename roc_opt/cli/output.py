@@ -80,7 +80,7 @@ def rules_in_print(rules: Sequence[ThresholdRule], alphas: Sequence[float]) -> s
     else:
         terms = pd.concat([pd.Series(rule.score.terms()) for rule in rules], axis=1)
         terms.columns = pd.Index(titles, name="alpha")
-        digits = max(rule.digits for rule in rules)
+        digits = [rule.digits for rule in rules]
         lines = [format_terms(terms.iloc[np.arange(-1, len(terms) - 1)], digits)]
     remarks = [line for rule in rules for line in remarks_on(rule)]
     return indent("\n".join([*lines, *[""] * bool(remarks), *dict.fromkeys(remarks)]), "  ")

@@ -270,7 +270,7 @@ class CurveEstimator(Estimator):
         options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
         training, encoded = Training(data, given, folds, *options), np.empty((len(data.cases), 0))
         with shared_workers(self.n_jobs):
-            if gets_table(getattr(self, "estimator", None), data):
+            if self.kernel == "linear" and gets_table(getattr(self, "estimator", None), data):
                 training = training.on(given, given(data.table))
             elif self.kernel in ADDITIVE_KERNELS:
                 training = self._on_tables(training)

@@ -58,10 +58,11 @@ def _calls_and_terms(rule: ThresholdRule, undecided: str) -> str:
     return "\n".join([*lines, format_terms(shown_terms, rule.digits)])
 
 
-def format_terms(terms: pd.DataFrame, digits: int) -> str:
-    """Every term: with any left out it would be another rule."""
+def format_terms(terms: pd.DataFrame, digits: int | list[int]) -> str:
+    """Every term, as any left out would make another rule. Digits may differ by column."""
+    text = np.vectorize(_text, otypes=[object])(terms.to_numpy(), digits)
     with pd.option_context("display.max_colwidth", None):
-        return terms.map(lambda value: _text(value, digits)).to_string()
+        return pd.DataFrame(text, terms.index, terms.columns).to_string()
 
 
 def fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
