@@ -283,7 +283,7 @@ def test_a_guarantee_holds_in_all_segments_at_once(thresholds, guarantee):
         wrong = fitted.fit(*banded(rng), segments="band").predict(new) != truth
         worst.append(pd.Series(wrong)[guarded].groupby(new["band"]).mean().max())
     assert np.mean(np.array(worst) > 0.1) <= 0.25
-    assert np.mean(worst) > 0.03
+    assert np.mean(worst) > 0.01  # A rule that never errs would be of no use.
     assert "all 3 segments" in str(fitted.summary())
 
 

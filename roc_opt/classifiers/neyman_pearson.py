@@ -103,10 +103,11 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
 
     def summary(self) -> RuleReport:
         """The rule as it can be written down, and its guarantee."""
+        report = self._report()
         notes = [f"It rests on {self.n_holdout_:,} held-out {self._guarded}."]
         if np.ndim(self.rank_):
             notes.append(f"It holds in all {np.size(self.rank_)} segments at once.")
-        return self._report().noting(notes)
+        return report.noting(notes)
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         alpha = read_rate("alpha", self.alpha, closed=False)

@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import Bounds, LinearConstraint
 from sklearn.base import clone
 
@@ -36,7 +37,7 @@ def linear_region(
     single = isinstance(constraints, tuple) and isinstance(constraints[0], Mapping)
     rows = constraints if isinstance(constraints, list | tuple) and not single else [constraints]
     stated = [_row(encoding, row) for row in rows if row is not None]
-    region = read_region(_bounds(encoding, bounds), stated, len(slope))
+    region = read_region(_bounds(encoding, bounds), stated, len(slope), encoding.names)
     lower, upper = region.lower.copy(), region.upper.copy()
     for name, sign in read_directions(monotone).items():
         own = features_named(encoding, name, "monotone")
@@ -66,7 +67,8 @@ def panel_features(
             f"costs must be a dict, or a number for each of the {encoding.header.width} columns."
         )
     prices = np.zeros(len(encoding.names), object)
-    for name, cost in given.items() if hasattr(given, "items") else enumerate(given):
+    names = encoding.header.names or range(encoding.header.width)
+    for name, cost in given.items() if hasattr(given, "items") else zip(names, given, strict=True):
         prices[features_named(encoding, name, "costs", values_only=False)] = cost
     return features, prices
 
@@ -137,6 +139,8 @@ def for_other_class(estimator: Any) -> Any:
 
 
 def _minus(values: Any) -> Any:
+    if isinstance(values, pd.Series):
+        return -values
     if isinstance(values, Mapping):
         return {name: _minus(each) for name, each in values.items()}
     return None if values is None else list(map(_minus, values)) if np.ndim(values) else -values

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 from roc_opt.arrays import Floats
+from roc_opt.data.cells import listed
 from roc_opt.errors import InputError
 from roc_opt_solvers.program import Region
 
@@ -16,19 +18,22 @@ Limits: TypeAlias = Bounds | tuple[_Side, _Side] | None
 Rows: TypeAlias = LinearConstraint | Sequence[LinearConstraint] | None
 
 
-def read_region(bounds: Any, constraints: Any, n_features: int) -> Region:
+def read_region(
+    bounds: Any, constraints: Any, n_features: int, names: Sequence[Any] | None = None
+) -> Region:
     """The region of SciPy-style ``bounds`` and ``constraints``; either may be None."""
     if isinstance(bounds, Bounds):
         bounds = (bounds.lb, bounds.ub)
     if bounds is not None and not (isinstance(bounds, tuple | list) and len(bounds) == 2):
         raise InputError("bounds must be a pair (lower, upper), each a number, an array or None.")
-    lower, upper = _read_sides("bounds", bounds or (None, None), n_features)
+    ends = [_in_order(side, names) for side in bounds or (None, None)]
+    lower, upper = _read_sides("bounds", ends, n_features)
 
     blocks: list[tuple[Floats, Floats, Floats]] = [
         (np.empty((0, n_features)), np.empty(0), np.empty(0))
     ]
-    listed = constraints if isinstance(constraints, list | tuple) else [constraints]
-    for constraint in [] if constraints is None else listed:
+    stated = constraints if isinstance(constraints, list | tuple) else [constraints]
+    for constraint in [] if constraints is None else stated:
         if not isinstance(constraint, LinearConstraint):
             raise InputError(
                 "constraints must be a scipy.optimize.LinearConstraint(A, lb, ub), or a list "
@@ -52,6 +57,19 @@ def is_empty(region: Region) -> bool:
     rows = LinearConstraint(region.rows, region.row_lower, region.row_upper)
     bounds = Bounds(region.lower, region.upper)
     return milp(np.zeros(len(region.lower)), bounds=bounds, constraints=rows).x is None
+
+
+def _in_order(side: Any, names: Sequence[Any] | None) -> Any:
+    """A Series with labels is read by them."""
+    if not (names and isinstance(side, pd.Series)) or isinstance(side.index, pd.RangeIndex):
+        return side
+    labelled, wanted = side.rename(str), list(map(str, names))
+    if sorted(labelled.index) != sorted(wanted):
+        raise InputError(
+            f"bounds has the labels {listed(list(labelled.index))}, but the features are "
+            f"{listed(wanted)}. Pass an array to go by position."
+        )
+    return labelled[wanted]
 
 
 def _read_sides(name: str, sides: Any, size: int) -> tuple[Floats, Floats]:

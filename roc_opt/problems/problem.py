@@ -1,6 +1,6 @@
 """What the weighted and constrained problems have in common: solving, export and reading back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
 from math import nan
@@ -62,7 +62,7 @@ def read_statement(
     if (max_features or panel) and "milp" not in loss.formulations:
         limit = "max_features" if max_features else "max_cost"
         raise InputError(f"{limit} needs the zero_one or psi loss, not {loss.name}.")
-    region = read_region(bounds, constraints, n_features)
+    region = read_region(bounds, constraints, n_features, _names(sample))
     return Statement(sample, goal, loss, penalty, region, max_features, panel)
 
 
@@ -211,7 +211,9 @@ class Problem:
 
     def with_limits(self, bounds: Limits = None, constraints: Rows = None) -> Self:
         """The same problem with these bounds and linear rows on β in place of its own."""
-        region = read_region(bounds, constraints, self.statement.n_features)
+        region = read_region(
+            bounds, constraints, self.statement.n_features, _names(self.statement.sample)
+        )
         return self._with(region=region)
 
     def extended(
@@ -326,3 +328,7 @@ def _solve(
             unmet = tuple(str(problem._rates.constraints[j]) for j in clashing)
             solutions[k] = replace(solutions[k], unmet=unmet)
     return solutions
+
+
+def _names(sample: Sample) -> Sequence[Hashable] | None:
+    return sample.header.names if sample.header else None

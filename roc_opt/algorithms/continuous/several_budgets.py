@@ -32,6 +32,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 
 STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
 """A loss overstates the errors less as β grows, so a longer β can meet budgets that β misses."""
+LENGTHS = 2.0 ** np.arange(11)
 RIDGES = (1e-3, 1e-4, 1e-5)
 CUTS = 33
 REPAIRS = 8
@@ -49,6 +50,8 @@ def solve_rows(
         runs = (_descend_from(program, backend, each, settings) for each in starts)
         found = islice((run for run in runs if run.has_point), 1 if is_large(program) else None)
         result = min(found, key=lambda run: run.objective, default=Result(Status.FAILED))
+        if not (start.has_point or program.library or settings.expired or _is_one_sided(program)):
+            result = _or_long_logistic(program, backend, result, settings)
         if not (result.has_point or program.library or settings.expired):
             result = _from_counts(program, backend, starts, settings)
     else:
@@ -175,10 +178,7 @@ def _placed(program: RowProgram, rule: Result) -> Result:
         return float((sums[1:] - program.budgets).max(initial=-1.0)), float(sums[0])
 
     low, high = -scores.max() - 40.0, -scores.min() + 40.0
-    # Where calls only load the budgets and only misses cost, the best intercept is the largest.
-    pulls = np.append(1.0, np.full(len(program.budgets), -1.0))[:, None] * program.sign
-    is_monotone = abs(np.sign(pulls[program.prices > 0]).mean()) == 1
-    if is_monotone and totals(low)[0] * totals(high)[0] < 0:
+    if _is_one_sided(program) and totals(low)[0] * totals(high)[0] < 0:
         intercept = brentq(lambda b: totals(b)[0], low, high, xtol=1e-11)
     else:
         cuts = np.quantile(scores, np.sin(np.linspace(0, np.pi / 2, CUTS)) ** 2)
@@ -187,6 +187,29 @@ def _placed(program: RowProgram, rule: Result) -> Result:
         intercept = tried[np.lexsort((risk, excess.clip(min=OVERSPENT)))[0]]
     point = np.append(point[:-1], intercept)
     return Result(Status.FEASIBLE, point, program.objective(point))
+
+
+def _is_one_sided(program: RowProgram) -> bool:
+    """Whether calls only load the budgets and only misses cost, or the other way round."""
+    pulls = np.append(1.0, np.full(len(program.budgets), -1.0))[:, None] * program.sign
+    return bool(abs(np.sign(pulls[program.prices > 0]).mean()) == 1)
+
+
+def _or_long_logistic(
+    program: RowProgram, backend: Backend, result: Result, settings: Settings
+) -> Result:
+    """A bound on a gap counts rows near the cut twice, which drives a short β to call all alike."""
+    point = best_rule(program, [logistic_fit(program, settings).coef], settings)
+    points = [stretch * point for stretch in LENGTHS]
+    rules = [Result(Status.FEASIBLE, each, program.objective(each)) for each in points]
+    merits = [
+        rule.objective + 10 * program.violation(at) for rule, at in zip(rules, points, strict=True)
+    ]
+    start = rules[int(np.argmin(merits))]
+    if start.objective >= result.objective:
+        return result
+    found = _descend_from(program, backend, start, settings)
+    return min(result, found, key=lambda each: each.objective)
 
 
 def _made_feasible(program: RowProgram, rule: Result) -> Result:
