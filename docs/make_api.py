@@ -17,7 +17,7 @@ PREFACE = """# API reference
 `import roc_opt as ro` gives every name here. This page is generated from the docstrings by
 `python docs/make_api.py`."""
 TOPICS = {
-    "roc_opt.study": "A whole study",
+    "roc_opt.studies": "A whole study",
     "roc_opt.estimators": "Estimators and classifiers",
     "roc_opt.classifiers": "Estimators and classifiers",
     "roc_opt.rules": "Rules",

@@ -5,12 +5,8 @@ The public names are listed in ``__init__.pyi`` and load on first use.
 
 import lazy_loader
 
-from roc_opt import study
 from roc_opt.migration import paths as _old_paths
 
 _old_paths.install()
-
-# Python binds a subpackage's name only at its first import, so this one is now the function's.
-del study
 
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -65,8 +65,8 @@ from .rules.randomised import RandomisedRule as RandomisedRule
 from .rules.rule import Rule as Rule
 from .rules.threshold import ThresholdRule as ThresholdRule
 from .rules.two_stage import TwoStageRule as TwoStageRule
-from .study.result import Study as Study
-from .study.run import study as study
+from .studies.result import Study as Study
+from .studies.run import study as study
 from .validation.comparison import compare_methods as compare_methods
 from .validation.cross_validation import CrossValidatedCurve as CrossValidatedCurve
 from .validation.cross_validation import cross_validated_curve as cross_validated_curve

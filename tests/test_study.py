@@ -4,22 +4,22 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import Parallel, delayed
 from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 import roc_opt as ro
 from roc_opt.cli import main
 from roc_opt.data.dataset import Dataset
-from roc_opt.study.aim import Aim
-from roc_opt.study.candidates import KINDS, MARKER, Fitted, fit_kinds, fit_rule
-from roc_opt.study.merits import Merit
-from roc_opt.study.splits import forward_plan, read_times, shuffled_plan
+from roc_opt.studies.aim import Aim
+from roc_opt.studies.candidates import KINDS, MARKER, Fitted, fit_kinds, fit_rule
+from roc_opt.studies.merits import Merit
+from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan
 
 AIM = Aim("specificity", 0.9)
 NAME = "=<img src=x onerror=document.title=1> $a$ & {{ b }}"
@@ -152,9 +152,9 @@ def test_times_are_numbers_or_dates():
     assert read_times(pd.to_datetime(times), 3).tolist() == [1, 0, 1]
 
 
-def test_study_is_the_function_even_after_its_package_is_imported():
-    code = "import roc_opt.study.aim, roc_opt as ro; assert callable(ro.study)"
-    subprocess.run([sys.executable, "-c", code], check=True)
+def test_a_function_that_uses_the_package_can_go_to_another_process():
+    # A subpackage with a public function's name would make the module unfit for pickling.
+    assert Parallel(2)(delayed(lambda: callable(ro.study))() for _ in range(2)) == [True, True]
 
 
 def test_the_files_hold_the_figures_and_keep_names_as_text(found, page):

@@ -105,8 +105,8 @@ def study(
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.records import Layout
     from roc_opt.cli.study import StudyFiles, grouped, placing_columns, times_of
-    from roc_opt.study.aim import Aim
-    from roc_opt.study.run import study_dataset
+    from roc_opt.studies.aim import Aim
+    from roc_opt.studies.run import study_dataset
 
     aim = Aim.read(specificity, sensitivity, prefix="--")
     layout = Layout(separator, encoding, skip_rows, sheet)

@@ -15,8 +15,8 @@ from roc_opt.cli.records import Layout
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
-from roc_opt.study.page import folder_beside
-from roc_opt.study.result import Study
+from roc_opt.studies.page import folder_beside
+from roc_opt.studies.result import Study
 
 Placing = dict[str, "pd.Series[Any]"]
 

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from roc_opt.plots.style import COLOURS, GREY, plain_text, style_axes
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.table_score import TableScore
-from roc_opt.study.result import Study
+from roc_opt.studies.result import Study
 
 PAGE_WIDTH, MOST_MARKERS, LONGEST_NAME = 6.8, 30, 40
 MOST_TABLES, TABLES_ACROSS = 15, 3

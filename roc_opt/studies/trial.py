@@ -10,10 +10,10 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.parallel import run_tasks
-from roc_opt.study.aim import Aim
-from roc_opt.study.candidates import KINDS, MARKER, Fitted, fit_kinds
-from roc_opt.study.merits import Merit, Tested, preferred_kind
-from roc_opt.study.splits import Plan, Split
+from roc_opt.studies.aim import Aim
+from roc_opt.studies.candidates import KINDS, MARKER, Fitted, fit_kinds
+from roc_opt.studies.merits import Merit, Tested, preferred_kind
+from roc_opt.studies.splits import Plan, Split
 from roc_opt.validation.cross_validation import CrossValidatedCurve
 
 

@@ -9,9 +9,9 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.study.aim import LEVEL, Aim
-from roc_opt.study.merits import Merit
-from roc_opt.study.trial import Trial
+from roc_opt.studies.aim import LEVEL, Aim
+from roc_opt.studies.merits import Merit
+from roc_opt.studies.trial import Trial
 
 ENDS = ["estimate", "low", "high"]
 HALF_WIDTHS = (0.1, 0.05, 0.025)

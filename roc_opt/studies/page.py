@@ -13,10 +13,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from roc_opt.display import percent
 from roc_opt.files import written_whole
 from roc_opt.spreadsheet import as_text
-from roc_opt.study import sheets, wording
+from roc_opt.studies import sheets, wording
 
 if TYPE_CHECKING:
-    from roc_opt.study.result import Study
+    from roc_opt.studies.result import Study
 
 # Not every study has these, so an earlier report's must not stay behind.
 OPTIONAL_FILES = ("stability.csv", "grey-zone.csv", "rule.svg", "predictive-values.svg")
@@ -56,7 +56,7 @@ def _csv(table: pd.DataFrame) -> str:
 
 def _render(study: Study, title: str, figures: dict[str, str]) -> str:
     environment = Environment(
-        loader=PackageLoader("roc_opt.study", ""),
+        loader=PackageLoader("roc_opt.studies", ""),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

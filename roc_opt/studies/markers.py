@@ -15,7 +15,7 @@ from roc_opt.features.terms import Number, Term
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.rules.scores import LinearScore
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.study.aim import LEVEL, Aim
+from roc_opt.studies.aim import LEVEL, Aim
 
 # AUC settles near-ties between markers, as a few rows decide the end of a curve.
 SHARE_OF_AUC = 0.25

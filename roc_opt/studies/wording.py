@@ -6,11 +6,11 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from roc_opt.display import percent
-from roc_opt.study.candidates import MARKER, POINTS
-from roc_opt.study.sheets import accuracy_sheet, marker_sheet, model_sheet
+from roc_opt.studies.candidates import MARKER, POINTS
+from roc_opt.studies.sheets import accuracy_sheet, marker_sheet, model_sheet
 
 if TYPE_CHECKING:
-    from roc_opt.study.result import Study
+    from roc_opt.studies.result import Study
 
 WIDTH, MOST_NAMED, MOST_PRINTED_MARKERS = 100, 6, 10
 # An interval wider than this leaves the main question open.

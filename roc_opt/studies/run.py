@@ -17,15 +17,15 @@ from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import left_out_note, table_notes
 from roc_opt.inference.cases import Cases
-from roc_opt.study import tables
-from roc_opt.study.aim import Aim
-from roc_opt.study.candidates import fit_rule
-from roc_opt.study.grey_zone import GreyZone
-from roc_opt.study.markers import marker_table
-from roc_opt.study.merits import preferred_kind
-from roc_opt.study.result import Design, Study
-from roc_opt.study.splits import forward_plan, read_times, shuffled_plan, usual_repeats
-from roc_opt.study.trial import Trial
+from roc_opt.studies import tables
+from roc_opt.studies.aim import Aim
+from roc_opt.studies.candidates import fit_rule
+from roc_opt.studies.grey_zone import GreyZone
+from roc_opt.studies.markers import marker_table
+from roc_opt.studies.merits import preferred_kind
+from roc_opt.studies.result import Design, Study
+from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan, usual_repeats
+from roc_opt.studies.trial import Trial
 
 LEAST_OF_A_CLASS = 10
 

@@ -11,8 +11,8 @@ from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.data.dataset import Dataset
 from roc_opt.inference.areas import Area
 from roc_opt.inference.cases import Cases
-from roc_opt.study.aim import LEVEL, Aim
-from roc_opt.study.candidates import Fitted
+from roc_opt.studies.aim import LEVEL, Aim
+from roc_opt.studies.candidates import Fitted
 from roc_opt.validation.cross_validation import VARIANCE_FACTOR
 
 # A loss below this never counts, however many rows show it.

@@ -10,9 +10,9 @@ from pathlib import Path
 import pandas as pd
 
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.study import page, wording
-from roc_opt.study.aim import Aim
-from roc_opt.study.grey_zone import GreyZone
+from roc_opt.studies import page, wording
+from roc_opt.studies.aim import Aim
+from roc_opt.studies.grey_zone import GreyZone
 
 
 @dataclass(frozen=True)

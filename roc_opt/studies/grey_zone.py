@@ -12,9 +12,9 @@ from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.inference.rates import predictive_values
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.study.aim import LEVEL
-from roc_opt.study.tables import ENDS
-from roc_opt.study.trial import Trial
+from roc_opt.studies.aim import LEVEL
+from roc_opt.studies.tables import ENDS
+from roc_opt.studies.trial import Trial
 
 # By custom a call is strong evidence if it multiplies, or divides, the odds by this.
 STRONG = 10.0

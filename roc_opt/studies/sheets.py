@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from roc_opt.study.result import Study
+    from roc_opt.studies.result import Study
 
 NONE = "–"
 MEASURES = {
