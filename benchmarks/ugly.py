@@ -14,7 +14,7 @@ import pandas as pd
 from accuracy import ALPHAS, tpr_at
 from joblib import Parallel, delayed
 from precision_recall import recall_at
-from scipy.special import expit
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -39,7 +39,9 @@ def draw(kind: str, rows: int, columns: int, seed: int) -> tuple[np.ndarray, ...
     X = np.round(1.2 * X).clip(-2, 2) if kind == "ties" else X
     logits = X @ np.r_[1, rng.normal(size=columns - 1) * (rng.random(columns - 1) < 0.7)]
     logits = rng.uniform(1.5, 3) * logits / logits.std()
-    y = 1 * (rng.random(size) < expit(logits - (2.6 if kind == "rare" else 0.4) * logits.std()))
+    y = 1 * (
+        rng.random(size) < special.expit(logits - (2.6 if kind == "rare" else 0.4) * logits.std())
+    )
     X = np.exp(X) if kind == "skew" else X
     if kind == "wild":
         X[rng.integers(rows, size=3), rng.integers(columns, size=3)] = 999_999
@@ -59,7 +61,7 @@ def ranking(ours, X, y, X_new, y_new):
 
 def weighted(X, y, X_new, y_new):
     """The weighted error, beside class_weight, at three weights."""
-    weights = expit(np.log(y.mean() / (1 - y.mean())) + np.array([1, 0, -1]))
+    weights = special.expit(np.log(y.mean() / (1 - y.mean())) + np.array([1, 0, -1]))
     leads = []
     for w, ours in zip(weights, ro.WeightedROC(weights).fit(X, y).predict(X_new).T, strict=True):
         theirs = plain(class_weight={0: 2 * w, 1: 2 * (1 - w)}).fit(X, y).predict(X_new)

@@ -32,3 +32,17 @@ def test_a_gap_that_the_best_rule_nearly_meets_costs_little():
     free = ro.RateProblem(X, y, maximize=tpr() - fpr(), subject_to=fpr() <= 1).solve()
     fair = ro.RateProblem(X, y, maximize=tpr() - fpr(), subject_to=gap <= 0.05).solve()
     assert fair.value > free.value - 0.05
+
+
+@pytest.mark.parametrize("delta", [None, 0.1])
+def test_a_cards_signs_hold_under_a_guarantee_on_the_fnr(delta):
+    table, signs = pd.DataFrame(X, columns=[*"abc"]), {"b": 1, "c": -1}
+    if delta:
+        fitted = ro.PointScoreClassifier(0.1, delta=delta, guarantee="fnr", signs=signs)
+    else:
+        card = ro.PointScoreClassifier(0.1, signs=signs)
+        fitted = ro.NeymanPearsonClassifier(0.1, 0.1, card, guarantee="fnr")
+    low, high = fitted.fit(table, y).scores(
+        pd.DataFrame({"a": 0.0, "b": [-9, 9.0], "c": [9, -9.0]})
+    )
+    assert low < high

@@ -176,7 +176,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
     def _search(self, data: Dataset, alpha: float, side: int) -> tuple[LinearScore, float]:
         """The totals and their threshold. With side −1, the caller will negate them."""
         wishes = Wishes.read(data.source, self.items, self.required, self.barred, self.signs)
-        wishes = wishes if side > 0 else wishes.mirrored()
+        wishes = wishes if side == self._side else wishes.mirrored()
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
         data, header = data.take(data.weight > 0), data.source.header
         cases = independent_cases(data)[0]
@@ -264,7 +264,7 @@ class _ForGuarantee(PointScoreClassifier):
 
 
 class _SwappedClasses(_ForGuarantee):
-    """For a guarantee on the FNR, which swaps the classes and then negates the score."""
+    """For a guarantee on the FNR, which swaps the classes and signs, then negates the score."""
 
     _side = -1
 

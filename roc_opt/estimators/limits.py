@@ -165,6 +165,7 @@ def _turned_rows(rows: Any) -> Any:
 _TURNED = {
     "monotone": lambda directions: _minus(read_directions(directions)),
     "monotonic_cst": _minus,
+    "signs": _minus,
     "bounds": _turned_bounds,
     "constraints": _turned_rows,
 }
