@@ -32,6 +32,8 @@ Found = tuple[Problem, Solution, float]
 FEWEST_FALSE, USUAL_CALLS = 3, 5
 LAST_RESORT_L2 = 1e-4
 """The ridge under which a floor is sought that no tuned direction meets."""
+FEWEST_EVENTS = 30
+"""Precision rests on the few top rows, so it takes more events to leave the logistic fit."""
 
 
 class ConstrainedPrecisionRecall(CurveEstimator):
@@ -139,7 +141,7 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         # A rule fitted to fewer false positives than this would follow their noise.
         least = FEWEST_FALSE / effective_rows(sample.weight[~sample.positive])
         alphas = np.minimum(np.maximum(reached, least), 0.9)
-        choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=isinstance(loss, Sigmoid))
+        choice = tune_shrinkage(training, alphas, loss, isinstance(loss, Sigmoid), FEWEST_EVENTS)
         self.cv_results_ = choice.table
         found: list[Found | None] = []
         solved = solve_choice(training, alphas, choice)

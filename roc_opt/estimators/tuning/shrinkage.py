@@ -51,7 +51,11 @@ NEGLIGIBLE_SHARE = 0.05
 
 
 def tune_shrinkage(
-    training: Training, alphas: Floats, loss: Loss, may_keep_logistic: bool = False
+    training: Training,
+    alphas: Floats,
+    loss: Loss,
+    may_keep_logistic: bool = False,
+    fewest_events: int = FEWEST_EVENTS,
 ) -> Choice:
     """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
     sample, rows = training.sample, TuningRows.of_features(training)
@@ -74,7 +78,7 @@ def tune_shrinkage(
     errors = STANDARD_ERRORS if doubt > SOME_MISFIT else ERRORS_WITHOUT_MISFIT
     best = held_out.choose(errors / trust, may_keep_logistic)
     trust *= float(np.interp(doubt, [0, CLEAR_MISFIT], [LEAST_MOVE, 1]))
-    if may_keep_logistic and events(sample) < FEWEST_EVENTS:
+    if may_keep_logistic and events(sample) < fewest_events:
         best = LOGISTIC
     fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(best)
     if best == LOGISTIC:
