@@ -298,8 +298,10 @@ def reads_tables_itself(estimator: Any) -> bool:
 
 def gets_table(estimator: Any, data: Dataset) -> bool:
     """That, or it has its own way with the blanks in a table of numbers."""
-    if reads_tables_itself(estimator) or not _has_tag(estimator, "allow_nan") or is_ours(estimator):
-        return reads_tables_itself(estimator)
+    if reads_tables_itself(estimator):
+        return True
+    if is_ours(estimator) or not _has_tag(estimator, "allow_nan"):
+        return False
     table = pd.DataFrame(data.source.header.select(data.source.table, data.source.used), copy=False)
     return all(kind.kind in "biuf" for kind in table.dtypes) and bool(table.isna().any(axis=None))
 

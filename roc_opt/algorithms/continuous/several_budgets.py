@@ -160,12 +160,13 @@ def _starts(program: RowProgram, neighbour: Result, settings: Settings) -> list[
     if neighbour.has_point:
         starts.append(_placed(program, neighbour))
     rules = [_roughly(program, start, settings, FINE) for start in starts]
+    return sorted(rules, key=lambda rule: _merit(program, rule))
 
-    def merit(rule: Result) -> float:
-        assert rule.point is not None
-        return rule.objective + 10 * program.violation(rule.point)
 
-    return sorted(rules, key=merit)
+def _merit(program: RowProgram, rule: Result) -> float:
+    """For ranking starts, which may break a budget; lower is better."""
+    assert rule.point is not None
+    return rule.objective + 10 * program.violation(rule.point)
 
 
 def _placed(program: RowProgram, rule: Result) -> Result:
@@ -202,10 +203,7 @@ def _or_long_logistic(
     point = best_rule(program, [logistic_fit(program, settings).coef], settings)
     points = [stretch * point for stretch in LENGTHS]
     rules = [Result(Status.FEASIBLE, each, program.objective(each)) for each in points]
-    merits = [
-        rule.objective + 10 * program.violation(at) for rule, at in zip(rules, points, strict=True)
-    ]
-    start = rules[int(np.argmin(merits))]
+    start = min(rules, key=lambda rule: _merit(program, rule))
     if start.objective >= result.objective:
         return result
     found = _descend_from(program, backend, start, settings)
