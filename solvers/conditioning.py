@@ -9,6 +9,7 @@ import numpy as np
 
 from .arrays import Floats
 from .program import Program, Region, Regulariser, SameProgram
+from .row_space import is_wide, row_space
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -17,16 +18,20 @@ BULK_ROWS = 500
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The same program on the columns (x − shift) / scale."""
+    """The same program on the columns (x − shift) / scale, or first on the span of its rows."""
 
     shift: Floats
     scale: Floats
+    span: Floats | None = None
 
     @classmethod
     def for_program(cls, program: Program) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
         if program.library:  # A user's rows speak of the coefficients in their own units.
             return cls(np.zeros(program.X.shape[1]), np.ones(program.X.shape[1]))
+        if is_wide(program.X) and _is_round(program):
+            span = row_space(program.X)
+            return replace(cls.for_program(_on_span(program.by_row(), span)), span=span)
         weighty = program.weight > 0
         X = program.X if weighty.all() else program.X[weighty]
         mean, spread = _moments(X)
@@ -45,6 +50,8 @@ class Frame:
         )
 
     def apply(self, program: SameProgram) -> SameProgram:
+        if self.span is not None:
+            program = _on_span(program, self.span)
         if not self.shift.any() and (self.scale == 1).all():
             return replace(program, region=self._region(program.region))
         scale, penalty = self.scale, program.regulariser
@@ -75,11 +82,30 @@ class Frame:
         )
 
     def enter(self, point: Floats) -> Floats:
-        return np.append(point[:-1] * self.scale, point[-1] + point[:-1] @ self.shift)
+        coef = point[:-1] if self.span is None else point[:-1] @ self.span
+        return np.append(coef * self.scale, point[-1] + coef @ self.shift)
 
     def leave(self, point: Floats) -> Floats:
         coef = point[:-1] / self.scale
-        return np.append(coef, point[-1] - coef @ self.shift)
+        intercept = point[-1] - coef @ self.shift
+        return np.append(coef if self.span is None else self.span @ coef, intercept)
+
+
+def _is_round(program: Program) -> bool:
+    """Whether the penalty and the region look the same from every direction."""
+    penalty, ridge = program.regulariser, program.regulariser.quadratic.diagonal()
+    if penalty.l1.any() or penalty.center.any() or not program.region.is_everywhere:
+        return False
+    return bool((ridge == ridge[0]).all()) and (
+        np.count_nonzero(penalty.quadratic) == np.count_nonzero(ridge)
+    )
+
+
+def _on_span(program: SameProgram, span: Floats) -> SameProgram:
+    rank = span.shape[1]
+    ridge = program.regulariser.quadratic[0, 0] * np.eye(rank)
+    penalty = Regulariser(ridge, np.zeros(rank), np.zeros(rank))
+    return replace(program, X=program.X @ span, regulariser=penalty, region=Region.everywhere(rank))
 
 
 def _bulk(X: Floats) -> tuple[Floats, Floats]:

@@ -35,10 +35,15 @@ class Region:
     @cached_property
     def inequalities(self) -> tuple[Floats, Floats]:
         """G and h such that the region is G β ≥ h."""
-        rows = np.vstack([np.eye(len(self.lower)), self.rows])
-        floor = np.concatenate([self.lower, self.row_lower, -self.upper, -self.row_upper])
-        closed = np.isfinite(floor)
-        return np.vstack([rows, -rows])[closed], floor[closed]
+        blocks, floors = [], []
+        for sign, bound, side in (
+            (1, self.lower, self.row_lower),
+            (-1, self.upper, self.row_upper),
+        ):
+            bounded, closed = np.flatnonzero(np.isfinite(bound)), np.isfinite(side)
+            blocks += [sign * (bounded[:, None] == np.arange(len(bound))), sign * self.rows[closed]]
+            floors += [sign * bound[bounded], sign * side[closed]]
+        return np.vstack(blocks), np.concatenate(floors)
 
     @property
     def is_everywhere(self) -> bool:

@@ -122,6 +122,9 @@ class ConstrainedROC(CurveEstimator):
         limits = {"max_features": self.max_features, "max_cost": self.max_cost}
         return limits | {"required": required, "costs": costs}
 
+    def _tunes_a_ridge(self) -> bool:
+        return super()._tunes_a_ridge() and self.max_features is None and self.max_cost is None
+
     def _counts_errors(self) -> bool:
         return self._loss_name() == "zero_one"
 

@@ -366,6 +366,8 @@ class CurveEstimator(Estimator):
         if self.kernel == "linear":
             region = linear_region(features, self.bounds, self.constraints, self.monotone)
             training = replace(training, standardised=bool(self.standardize), region=region)
+            if region is None and self._tunes_a_ridge():
+                features = features.on_span(encoded)
         else:
             kernel = self.kernel
             if isinstance(kernel, str):
@@ -378,6 +380,11 @@ class CurveEstimator(Estimator):
             wild = Wild(rows.rows, features.transform(rows.actual), data.weight)
             training = replace(training, wild=wild)
         return training.on(features, features.transform(encoded))
+
+    def _tunes_a_ridge(self) -> bool:
+        """Whether the model is our own, with a penalty that favours no column."""
+        is_own = getattr(self, "estimator", None) is None
+        return is_own and is_auto(self.penalty) and not self._counts_errors()
 
     def _may_compile(self) -> bool:
         """Limits on β are met by the hinge's compiled solver, in the tuning too."""

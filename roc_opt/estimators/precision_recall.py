@@ -136,7 +136,7 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         """None for a floor that its direction cannot meet."""
         rows = TuningRows.of_features(training)
         sample = rows.sample
-        scores = sample.X @ Pilot.fit(sample, usual_prior(sample), 1.0, rows).center
+        scores = sample.X @ Pilot.fit(sample, usual_prior(training), 1.0, rows).center
         reached = [_lowest_cut(scores, sample.positive, sample.weight, goal)[1] for goal in goals]
         # A rule fitted to fewer false positives than this would follow their noise.
         least = FEWEST_FALSE / effective_rows(sample.weight[~sample.positive])

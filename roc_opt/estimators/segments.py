@@ -42,7 +42,7 @@ def fit_under_caps(
         prior, pilot = prior_and_pilot(training, rows, width)
         if rows.folds and not rows.settings.expired:
             pilots = [
-                Pilot.fit(rows.sample.take(train), prior, width, rows, pilot)
+                Pilot.fit(rows.sample.take(train), prior, width, rows, pilot.point)
                 for train, _ in rows.folds
             ]
             part = Capped(

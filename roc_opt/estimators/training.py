@@ -81,6 +81,12 @@ class Training:
     def sample(self) -> Sample:
         return self.data.sample(np.asarray(self.data.table))
 
+    @property
+    def n_features(self) -> int:
+        """Before any reduction to the span of the rows."""
+        span = self.inputs.span if isinstance(self.inputs, Features) else None
+        return self.sample.X.shape[1] if span is None else len(span)
+
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 

@@ -15,6 +15,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.wild import Tamed
+from roc_opt_solvers.row_space import is_wide, row_space
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,8 @@ class Features:
     encoding: Encoding
     scaling: Scaling
     basis: KernelBasis | TableBasis | None = None
+    span: Floats | None = None
+    """For linear rules on a wide table: the directions, (features, rank), that its rows span."""
 
     @classmethod
     def fit(
@@ -73,10 +76,21 @@ class Features:
         basis = KernelBasis.spanning(kernel, scaling(encoded[rows]), rank)
         return Features(self.encoding, scaling, basis)
 
+    def on_span(self, encoded: Floats) -> "Features":
+        """As many features as the rows have directions, if that is far fewer."""
+        return replace(self, span=row_space(self.scaling(encoded))) if is_wide(encoded) else self
+
+    def to_user_units(self, coef: Floats, intercept: float) -> tuple[Floats, float]:
+        """A linear score on the features, as one on the encoded rows."""
+        return self.scaling.to_user_units(
+            coef if self.span is None else self.span @ coef, intercept
+        )
+
     def transform(self, encoded: Floats) -> Floats:
         """Shape (rows, features); the encoded rows themselves if nothing changes them."""
         if self.basis is None:
-            return self.scaling(encoded)
+            scaled = self.scaling(encoded)
+            return scaled if self.span is None else scaled @ self.span
         assert isinstance(self.basis, KernelBasis)
         check_size(len(encoded), self.basis.rank, "Use fewer rows at a time, or a linear kernel.")
         features = np.empty((len(encoded), self.basis.rank))

@@ -6,6 +6,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+from scipy.linalg import lapack
 
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
@@ -49,19 +50,26 @@ class Penalty:
 
     def regulariser(self, n_features: int) -> Regulariser:
         """The same penalty as arrays, for that many features."""
-        center = np.zeros(n_features) if self.center is None else self.center
-        metric = np.eye(n_features) if self.metric is None else self.metric
-        for name, array in (("center", center), ("metric", metric)):
-            if len(array) != n_features:
+        center = self._center(n_features)
+        ridge = np.full(n_features, float(self.l2))
+        quadratic = np.diag(ridge) if self.metric is None else self.l2 * self.metric
+        return Regulariser(quadratic, center, np.full(n_features, float(self.l1)))
+
+    def __call__(self, coef: Floats | list[float]) -> float:
+        """R(β)."""
+        shift = coef - self._center(len(coef))
+        bent = shift if self.metric is None else self.metric @ shift
+        return float(0.5 * self.l2 * (shift @ bent) + self.l1 * np.abs(coef).sum())
+
+    def _center(self, n_features: int) -> Floats:
+        """β₀, once both arrays are known to suit that many features."""
+        for name, array in (("center", self.center), ("metric", self.metric)):
+            if array is not None and len(array) != n_features:
                 raise InputError(
                     f"The penalty's {name} has shape {array.shape}, but the model has "
                     f"{n_features} features."
                 )
-        return Regulariser(self.l2 * metric, center, np.full(n_features, float(self.l1)))
-
-    def __call__(self, coef: Floats | list[float]) -> float:
-        """R(β)."""
-        return self.regulariser(len(coef)).value(np.asarray(coef, dtype=float))
+        return np.zeros(n_features) if self.center is None else self.center
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Penalty) and all(
@@ -99,6 +107,6 @@ def _read_metric(values: Any) -> Floats:
     noise = ROUNDING * np.abs(metric).max()
     if metric.shape != metric.T.shape or np.abs(metric - metric.T).max() > noise:
         raise InputError("Penalty metric must be a square, symmetric matrix.")
-    if np.linalg.eigvalsh(metric)[0] < -noise:
+    if noise and lapack.dpotrf(metric + noise * np.eye(len(metric)))[1]:
         raise InputError("Penalty metric must be positive semi-definite.")
     return (metric + metric.T) / 2

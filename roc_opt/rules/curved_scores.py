@@ -24,7 +24,7 @@ def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore
     """A model's linear score on its features, as a score on the user's columns."""
     encoding, scaling, basis = features.encoding, features.scaling, features.basis
     if basis is None:
-        return LinearScore(encoding, *scaling.to_user_units(coef, intercept))
+        return LinearScore(encoding, *features.to_user_units(coef, intercept))
     if isinstance(basis, TableBasis):
         if basis.is_held_flat(coef):
             # The cut was then set among the noise too, unless it lies clear of it.

@@ -29,7 +29,8 @@ def tune_gamma(training: Training, features: Features, kernel: NamedKernel) -> N
         trial = features.with_kernel(
             replace(kernel, gamma=gamma), encoded, weight, training.random_state, RANK
         )
-        sample = replace(rows.sample, X=trial.transform(encoded))
+        X = trial.transform(encoded)
+        sample = replace(rows.sample, X=X - X.mean(axis=0))
         goals = [weighted_goal(sample, 0.5)]
         search = RidgeSearch.run(replace(rows, sample=sample), Logistic(), goals, training)
         return float(np.min(search.losses)), gamma

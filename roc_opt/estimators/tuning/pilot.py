@@ -7,6 +7,7 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
+from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.ridge import ridge
 from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
 from roc_opt.models.penalty import Penalty
@@ -26,9 +27,9 @@ def events(sample: Sample) -> float:
     return min(effective_rows(sample.weight[rows]) for rows in (sample.positive, ~sample.positive))
 
 
-def usual_prior(sample: Sample) -> float:
+def usual_prior(training: Training) -> float:
     """scikit-learn's default ridge, or more where events are few. For standardised columns."""
-    return max(1.0, ENOUGH_EVENTS * sample.X.shape[1] / events(sample))
+    return max(1.0, ENOUGH_EVENTS * training.n_features / events(training.sample))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +52,12 @@ class Pilot:
         prior: float,
         width: float,
         rows: TuningRows,
-        near: "Pilot | None" = None,
+        near: Floats | None = None,
     ) -> "Pilot":
         goal = weighted_goal(sample, 0.5)
         penalty = ridge(sample, [goal], prior)
         program = smooth_program(sample, goal, Logistic(), penalty, rows.region)
-        start = COLD if near is None else Result(Status.FEASIBLE, near.point)
+        start = COLD if near is None else Result(Status.FEASIBLE, near)
         point = solve_smooth(program, start, rows.settings).point
         assert point is not None
         full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()

@@ -1,17 +1,18 @@
 """The ridge of a weighted problem, chosen by its held-out loss."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
-from roc_opt.arrays import Floats
-from roc_opt.data.folds import Fold
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
+from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty
@@ -19,11 +20,13 @@ from roc_opt.models.statement import ZeroOne
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.losses import Hinge, Loss
+from roc_opt_solvers.losses import Hinge, Logistic, Loss
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 """Ridges in units of one row's cost: scikit-learn's 1 / C."""
 USUAL_PRIOR = 1.0
+STRONGEST_A_VARIANCE = 10.0
+"""A prior above so many times the features' summed variance leaves next to no rule."""
 
 
 def ridge(sample: Sample, goals: Sequence[WeightedRisk], prior: float) -> Penalty:
@@ -33,6 +36,7 @@ def ridge(sample: Sample, goals: Sequence[WeightedRisk], prior: float) -> Penalt
 
 @dataclass(frozen=True, eq=False)
 class RidgeSearch:
+    priors: Floats
     points: Floats
     """Shape (folds, goals, priors, features + 1)."""
     losses: Floats
@@ -43,14 +47,30 @@ class RidgeSearch:
     def run(
         cls, rows: TuningRows, loss: Loss, goals: Sequence[WeightedRisk], training: Training
     ) -> "RidgeSearch":
-        tasks = [(rows, fold, loss, goals) for fold in rows.folds]
-        paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
-        points, losses = np.array([path[0] for path in paths]), np.vstack([p[1] for p in paths])
-        weight = np.concatenate([rows.sample.weight[test] for _, test in rows.folds])
-        mean = weight @ losses / weight.sum()
         # The prior of tables was set on all rows, so these folds would flatter a weaker one.
-        allowed = mean if training.start is None else mean[PRIORS >= USUAL_PRIOR]
-        return cls(points, mean, int(allowed.argmin()))
+        priors = PRIORS if training.start is None else PRIORS[PRIORS >= USUAL_PRIOR]
+        if rows.fits_together and isinstance(loss, Logistic):
+            return cls.while_gaining(rows, goals, priors)
+        tasks = [(rows, train, loss, goals, priors) for train, _ in rows.folds]
+        paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
+        losses = _held_out_risks(rows, loss, goals, points := np.array(paths))
+        return cls(priors, points, losses, int(losses.argmin()))
+
+    @classmethod
+    def while_gaining(
+        cls, rows: TuningRows, goals: Sequence[WeightedRisk], priors: Floats
+    ) -> "RidgeSearch":
+        """Logistic fits of all folds at once, under a ridge that weakens until they get worse."""
+        sample, paths, losses = rows.sample, [], list[float]()
+        spread = float(np.einsum("ij,ij->", sample.X, sample.X)) / len(sample.X)
+        priors = priors[priors <= max(STRONGEST_A_VARIANCE * spread, priors[-1])]
+        for points in zip(*(_together(rows, goal, goals, priors) for goal in goals), strict=True):
+            paths.append(np.stack(points, axis=1)[:, :, None])
+            losses.append(_held_out_risks(rows, Logistic(), goals, paths[-1]).item())
+            if losses[-1] > min(losses) or rows.settings.expired:
+                break
+        tried = priors[: len(losses)], np.concatenate(paths, axis=2), np.array(losses)
+        return cls(*tried, int(np.argmin(losses)))
 
 
 def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
@@ -63,7 +83,7 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
     search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
     if rows.settings.expired:  # The paths were cut short, and say nothing.
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
-    penalties = [ridge(training.sample, goals, prior) for prior in PRIORS]
+    penalties = [ridge(training.sample, goals, prior) for prior in search.priors]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best
     fold_rules = FoldRules(rows, search.points[:, :1, search.best, :-1], np.ones(1))
@@ -71,20 +91,50 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
 
 
 def _fold_path(
-    rows: TuningRows, fold: Fold, loss: Loss, goals: Sequence[WeightedRisk]
-) -> tuple[Floats, Floats]:
-    """The rules (goals, priors, features + 1), and their held-out losses (rows, priors)."""
-    train, test = rows.sample.take(fold[0]), rows.sample.take(fold[1])
-    n_features = train.X.shape[1]
-    points = np.empty((len(goals), len(PRIORS), n_features + 1))
-    losses = np.zeros((len(test.X), len(PRIORS)))
+    rows: TuningRows, train: Indices, loss: Loss, goals: Sequence[WeightedRisk], priors: Floats
+) -> Floats:
+    """One fold's rules, shape (goals, priors, features + 1)."""
+    sample = rows.sample.take(train)
+    n_features = sample.X.shape[1]
+    points = np.empty((len(goals), len(priors), n_features + 1))
     for goal, path in zip(goals, points, strict=True):
-        program, result = smooth_program(train, goal, loss, Penalty(), rows.region), COLD
-        for k, prior in enumerate(PRIORS):
-            regulariser = ridge(train, goals, prior).regulariser(n_features)
+        program, result = smooth_program(sample, goal, loss, Penalty(), rows.region), COLD
+        for k, prior in enumerate(priors):
+            regulariser = ridge(sample, goals, prior).regulariser(n_features)
             result = solve_smooth(replace(program, regulariser=regulariser), result, rows.settings)
             path[k] = result.point
-        margins = np.where(test.positive, 1, -1)[:, None] * (test.X @ path[:, :-1].T + path[:, -1])
-        cost = np.where(test.positive, 1 - goal.weight, goal.weight)
-        losses += cost[:, None] * loss.value(margins) / len(goals)
-    return points, losses
+    return points
+
+
+def _together(
+    rows: TuningRows, goal: WeightedRisk, goals: Sequence[WeightedRisk], priors: Floats
+) -> Iterator[Floats]:
+    """The folds' logistic rules at each prior in turn, shape (folds, features + 1)."""
+    sample = rows.sample
+    cost = sample.weight * _costs(sample.positive, goal)
+    weighted = replace(rows, sample=replace(sample, weight=cost))
+    first, *later = (ridge(sample, goals, each).l2 / goal.risk(1.0, 1.0) for each in priors)
+    constant = np.append(0 * sample.X[0], logit(np.average(sample.positive, weights=cost)))
+    fits = FoldFits.near(constant, weighted, first)
+    yield fits.points
+    for l2 in later:
+        fits = fits.under(l2)
+        yield fits.points
+
+
+def _held_out_risks(
+    rows: TuningRows, loss: Loss, goals: Sequence[WeightedRisk], points: Floats
+) -> Floats:
+    """At each prior, of rules of shape (folds, goals, priors, features + 1)."""
+    total, weight = np.zeros(points.shape[2]), 0.0
+    for own, (_, tested) in zip(points, rows.folds, strict=True):
+        test = rows.sample.take(tested)
+        weight += test.weight.sum()
+        for goal, path in zip(goals, own, strict=True):
+            margins = np.where(test.positive, 1, -1) * (path[:, :-1] @ test.X.T + path[:, -1:])
+            total += loss.value(margins) @ (test.weight * _costs(test.positive, goal))
+    return total / (weight * len(goals))
+
+
+def _costs(positive: Bools, goal: WeightedRisk) -> Floats:
+    return np.where(positive, 1 - goal.weight, goal.weight)

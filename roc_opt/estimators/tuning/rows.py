@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -19,6 +20,8 @@ from roc_opt_solvers.result import Settings
 
 MOST_ROWS_OF_A_CLASS = 50_000
 TOLERANCE = 1e-5
+MANY_FEATURES = 64
+SINGLE_PRECISION_LIMIT = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,8 @@ class TuningRows:
             for train, test in training.folds
         ]
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
-        return cls(sample, usable, Settings(deadline, tolerance=TOLERANCE), training.region, kept)
+        quick = Settings(deadline, tolerance=TOLERANCE)
+        return cls(sample, usable, quick, training.region, kept)
 
     @classmethod
     def of_features(cls, training: Training) -> "TuningRows":
@@ -61,6 +65,14 @@ class TuningRows:
             return rows
         X = rows.sample.X
         return replace(rows, sample=replace(rows.sample, X=X - X.mean(axis=0)))
+
+    @cached_property
+    def fits_together(self) -> bool:
+        """Whether the folds are best fitted all at once, as ``FoldFits`` does."""
+        X = self.sample.X
+        if self.region is not None or X.shape[1] <= MANY_FEATURES:
+            return False
+        return bool(max(X.max(), -X.min()) < SINGLE_PRECISION_LIMIT)
 
 
 def _has_both(sample: Sample, rows: Indices) -> bool:

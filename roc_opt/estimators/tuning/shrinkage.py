@@ -6,23 +6,21 @@ stays firm, and the centre moves towards the mean of the folds' loose rules, whi
 than any one of them. How far it moves depends on the evidence that the logistic model is wrong.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from roc_opt.algorithms.continuous.centred_start import challenged
 from roc_opt.algorithms.continuous.rivals import rival_directions
-from roc_opt.arrays import Floats
-from roc_opt.curves.thresholds import threshold_at_fpr
-from roc_opt.data.folds import Fold
-from roc_opt.data.sample import Sample
+from roc_opt.arrays import Floats, Indices
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.evidence import misfit
+from roc_opt.estimators.tuning.fold_fits import FoldFits
+from roc_opt.estimators.tuning.held_out import HeldOut, anchors_of
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
-from roc_opt.estimators.tuning.ridge import PRIORS, USUAL_PRIOR, RidgeSearch, ridge
+from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, RidgeSearch, ridge
 from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
@@ -45,7 +43,6 @@ SOME_MISFIT, CLEAR_MISFIT, LEAST_MOVE = 1.0, 2.5, 0.3
 """With no misfit the centre makes only that share of its move, and with a clear one all of it."""
 FEWEST_EVENTS = 10
 PRIOR_STEPS = 3
-MOST_ANCHORS = 5
 NEGLIGIBLE_SHARE = 0.05
 """A looser pull that keeps all but this share of the best gain does about as well."""
 
@@ -67,20 +64,17 @@ def tune_shrinkage(
     if not rows.folds or rows.settings.expired:
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
-    anchors = _anchors(alphas)
-    fold_pilots = [
-        Pilot.fit(rows.sample.take(train), prior, width, rows, near=pilot)
-        for train, _ in rows.folds
-    ]
-    coefs, held_out = _cross_validate(training, rows, fold_pilots, anchors, loss)
+    anchors = anchors_of(alphas)
+    fold_pilots, coefs = _cross_validate(training, rows, pilot, prior, anchors, loss)
+    held_out = HeldOut.of(rows, coefs, anchors)
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
     doubt = misfit(rows.sample, pilot.point, prior, anchors)
     errors = STANDARD_ERRORS if doubt > SOME_MISFIT else ERRORS_WITHOUT_MISFIT
-    best = held_out.choose(errors / trust, may_keep_logistic)
+    best = _choose(held_out, errors / trust, may_keep_logistic)
     trust *= float(np.interp(doubt, [0, CLEAR_MISFIT], [LEAST_MOVE, 1]))
     if may_keep_logistic and events(sample) < fewest_events:
         best = LOGISTIC
-    fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(best)
+    fold_rules, table = FoldRules(rows, coefs[:, :, best], anchors), held_out.table(STRENGTHS, best)
     if best == LOGISTIC:
         return replace(keep_logistic, fold_rules=fold_rules, table=table)
 
@@ -114,39 +108,17 @@ def solve_choice(
     return training.solve(ConstrainedProblem, goals, *how, formulation, start)
 
 
-@dataclass(frozen=True, eq=False)
-class HeldOut:
-    """How often each held-out positive is found at each strength, over the anchors."""
-
-    found: Floats
-    """Shape (positives, strengths)."""
-    weight: Floats
-
-    def gain(self, over: int) -> tuple[Floats, Floats]:
-        """Each strength's gain in TPR over the given one, and its paired standard error."""
-        if not len(self.weight):
-            return np.zeros(len(STRENGTHS)), np.zeros(len(STRENGTHS))
-        gains = self.found - self.found[:, [over]]
-        mean = np.average(gains, axis=0, weights=self.weight)
-        variance = np.average((gains - mean) ** 2, axis=0, weights=self.weight)
-        return mean, np.sqrt(variance / effective_rows(self.weight))
-
-    def choose(self, standard_errors: float, may_keep_logistic: bool) -> int:
-        gain, error = self.gain(FIRM)
-        proven = gain > standard_errors * error
-        proven[LOGISTIC] &= may_keep_logistic
-        if not proven.any():
-            return FIRM
-        best = int(np.where(proven, gain, -np.inf).argmax())
-        # The final fit has more rows than a fold, so take the loosest that does about as well.
-        shortfall, error = self.gain(best)
-        allowed = np.maximum(error, NEGLIGIBLE_SHARE * gain[best])
-        return int(np.flatnonzero(proven & (shortfall >= -allowed))[-1])
-
-    def table(self, best: int) -> pd.DataFrame:
-        gain, error = self.gain(LOGISTIC)
-        table = pd.DataFrame({"l2": STRENGTHS, "tpr_gain": gain, "standard_error": error})
-        return table.assign(chosen=table.index == best)
+def _choose(held_out: HeldOut, standard_errors: float, may_keep_logistic: bool) -> int:
+    gain, error = held_out.gain(FIRM)
+    proven = gain > standard_errors * error
+    proven[LOGISTIC] &= may_keep_logistic
+    if not proven.any():
+        return FIRM
+    best = int(np.where(proven, gain, -np.inf).argmax())
+    # The final fit has more rows than a fold, so take the loosest that does about as well.
+    shortfall, error = held_out.gain(best)
+    allowed = np.maximum(error, NEGLIGIBLE_SHARE * gain[best])
+    return int(np.flatnonzero(proven & (shortfall >= -allowed))[-1])
 
 
 def one_logit(loss: Loss) -> float:
@@ -157,56 +129,49 @@ def one_logit(loss: Loss) -> float:
 def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple[float, Pilot]:
     """Standardised columns have a usual ridge, which the rows move; for others it is searched."""
     # However short the time, the logistic fit is finished: it is the least that a user gets.
-    prior, near, unhurried = (
-        USUAL_PRIOR,
-        None,
-        replace(rows, settings=Settings(tolerance=TOLERANCE)),
-    )
+    prior, start = USUAL_PRIOR, None
+    unhurried = replace(rows, settings=Settings(tolerance=TOLERANCE))
     if training.standardised:
-        prior = usual = usual_prior(training.sample)
+        prior = usual = usual_prior(training)
         for _ in range(PRIOR_STEPS):
-            near = Pilot.fit(rows.sample, prior, width, unhurried, near)
+            near = Pilot.fit(rows.sample, prior, width, unhurried, start)
             if rows.settings.expired:
                 return prior, near
-            prior = near.evident_prior
+            prior, start = near.evident_prior, near.point
         prior = float(np.sqrt(prior * usual))
     elif rows.folds:
         goals = [weighted_goal(training.sample, 0.5)]
-        prior = float(PRIORS[RidgeSearch.run(rows, Logistic(), goals, training).best])
-    return prior, Pilot.fit(rows.sample, prior, width, unhurried, near)
-
-
-def _anchors(alphas: Floats) -> Floats:
-    """The few α at which the folds are fitted, spread over the grid."""
-    inner = np.unique(alphas[alphas < 1].clip(0.002, 0.9)) if alphas.min() < 1 else np.array([0.9])
-    if len(inner) <= MOST_ANCHORS:
-        return inner
-    return inner.take(((np.arange(MOST_ANCHORS) + 0.5) * len(inner) / MOST_ANCHORS).astype(int))
+        search = RidgeSearch.run(rows, Logistic(), goals, training)
+        start = search.points[:, 0, search.best].mean(axis=0)
+        prior = float(search.priors[search.best])
+    return prior, Pilot.fit(rows.sample, prior, width, unhurried, start)
 
 
 def _cross_validate(
-    training: Training, rows: TuningRows, pilots: list[Pilot], anchors: Floats, loss: Loss
-) -> tuple[Floats, HeldOut]:
-    """The folds' rules, shape (folds, anchors, strengths, features), and how they did."""
+    training: Training, rows: TuningRows, pilot: Pilot, prior: float, anchors: Floats, loss: Loss
+) -> tuple[list[Pilot], Floats]:
+    """The folds' logistic fits, and their rules, shape (folds, anchors, strengths, features)."""
+    if rows.fits_together and isinstance(loss, Sigmoid):
+        fits = FoldFits.near(pilot.point, rows, prior / effective_rows(rows.sample.weight))
+        coefs = np.stack(list(fits.loosening(anchors, STRENGTHS[1:], loss)), axis=2)
+        return [replace(pilot, center=center) for center in coefs[:, 0, LOGISTIC]], coefs
+    pilots = [
+        Pilot.fit(rows.sample.take(train), prior, one_logit(loss), rows, pilot.point)
+        for train, _ in rows.folds
+    ]
     tasks = [
-        (rows, fold, pilot.penalty(1.0), loss, alpha)
-        for fold, pilot in zip(rows.folds, pilots, strict=True)
+        (rows, train, own.penalty(1.0), loss, alpha)
+        for (train, _), own in zip(rows.folds, pilots, strict=True)
         for alpha in anchors
     ]
     paths = run_tasks(_loosen, tasks, training.n_jobs, "tuning", training.verbose)
-    by_fold = [paths[k : k + len(anchors)] for k in range(0, len(paths), len(anchors))]
-    coefs = np.array([[path[0] for path in fold] for fold in by_fold])
-    found = np.vstack([np.mean([path[1] for path in fold], axis=0) for fold in by_fold])
-    return coefs, HeldOut(found, np.concatenate([fold[0][2] for fold in by_fold]))
+    return pilots, np.reshape(paths, (len(pilots), len(anchors), len(STRENGTHS), -1))
 
 
-def _loosen(
-    rows: TuningRows, fold: Fold, pull: Penalty, loss: Loss, alpha: float
-) -> tuple[Floats, Floats, Floats]:
-    """One fold's rule at each strength, which held-out positives it finds, and their weights."""
-    train, test, settings = rows.sample.take(fold[0]), rows.sample.take(fold[1]), rows.settings
-    program = smooth_program(train, FprBudget(alpha), loss, pull, rows.region)
-    center = program.regulariser.center
+def _loosen(rows: TuningRows, train: Indices, pull: Penalty, loss: Loss, alpha: float) -> Floats:
+    """One fold's rule at each strength."""
+    program = smooth_program(rows.sample.take(train), FprBudget(alpha), loss, pull, rows.region)
+    center, settings = program.regulariser.center, rows.settings
     result, coefs = Result(Status.FEASIBLE, np.append(center, 0.0)), [center]
     for strength in STRENGTHS[1:]:
         looser = replace(program, regulariser=program.regulariser.scaled(strength))
@@ -214,17 +179,4 @@ def _loosen(
         if strength == STRENGTHS[-1]:
             result = challenged(looser, result, rival_directions(program), settings)
         coefs.append(result.coef)
-
-    # A test fold of one class can set no cut, and so says nothing.
-    scored = test.positive & (not test.positive.all())
-    found = np.zeros((np.count_nonzero(scored), len(coefs)))
-    for k, scores in enumerate(np.array(coefs) @ test.X.T if scored.any() else []):
-        cuts = threshold_at_fpr(scores, test.positive, test.weight, _nearby(alpha, test))
-        found[:, k] = (scores[scored] > cuts[:, None]).mean(axis=0)
-    return np.array(coefs), found, test.weight[scored]
-
-
-def _nearby(alpha: float, test: Sample) -> Floats:
-    """The FPRs that these rows can hardly tell from α. Averaging over them steadies the TPR."""
-    error = np.sqrt(alpha * (1 - alpha) / effective_rows(test.weight[~test.positive]))
-    return alpha + min(2 * error, 0.4 * alpha, 0.1 * (1 - alpha)) * np.linspace(-1, 1, 9)
+    return np.array(coefs)
