@@ -24,6 +24,8 @@ from roc_opt_solvers.losses import Hinge, Logistic, Loss
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 """Ridges in units of one row's cost: scikit-learn's 1 / C."""
+PRIORS_OF_MANY = (1000, 300)
+"""Hundreds of features may need these too."""
 USUAL_PRIOR = 1.0
 STRONGEST_A_VARIANCE = 10.0
 """A prior above so many times the features' summed variance leaves next to no rule."""
@@ -50,14 +52,14 @@ class RidgeSearch:
         # The prior of tables was set on all rows, so these folds would flatter a weaker one.
         priors = PRIORS if training.start is None else PRIORS[PRIORS >= USUAL_PRIOR]
         if rows.fits_together and isinstance(loss, Logistic):
-            return cls.while_gaining(rows, goals, priors)
+            return cls._while_gaining(rows, goals, np.r_[PRIORS_OF_MANY, priors])
         tasks = [(rows, train, loss, goals, priors) for train, _ in rows.folds]
         paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
         losses = _held_out_risks(rows, loss, goals, points := np.array(paths))
         return cls(priors, points, losses, int(losses.argmin()))
 
     @classmethod
-    def while_gaining(
+    def _while_gaining(
         cls, rows: TuningRows, goals: Sequence[WeightedRisk], priors: Floats
     ) -> "RidgeSearch":
         """Logistic fits of all folds at once, under a ridge that weakens until they get worse."""

@@ -34,6 +34,8 @@ class TuningRows:
     region: Region | None = None
     kept: Bools | None = None
     """Which of the training rows these are."""
+    is_span: bool = False
+    """Whether the features are the coordinates of a wide table's rows."""
 
     @classmethod
     def of(cls, training: Training, most: int = MOST_ROWS_OF_A_CLASS) -> "TuningRows":
@@ -54,8 +56,9 @@ class TuningRows:
             for train, test in training.folds
         ]
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
+        is_span = training.n_features > sample.X.shape[1]
         quick = Settings(deadline, tolerance=TOLERANCE)
-        return cls(sample, usable, quick, training.region, kept)
+        return cls(sample, usable, quick, training.region, kept, is_span)
 
     @classmethod
     def of_features(cls, training: Training) -> "TuningRows":
@@ -70,7 +73,7 @@ class TuningRows:
     def fits_together(self) -> bool:
         """Whether the folds are best fitted all at once, as ``FoldFits`` does."""
         X = self.sample.X
-        if self.region is not None or X.shape[1] <= MANY_FEATURES:
+        if self.region is not None or not (self.is_span or X.shape[1] > MANY_FEATURES):
             return False
         return bool(max(X.max(), -X.min()) < SINGLE_PRECISION_LIMIT)
 

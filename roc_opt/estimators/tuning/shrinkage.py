@@ -139,11 +139,11 @@ def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple
                 return prior, near
             prior, start = near.evident_prior, near.point
         prior = float(np.sqrt(prior * usual))
-    elif rows.folds:
-        goals = [weighted_goal(training.sample, 0.5)]
-        search = RidgeSearch.run(rows, Logistic(), goals, training)
-        start = search.points[:, 0, search.best].mean(axis=0)
-        prior = float(search.priors[search.best])
+    # Many columns that share their noise, as genes do, need a weak ridge to cancel it.
+    if rows.folds and (rows.fits_together or not training.standardised):
+        search = RidgeSearch.run(rows, Logistic(), [weighted_goal(training.sample, 0.5)], training)
+        best, start = float(search.priors[search.best]), search.points[:, 0, search.best].mean(0)
+        prior = float(np.sqrt(prior * best)) if training.standardised else best
     return prior, Pilot.fit(rows.sample, prior, width, unhurried, start)
 
 
