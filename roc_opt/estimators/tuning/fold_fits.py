@@ -20,7 +20,9 @@ from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt_solvers.losses import Sigmoid
 from roc_opt_solvers.result import Settings
 
-LOGISTIC_STEPS, SIGMOID_STEPS = 30, 15
+LOGISTIC_STEPS, SIGMOID_STEPS = 30, 20
+LAST_EXCESS = 3e-3
+"""In log-odds. One more Newton step from there leaves about its square."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,9 +136,9 @@ class FoldFits:
             high, low = (
                 (points @ X.T).reshape(*moves.shape[:2], -1) for X in (positives, negatives)
             )
-            cuts, passed = _spending(low, alarms, anchors, cuts)
+            cuts, spent = _spending(low, alarms, anchors, cuts)
             missed = _sigmoid(cuts + gap - high)
-            gained, spent = hits * missed * (1 - missed), alarms * passed * (1 - passed)
+            gained = hits * missed * (1 - missed)
             spent *= gained.sum(axis=2, keepdims=True) / (spent.sum(axis=2, keepdims=True) + 1e-30)
             gradient = spent.reshape(len(points), -1) @ negatives
             gradient -= gained.reshape(len(points), -1) @ positives
@@ -152,21 +154,31 @@ class FoldFits:
 def _spending(
     scores: Singles, share: Singles, alphas: Floats, cuts: Singles
 ) -> tuple[Singles, Singles]:
-    """The cuts at which the negatives' mean sigmoid is α, by Newton's method on its log-odds."""
+    """The cuts at which the negatives' mean sigmoid is α, by Newton's method on its log-odds, and
+    each row's slope there."""
+    column = share.transpose(0, 2, 1)
     for _ in range(50):
         passed = _sigmoid(scores - cuts)
-        spent = (share * passed).sum(axis=2, keepdims=True).clip(1e-6, 1 - 1e-6)
-        excess = logit(spent) - logit(alphas[:, None])
-        if np.abs(excess).max() < 1e-4:
+        slopes = passed - passed * passed
+        spent = (passed @ column).clip(1e-6, 1 - 1e-6)
+        excess, rate = (
+            logit(spent) - logit(alphas[:, None]),
+            slopes @ column / (spent * (1 - spent)),
+        )
+        cuts = cuts + (excess / rate.clip(min=0.02)).clip(-3, 3).astype(np.float32)
+        if np.abs(excess).max() < LAST_EXCESS:
             break
-        slope = (share * passed * (1 - passed)).sum(axis=2, keepdims=True) / (spent * (1 - spent))
-        cuts = cuts + (excess / slope.clip(min=0.02)).clip(-3, 3).astype(np.float32)
-    return cuts, passed
+    slopes *= share
+    return cuts, slopes
 
 
 def _sigmoid(z: Singles) -> Singles:
     """By tanh, which NumPy vectorises."""
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * z))
+    chance = z * 0.5
+    np.tanh(chance, out=chance)
+    chance *= 0.5
+    chance += 0.5
+    return chance
 
 
 def _descend(

@@ -1,5 +1,6 @@
 """What the folds' rules find among the rows that they did not see."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,8 +46,24 @@ class HeldOut:
                 weights.append(test.weight[test.positive])
         return cls(np.vstack(found), np.concatenate(weights))
 
-    def beside(self, other: "HeldOut") -> "HeldOut":
-        return HeldOut(np.hstack([self.found, other.found]), self.weight)
+    @classmethod
+    def while_gaining(
+        cls, rows: TuningRows, path: Iterable[Floats], anchors: Floats, least: int
+    ) -> "tuple[Floats, HeldOut]":
+        """Candidates (folds, anchors, features) in turn, stacked as ``of`` takes them. After the
+        first ``least``, another is worth its time only while the gain is clear and growing."""
+        coefs, found = [], []
+        for candidate in path:
+            coefs.append(candidate)
+            own = cls.of(rows, candidate[:, :, None], anchors)
+            found.append(own.found)
+            held_out = cls(np.hstack(found), own.weight)
+            gain, error = held_out.gain(0)
+            if len(coefs) >= least and (
+                gain[-1] < max(gain[-2], error[-1]) or rows.settings.expired
+            ):
+                break
+        return np.stack(coefs, axis=2), held_out
 
     def gain(self, over: int) -> tuple[Floats, Floats]:
         """Each candidate's gain in TPR over the given one, and its paired standard error."""
@@ -60,7 +77,9 @@ class HeldOut:
     def table(self, strengths: Floats, best: int) -> pd.DataFrame:
         """The first candidate is the logistic fit."""
         gain, error = self.gain(0)
-        table = pd.DataFrame({"l2": strengths, "tpr_gain": gain, "standard_error": error})
+        table = pd.DataFrame(
+            {"l2": strengths[: len(gain)], "tpr_gain": gain, "standard_error": error}
+        )
         return table.assign(chosen=table.index == best)
 
 

@@ -65,8 +65,7 @@ def tune_shrinkage(
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 
     anchors = anchors_of(alphas)
-    fold_pilots, coefs = _cross_validate(training, rows, pilot, prior, anchors, loss)
-    held_out = HeldOut.of(rows, coefs, anchors)
+    fold_pilots, coefs, held_out = _cross_validate(training, rows, pilot, prior, anchors, loss)
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
     doubt = misfit(rows.sample, pilot.point, prior, anchors)
     errors = STANDARD_ERRORS if doubt > SOME_MISFIT else ERRORS_WITHOUT_MISFIT
@@ -149,12 +148,14 @@ def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple
 
 def _cross_validate(
     training: Training, rows: TuningRows, pilot: Pilot, prior: float, anchors: Floats, loss: Loss
-) -> tuple[list[Pilot], Floats]:
-    """The folds' logistic fits, and their rules, shape (folds, anchors, strengths, features)."""
+) -> tuple[list[Pilot], Floats, HeldOut]:
+    """The folds' logistic fits, their rules (folds, anchors, strengths, features), and how those
+    did. With many features, the loosest strengths are tried only if they may gain."""
     if rows.fits_together and isinstance(loss, Sigmoid):
         fits = FoldFits.near(pilot.point, rows, prior / effective_rows(rows.sample.weight))
-        coefs = np.stack(list(fits.loosening(anchors, STRENGTHS[1:], loss)), axis=2)
-        return [replace(pilot, center=center) for center in coefs[:, 0, LOGISTIC]], coefs
+        path = fits.loosening(anchors, STRENGTHS[1:], loss)
+        coefs, held_out = HeldOut.while_gaining(rows, path, anchors, LOOSE.start + 1)
+        return [replace(pilot, center=center) for center in coefs[:, 0, LOGISTIC]], coefs, held_out
     pilots = [
         Pilot.fit(rows.sample.take(train), prior, one_logit(loss), rows, pilot.point)
         for train, _ in rows.folds
@@ -165,7 +166,8 @@ def _cross_validate(
         for alpha in anchors
     ]
     paths = run_tasks(_loosen, tasks, training.n_jobs, "tuning", training.verbose)
-    return pilots, np.reshape(paths, (len(pilots), len(anchors), len(STRENGTHS), -1))
+    coefs = np.reshape(paths, (len(pilots), len(anchors), len(STRENGTHS), -1))
+    return pilots, coefs, HeldOut.of(rows, coefs, anchors)
 
 
 def _loosen(rows: TuningRows, train: Indices, pull: Penalty, loss: Loss, alpha: float) -> Floats:

@@ -4,7 +4,6 @@ The question is that of shrinkage.py, but these rules come with their prior, and
 rich enough that the logistic fit is seldom wrong. So it is kept unless the folds clearly beat it.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -48,10 +47,10 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
         return replace(keep_logistic, fold_rules=_logistic_rules(fits))
     anchors = anchors_of(alphas)
     tried = STRENGTHS[1:] if min(training.data.sizes) >= FEWEST_EVENTS else ()
-    coefs, held_out = _while_gaining(rows, fits.loosening(anchors, tried, loss), anchors)
+    coefs, held_out = HeldOut.while_gaining(rows, fits.loosening(anchors, tried, loss), anchors, 2)
     gain, error = held_out.gain(0)
     best = int(np.where(gain > np.maximum(STANDARD_ERRORS * error, LEAST_GAIN), gain, 0).argmax())
-    table = held_out.table(STRENGTHS[: len(coefs)], best)
+    table = held_out.table(STRENGTHS, best)
     if best == 0:
         return replace(keep_logistic, fold_rules=_logistic_rules(fits), table=table)
     if rows.region is not None:  # These moves ignored it, and only show that there is a gain.
@@ -62,22 +61,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     metric += np.diag(1e-5 * full.diagonal()[:-1])
     center = training.start[:-1] * width
     penalty = Penalty(float(STRENGTHS[best]), center=center, metric=metric / width**2)
-    return Choice(loss, penalty, FoldRules(rows, coefs[best], anchors), table)
-
-
-def _while_gaining(
-    rows: TuningRows, path: Iterator[Floats], anchors: Floats
-) -> tuple[list[Floats], HeldOut]:
-    """A looser pull is worth its time only while the gain grows."""
-    coefs = [next(path)]
-    held_out = HeldOut.of(rows, coefs[0][:, :, None], anchors)
-    for looser in path:
-        coefs.append(looser)
-        held_out = held_out.beside(HeldOut.of(rows, looser[:, :, None], anchors))
-        gain, error = held_out.gain(0)
-        if gain[-1] < max(gain[-2], error[-1]) or rows.settings.expired:
-            break
-    return coefs, held_out
+    return Choice(loss, penalty, FoldRules(rows, coefs[:, :, best], anchors), table)
 
 
 def _logistic_rules(fits: FoldFits) -> FoldRules:
