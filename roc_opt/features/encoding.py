@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Floats
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.numbers import finite_matrix
 from roc_opt.data.shapes import Table, as_table, check_size
 from roc_opt.errors import InputError
 from roc_opt.features.learning import learnt_terms
@@ -71,11 +71,21 @@ class Encoding:
         """The features, shape (rows, features); X itself if it already is that."""
         table = as_table(X)
         check_size(len(table), len(self.names), self._advice)
-        if self.is_identity(table) and (matrix := finite_matrix(table)) is not None:
-            return matrix
-        columns = self.header.columns(table, self.used)
+        self.header.find(table, self.used)
+        complete, values = complete_columns(self.header, table, list(self._plain))
+        if complete == list(self._plain) and len(complete) == len(self.names):
+            return np.ascontiguousarray(values)
         matrix = np.empty((len(table), len(self.names)))
-        for term, span in zip(self.terms, self.spans, strict=True):
+        matrix[:, [self._plain[j] for j in complete]] = values
+        done = {self._plain[j] for j in complete}
+        spans = zip(self.terms, self.spans, strict=True)
+        others = [
+            (term, span)
+            for term, span in spans
+            if span.start not in done or span.stop == span.start
+        ]
+        columns = self.header.columns(table, sorted({j for t, _ in others for j in t.columns}))
+        for term, span in others:
             matrix[:, span] = term.encode(columns)
         return matrix
 
@@ -85,9 +95,15 @@ class Encoding:
         return numeric and table.shape[1] == self._plain_width and not self.header.readings
 
     @cached_property
+    def _plain(self) -> dict[int, int]:
+        """The columns that are a feature as they are, and that feature's position."""
+        spans = zip(self.terms, self.spans, strict=True)
+        return {t.column: span.start for t, span in spans if type(t) is Number and not t.flagged}
+
+    @cached_property
     def _plain_width(self) -> int | None:
-        plain = [t.column if type(t) is Number and not t.flagged else -1 for t in self.terms]
-        return len(plain) if plain == list(range(self.header.width)) else None
+        in_place = self._plain == {j: j for j in range(self.header.width)}
+        return len(self.names) if in_place and len(self.names) == self.header.width else None
 
     @cached_property
     def _advice(self) -> str:

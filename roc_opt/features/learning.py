@@ -4,7 +4,9 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.columns import BLANK, Column
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
+from roc_opt.features.scaling import blocks
 from roc_opt.features.terms import Category, Number, Term
 
 # A category, a pool or the blanks get a feature with this many cases, or this share of them all.
@@ -14,16 +16,24 @@ MANY_LEVELS, COMMON_SHARE, CLEARLY = 100, 0.02, 4.0
 MOST_OF_MANY = 20
 # The median of more rows than this comes from so many, evenly spaced.
 MEDIAN_ROWS = 20_000
+QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
 def learnt_terms(data: Dataset) -> list[Term]:
     """A term for each column that the fit may use, but none for one that a class leaves blank."""
-    levels = data.source.levels
-    return [
-        learnt_category(j, column, levels[j], data) if j in levels else _number(j, column, data)
-        for j, column in data.source.header.columns(data.table, data.source.used).items()
-        if not blank_classes(column.blank, data).any()
-    ]
+    source, terms = data.source, dict[int, Term]()
+    numbers = [j for j in source.used if j not in source.levels]
+    complete, matrix = complete_columns(source.header, data.table, numbers)
+    for j, fill in zip(complete, _medians(matrix, data.weight > 0, data), strict=True):
+        terms[j] = Number(j, fill)
+    others = source.header.columns(data.table, [j for j in source.used if j not in terms])
+    for j, column in others.items():
+        if not blank_classes(column.blank, data).any():
+            levels = source.levels.get(j)
+            terms[j] = (
+                learnt_category(j, column, levels, data) if levels else _number(j, column, data)
+            )
+    return [terms[j] for j in source.used if j in terms]
 
 
 def blank_classes(blank: Bools, data: Dataset) -> Bools:
@@ -74,16 +84,31 @@ def _enough(data: Dataset) -> float:
 
 
 def _number(j: int, column: Column, data: Dataset) -> Number:
-    rows = np.flatnonzero(~column.blank & (data.weight > 0))
-    rows = rows[:: -(-len(rows) // MEDIAN_ROWS)]
+    (fill,) = _medians(column.numbers_or_nan()[:, None], ~column.blank & (data.weight > 0), data)
     flagged = column.blank.any() and data.cases @ column.blank >= _enough(data)
-    return Number(j, _median(column.numbers_or_nan()[rows], data.weight[rows]), bool(flagged))
+    return Number(j, fill, bool(flagged))
 
 
-def _median(values: Floats, weight: Floats) -> float:
+def _medians(matrix: Floats, counted: Bools, data: Dataset) -> list[float]:
+    rows = np.flatnonzero(counted)
+    rows = rows[:: -(-len(rows) // MEDIAN_ROWS)]
+    weight, quartiles = data.weight[rows], []
+    for columns in blocks(matrix.shape[1], len(rows)):
+        quartiles += _quartiles(matrix[rows, columns].T, weight).tolist()
+    return [_short(*each) for each in quartiles]
+
+
+def _quartiles(values: Floats, weight: Floats) -> Floats:
+    """Of each row of values. NumPy's weighted quantiles would go through them one by one."""
+    if (weight == weight[0]).all():
+        return np.sort(values)[:, np.ceil(QUARTILES * len(weight)).astype(int) - 1]
+    order = np.argsort(values)
+    shares = weight[order].cumsum(axis=1) / weight.sum()
+    places = np.transpose([(shares >= each).argmax(axis=1) for each in QUARTILES])
+    return np.take_along_axis(values, np.take_along_axis(order, places, axis=1), axis=1)
+
+
+def _short(low: float, median: float, high: float) -> float:
     """With few digits, as the rule states it: within a thousandth of the quartiles' distance."""
-    low, median, high = np.quantile(
-        values, [0.25, 0.5, 0.75], weights=weight, method="inverted_cdf"
-    ).tolist()
     rounded = (float(f"{median:.{digits}g}") for digits in range(4, 18))
     return next(each for each in rounded if abs(each - median) <= (high - low) / 1000)

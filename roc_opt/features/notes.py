@@ -1,7 +1,6 @@
 """What a user should know about the table that a rule is fitted on."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,16 +8,19 @@ import pandas as pd
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import listed, shown, spelling
 from roc_opt.data.columns import Column
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.learning import blank_classes, departure, learnt_category
-from roc_opt.features.wild import Tamed
+from roc_opt.features.wild import Tamed, tame_ranges
 
 # In standard errors.
 GOES_WITH_LABEL = 3.0
 # One column gives the label away with this AUC, if each class has so many cases.
 TELLING_AUC, FEWEST_CASES = 0.98, 10
 ROWS_OF_A_CLASS = 1_000
-CODE = re.compile(r"-9|-?9{2,}[6-9]?")
+_NINES = [10.0**digits - less for digits in range(3, 16) for less in (1, 2, 3, 4)]
+CODES = np.array([-9, 99, -99, *_NINES, *np.negative(_NINES)])
+"""Such as 999 and −9998, which often stand for "unknown"."""
 
 
 def table_notes(
@@ -28,8 +30,7 @@ def table_notes(
     notes: list[str] = []
     gappy: list[str] = []
     telling: list[str] = []
-    classes = map(np.flatnonzero, (data.positive, ~data.positive))
-    probe = np.hstack([rows[:: len(rows) // ROWS_OF_A_CLASS + 1] for rows in classes])
+    probe = _probe(data)
     for j, column in columns.items():
         if column.blank.any():
             gappy.append(
@@ -52,6 +53,26 @@ def table_notes(
             "new rows that are blank for the same reasons.",
         )
     return [f"Columns with blanks: {', '.join(gappy)}."] * bool(gappy) + notes
+
+
+def worth_a_look(data: Dataset, positions: Sequence[int]) -> list[int]:
+    """Those columns, less the complete ones that all at once are seen to need no note."""
+    complete, matrix = complete_columns(data.source.header, data.table, positions)
+    probe = _probe(data)
+    # The pairs that one cut puts in the wrong order are a floor under 1 − AUC.
+    cases = data.cases[probe] * [data.positive[probe], ~data.positive[probe]]
+    with np.errstate(over="ignore", invalid="ignore"):
+        above = cases @ (matrix[probe] > matrix[probe].mean(axis=0)) / cases.sum(axis=1)[:, None]
+    odd = ~((above * (1 - above[::-1])).min(axis=0) > 1 - TELLING_AUC)
+    odd |= np.isin([matrix.min(axis=0), matrix.max(axis=0)], CODES).any(axis=0)
+    odd[list(tame_ranges(matrix))] = True
+    quiet = {j for j, is_odd in zip(complete, odd, strict=True) if not is_odd}
+    return [j for j in positions if j not in quiet]
+
+
+def _probe(data: Dataset) -> Indices:
+    classes = map(np.flatnonzero, (data.positive, ~data.positive))
+    return np.hstack([rows[:: len(rows) // ROWS_OF_A_CLASS + 1] for rows in classes])
 
 
 def left_out_note(column: Column, data: Dataset) -> str | None:
@@ -103,7 +124,7 @@ def _codes(values: Floats) -> list[float]:
     """Nines at either end and well apart from the rest. They may be too many to be wild."""
     codes = []
     for end in (values.min(), values.max()):
-        if CODE.fullmatch(spelling(end)) and len(rest := values[values != end]):
+        if end in CODES and len(rest := values[values != end]):
             codes += [end] * bool(np.abs(rest - end).min() > np.ptp(rest) / 2)
     return codes
 

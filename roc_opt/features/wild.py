@@ -39,8 +39,7 @@ class Tamed:
 
     @classmethod
     def of(cls, encoded: Floats, positive: Bools, weight: Floats) -> "Tamed":
-        limits = {j: ends for j in _suspects(encoded) if (ends := tame_range(encoded[:, j]))}
-        if not limits:
+        if not (limits := tame_ranges(encoded)):
             return cls.untouched(encoded, weight)
         values, wild = encoded.copy(), np.zeros(len(encoded), bool)
         for j, ends in limits.items():
@@ -49,6 +48,11 @@ class Tamed:
         few = np.bincount(positive, weight * wild) <= MOST_WILD * np.bincount(positive, weight)
         dropped = wild & few[positive.astype(np.intp)]
         return cls(values, weight * ~dropped, np.flatnonzero(wild), encoded[wild])
+
+
+def tame_ranges(encoded: Floats) -> dict[int, tuple[float, float]]:
+    """For each column that has a wild cell."""
+    return {j: ends for j in _suspects(encoded) if (ends := tame_range(encoded[:, j]))}
 
 
 def tame_range(column: Floats) -> tuple[float, float] | None:

@@ -8,7 +8,7 @@ from roc_opt.data.cells import listed
 from roc_opt.data.columns import UNSEEN, Column
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.shapes import Table
-from roc_opt.features.notes import left_out_note, table_notes
+from roc_opt.features.notes import left_out_note, table_notes, worth_a_look
 from roc_opt.features.terms import Term
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import GivenScore
@@ -25,10 +25,12 @@ def notes_on_fit(rules: Sequence[Rule], data: Dataset) -> list[str]:
     read = {j for term in terms_of(rules) for j in term.columns}
     if not read:
         return []
-    every = data.source.header.columns(data.table, data.source.used)
-    source = data.source if read == set(every) else Source(data.source.table, tuple(sorted(read)))
-    left_out = [left_out_note(column, data) for j, column in every.items() if j not in read]
-    columns = {j: every[j] for j in sorted(read)}
+    columns = data.source.header.columns(data.table, worth_a_look(data, data.source.used))
+    source = data.source
+    if read != set(source.used):
+        source = Source(source.table, tuple(sorted(read)))
+    left_out = [left_out_note(column, data) for j, column in columns.items() if j not in read]
+    columns = {j: columns[j] for j in sorted(read.intersection(columns))}
     return [note for note in left_out if note] + table_notes(data, columns, source.levels)
 
 
