@@ -1,10 +1,11 @@
-"""The constrained method's lead shrinks as the class of rules grows.
+# %% [markdown]
+# The constrained method's lead shrinks as the class of rules grows.
+#
+# The three methods agree when the model is right. Here linear rules are far from right, a curve for
+# each column is nearer, and curves with a pair are right. So there are two ways to gain on logistic
+# regression: a better method, or a richer class.
 
-The three methods agree when the model is right. Here linear rules are far from right, a curve for
-each column is nearer, and curves with a pair are right. So there are two ways to gain on logistic
-regression: a better method, or a richer class.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ import pandas as pd
 import roc_opt as ro
 
 
+# %%
 def sample(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Two markers, whose spreads and correlation differ between the classes."""
     rng = np.random.default_rng(seed)
@@ -21,11 +23,13 @@ def sample(rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.where(y[:, None], positives, negatives), y
 
 
+# %%
 X, y = sample(4000, 0)
 X_test, y_test = sample(100_000, 1)
 alphas = np.array([0.005, 0.02, 0.04, 0.06, 0.1, 0.15, 0.22])
 judged = np.linspace(0.02, 0.15, 14)
 
+# %%
 figure, panels = plt.subplots(1, 3, figsize=(12, 4.2), sharey=True, layout="constrained")
 tpr = pd.DataFrame(dtype=float)
 for panel, kernel in zip(panels, ("linear", "additive", "pairwise"), strict=True):
@@ -46,3 +50,4 @@ tpr["lead"] = tpr["constrained"] - tpr["cutoff"]
 print(f"Mean TPR (%) at FPRs from 0.02 to 0.15, on {len(y_test):,} new rows:")
 print(tpr.round(1))
 figure.savefig("additive.png", dpi=110)
+plt.show()

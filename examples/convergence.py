@@ -1,19 +1,23 @@
-"""More data takes the constrained curve to the optimal one. It does not rescue the cutoff curve.
+# %% [markdown]
+# More data takes the constrained curve to the optimal one. It does not rescue the cutoff curve.
+#
+# Here the linear model is wrong, as the two classes have different covariances. Both methods settle
+# down as n grows, but the cutoff method settles on the wrong curve: its shortfall is bias, not
+# noise.
 
-Here the linear model is wrong, as the two classes have different covariances. Both methods settle
-down as n grows, but the cutoff method settles on the wrong curve: its shortfall is bias, not noise.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
 import roc_opt as ro
 
+# %%
 model = ro.population.paper_2d()
 alphas = np.linspace(0.05, 0.85, 9)
 sizes, seeds = [50, 200, 800, 3200, 12800], range(5)
 
+# %%
 # The distribution is known, so each fitted rule gets its true FPR and TPR, with no test rows. Its
 # shortfall is what the best linear rule with the same FPR would have gained.
 curves, runs = {}, []
@@ -32,6 +36,7 @@ for n in sizes:
 shortfall = pd.DataFrame(runs).pivot_table("lost", index="n", columns="method")
 print(f"Mean TPR below the optimal linear curve, over {len(seeds)} samples:\n{shortfall.round(4)}")
 
+# %%
 figure, axes = plt.subplots(1, 3, figsize=(13, 4.4), layout="constrained")
 optimal = model.optimal_roc(np.linspace(0, 1, 201))
 for ax, n in zip(axes, (sizes[0], sizes[-1]), strict=False):
@@ -43,3 +48,4 @@ for ax, n in zip(axes, (sizes[0], sizes[-1]), strict=False):
 shortfall.plot(ax=axes[2], loglog=True, marker="o", title="Only one shortfall goes to zero")
 axes[2].set(xlabel="Training rows", ylabel="Mean TPR below the optimal curve")
 figure.savefig("convergence.png", dpi=120)
+plt.show()

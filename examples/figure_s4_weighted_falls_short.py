@@ -1,22 +1,26 @@
-"""Figure S4: weighted logistic regression misses the best linear rules, even with endless data.
+# %% [markdown]
+# Figure S4: weighted logistic regression misses the best linear rules, even with endless data.
+#
+# The two classes have different covariances, so the true log-odds are quadratic and a linear model
+# is wrong. The logistic loss then pays for how far each mistake lies from the boundary, which the
+# rates ignore, and no choice of class weight undoes that.
 
-The two classes have different covariances, so the true log-odds are quadratic and a linear model
-is wrong. The logistic loss then pays for how far each mistake lies from the boundary, which the
-rates ignore, and no choice of class weight undoes that.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 
 import roc_opt as ro
 
+# %%
 model = ro.population.paper_2d()
 attainable = model.attainable_set()
 optimal = model.optimal_roc()
 
+# %%
 # For each weight, the linear rule of least expected logistic loss. No sample is involved.
 weighted = model.weighted_roc(loss="logistic")
 
+# %%
 # Set each of those rules against the best linear rule with the same FPR.
 rivals = model.optimal_roc(weighted.fpr)
 shortfall = rivals.tpr - weighted.tpr
@@ -25,6 +29,7 @@ fpr, tpr, best_tpr = weighted.fpr[worst], weighted.tpr[worst], rivals.tpr[worst]
 print(f"At weight {weighted.grid['weight'][worst]:.2f} logistic regression has FPR {fpr:.3f}.")
 print(f"Its TPR is {tpr:.3f}, where another linear rule has {best_tpr:.3f}.")
 
+# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5), layout="constrained")
 left.fill_between(
     attainable.fpr, attainable.tpr_low, attainable.tpr_high, color="0.9", label="all linear rules"
@@ -50,3 +55,4 @@ right.set(xlim=(-11, 11), ylim=(-11, 11), xlabel="x₁", ylabel="x₂", aspect="
 right.set_title(f"Two rules with FPR {fpr:.2f} (arrows: called positive)")
 right.legend(loc="lower left", framealpha=1, markerscale=2)
 figure.savefig("figure_s4_weighted_falls_short.png", dpi=120)
+plt.show()

@@ -1,25 +1,29 @@
-"""Figure S5: sliding one rule's threshold does not trace the optimal curve.
+# %% [markdown]
+# Figure S5: sliding one rule's threshold does not trace the optimal curve.
+#
+# The cutoff method fits one direction and only shifts the boundary. When the model is wrong, the
+# best direction depends on the FPR, so even a direction that is perfect at one point of the curve
+# is poor at others.
 
-The cutoff method fits one direction and only shifts the boundary. When the model is wrong, the
-best direction depends on the FPR, so even a direction that is perfect at one point of the curve is
-poor at others.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 
 import roc_opt as ro
 
+# %%
 model = ro.population.paper_2d()
 alphas = np.linspace(0, 1, 501)
 attainable = model.attainable_set(alphas)
 optimal = model.optimal_roc(alphas)
 
+# %%
 # Two directions: that of the linear rule with the least error, and that of logistic regression.
 least_error = model.weighted_roc([0.5], loss="zero_one")
 cutoff = model.cutoff_roc(alphas, loss="zero_one", weight=0.5)
 logistic = model.cutoff_roc(alphas, loss="logistic", weight=0.5)
 
+# %%
 # The first touches the optimal curve at its own FPR. Far from there, both fall well short.
 own_fpr = least_error.fpr[0]
 gap_at_own_fpr = model.optimal_roc(own_fpr).tpr[0] - least_error.tpr[0]
@@ -28,6 +32,7 @@ logistic_gap = optimal.tpr_at(0.7) - logistic.tpr_at(0.7)
 print(f"At its own FPR, {own_fpr:.3f}, the first rule loses {abs(gap_at_own_fpr):.3f} of TPR.")
 print(f"Cut at FPR 0.7 it loses {cutoff_gap:.3f}, and logistic regression {logistic_gap:.3f}.")
 
+# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5), layout="constrained")
 left.fill_between(
     attainable.fpr, attainable.tpr_low, attainable.tpr_high, color="0.9", label="all linear rules"
@@ -49,3 +54,4 @@ right.set(xlabel="False-positive rate", ylabel="Angle of β from the x₁ axis, 
 right.set_title("The best direction swings round near FPR 0.5")
 right.legend(loc="center right", frameon=False)
 figure.savefig("figure_s5_cutoff_falls_short.png", dpi=120)
+plt.show()

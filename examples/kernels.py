@@ -1,23 +1,27 @@
-"""With an RBF kernel the rules can bend, and come close to the best curve of any classifier.
+# %% [markdown]
+# With an RBF kernel the rules can bend, and come close to the best curve of any classifier.
+#
+# The optimal linear curve is the best that straight boundaries can do. When that is too little,
+# widen the class of rules. The problems stay the same; only the features that they see change.
 
-The optimal linear curve is the best that straight boundaries can do. When that is too little, widen
-the class of rules. The problems stay the same; only the features that they see change.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 
 import roc_opt as ro
 
+# %%
 model = ro.population.paper_2d()
 X, y = model.sample(2000, random_state=0)
 X_test, y_test = model.sample(50_000, random_state=1)
 
+# %%
 # The bandwidth and the penalty are tuned on the training rows.
 alphas = [0.02, 0.05, 0.1, 0.2]
 rbf = ro.ConstrainedROC(alphas, kernel="rbf").fit(X, y)
 curve = rbf.evaluate(X_test, y_test)
 
+# %%
 # A rule's FPR on new rows is only near its α, so compare it with the best at the FPR that it has.
 table = curve.to_frame(level=None)
 table["best linear"] = model.optimal_roc(curve.fpr, model_class="linear").tpr
@@ -26,6 +30,7 @@ shortfall = table["best of all"] - table["tpr"]
 print(f"RBF rules, γ = {rbf.gamma_:.2g}, on {len(y_test):,} new rows:\n{table.round(3)}")
 print(f"They are within {shortfall.abs().max():.3f} of the best of all, test noise included.")
 
+# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.8), layout="constrained")
 fpr = np.linspace(0, 1, 201) ** 2
 model.optimal_roc(fpr, model_class="all").plot(left, color="black", label="best of all classifiers")
@@ -49,3 +54,4 @@ right.set(xlim=(-8, 10), ylim=(-12, 10), xlabel="x₁", ylabel="x₂")
 right.set_title(f"The boundaries at FPR {alphas[shown]} agree where the classes meet")
 right.legend(loc="lower right", framealpha=1)
 figure.savefig("kernels.png", dpi=120)
+plt.show()

@@ -1,9 +1,10 @@
-"""A loss of your own: one that stops growing, so that mislabelled rows cannot drag the rule.
+# %% [markdown]
+# A loss of your own: one that stops growing, so that mislabelled rows cannot drag the rule.
+#
+# The logistic loss grows without end as a row gets more wrong. The Savage loss, 1 / (1 + exp(z))²,
+# levels off. Its value and two derivatives are all that the solver needs.
 
-The logistic loss grows without end as a row gets more wrong. The Savage loss, 1 / (1 + exp(z))²,
-levels off. Its value and two derivatives are all that the solver needs.
-"""
-
+# %%
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy.special import expit
@@ -11,6 +12,7 @@ from scipy.special import expit
 import roc_opt as ro
 
 
+# %%
 class Savage(ro.Loss):
     convex = False
 
@@ -19,12 +21,14 @@ class Savage(ro.Loss):
         return p**2, -2 * p**2 * (1 - p), 2 * p**2 * (1 - p) * (2 - 3 * p)
 
 
+# %%
 def sample(seed: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng(seed)
     y = rng.random(rows) < 0.5
     return rng.normal(size=(rows, 2)) + np.outer(y, [2.0, 2.0]), y
 
 
+# %%
 # A faulty batch: 5% of the rows read far too high on one marker, and are negatives.
 X, y = sample(0, 600)
 X[:30, 0], y[:30] = X[:30, 0] + 9, False
@@ -34,6 +38,7 @@ rules = {
     for name, loss in losses.items()
 }
 
+# %%
 X_new, y_new = sample(1, 20_000)
 errors = {
     name: np.mean((rule.decision_function(X_new) > 0) != y_new) for name, rule in rules.items()
@@ -41,6 +46,7 @@ errors = {
 for name, rule in rules.items():
     print(f"{name}: {rule.status}, coef {rule.coef.round(2)}, error on new rows {errors[name]:.3f}")
 
+# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4.2), layout="constrained")
 z = np.linspace(-4, 4, 200)
 left.plot(z, np.logaddexp(0, -z), z, Savage().value(z))
@@ -53,3 +59,4 @@ for k, (name, rule) in enumerate(rules.items()):
 right.set(xlabel="Marker 1", ylabel="Marker 2", title="The faulty batch drags only one rule")
 right.legend(loc="lower right")
 figure.savefig("own_loss.png", dpi=120)
+plt.show()

@@ -1,15 +1,15 @@
-"""The manual's code runs, its links lead somewhere, and its generated parts are current."""
+"""The manual's code runs and its links lead somewhere. .ci/run also builds it as a site."""
 
 import doctest
 import importlib
 import pkgutil
 import re
-import runpy
 import shlex
 import zipfile
 from pathlib import Path
 
 import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 import roc_opt
@@ -18,8 +18,9 @@ from roc_opt.cli import main
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = sorted([*ROOT.glob("*.md"), *DOCS.glob("*.md")])
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md")])
+TUTORIAL = DOCS / "tutorial.md"
+FENCE = re.compile(r"^```(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHELLS = ("bash", "console", "sh", "shell")
 
 
@@ -74,15 +75,20 @@ def run_blocks(text, page):
         elif language in SHELLS:
             for arguments in commands(block):
                 run_command(arguments)
+    return names
 
 
 @pytest.mark.usefixtures("empty_folder")
-@pytest.mark.parametrize("page", list(filter(has_code, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if has_code(page) and page != TUTORIAL],
+    ids=lambda page: page.name,
+)
 def test_code_blocks_run(page):
     run_blocks(read(page), page)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_links_and_images_exist(page):
     text = re.sub(r"`[^`\n]*`", "", prose(page))
     broken = []
@@ -97,9 +103,28 @@ def test_links_and_images_exist(page):
     assert not broken
 
 
-def test_the_api_reference_is_current():
-    current = runpy.run_path(str(DOCS / "make_api.py"))["render"]() == read(DOCS / "api.md")
-    assert current, "docs/api.md is out of date; run: python docs/make_api.py"
+@pytest.mark.usefixtures("empty_folder")
+def test_the_tutorial_is_true(capsys):
+    """It runs with no other file, and what it says of its results holds."""
+    names = run_blocks(read(TUTORIAL), TUTORIAL)
+    assert "Usage:" not in capsys.readouterr().out, "a command found no file, and was not run"
+    quoted = dict(FENCE.findall(read(TUTORIAL)))["text"]
+    assert read(Path("patients.csv")).startswith(quoted)
+
+    assert "Use the logistic regression" in read(Path("roc-opt-output", "patients-study.html"))
+    new, share_called = names["new"], names["share_called"]
+    called = pd.read_csv("calls.csv")["prediction"] == "ill"
+    assert called.groupby(new["outcome"]).mean().to_dict() == {
+        "ill": pytest.approx(0.65, abs=0.06),
+        "well": pytest.approx(0.05, abs=0.015),
+    }
+
+    plain = share_called(names["plain"].decide(new) == 1)
+    fair = share_called(pd.read_csv("fair-calls.csv")["decision"] == 1)
+    assert plain.loc["well", "yes"] == pytest.approx(0.1, abs=0.025)
+    assert fair.loc["well", "yes"] == pytest.approx(0.05, abs=0.02)
+    assert (fair.loc["ill"] < plain.loc["ill"]).all()
+    assert names["solution"].constraints["met"].all()
 
 
 def test_the_gallery_shows_every_example():

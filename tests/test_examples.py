@@ -1,11 +1,11 @@
-"""Each script in examples/ is run, and its lesson is asserted as a number.
+"""Each script in examples/ is run as a notebook would run it, and its lesson is asserted.
 
 To add one, write ``def test_<script name>(lesson)``. The fixture runs examples/<script name>.py in
-an empty folder and gives its globals as attributes. For a script with arguments, call ``run``; to
-test a script twice, end the name in ``__<case>``.
+an empty folder and gives its globals as attributes.
 """
 
 import csv
+import re
 import runpy
 from pathlib import Path
 from types import SimpleNamespace
@@ -15,29 +15,55 @@ import numpy as np
 import pandas as pd
 import pytest
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
 
 
 @pytest.fixture
-def run(request, tmp_path, monkeypatch, capsys):
-    name = request.node.originalname.removeprefix("test_").partition("__")[0]
-    script = EXAMPLES / f"{name}.py"
+def lesson(request, tmp_path, monkeypatch, capsys):
+    """Cell by cell, with no ``__file__`` and no arguments. A figure ends with its cell."""
+    script = EXAMPLES / f"{request.node.name.removeprefix('test_')}.py"
+    shown = []
+
+    def show():
+        shown.extend(plt.get_fignums())
+        plt.close("all")
+
+    plt.close("all")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(plt, "show", show)
+    monkeypatch.setattr("sys.argv", ["kernel", "-f", "connection.json"])
+    before, *cells = re.split(r"^(?=# %%)", script.read_text("utf-8"), flags=re.MULTILINE)
+    assert not before, "a lesson starts with a cell"
+    names = {"__name__": "__main__"}
+    for cell in cells:
+        # The padding makes a traceback point at the script's own line.
+        exec(compile("\n" * before.count("\n") + cell, str(script), "exec"), names)
+        assert not plt.get_fignums(), "the cell that starts a figure shows it"
+        before += cell
+    assert capsys.readouterr().out, "a lesson prints its key numbers"
+    assert len(shown) == 1, "a lesson shows one figure"
+    assert plt.imread(f"{script.stem}.png").std() > 0, "a lesson saves its figure"
+    return SimpleNamespace(**names)
+
+
+@pytest.fixture
+def bank_marketing(tmp_path, monkeypatch):
+    script = str(ROOT / "benchmarks" / "bank_marketing.py")
     monkeypatch.chdir(tmp_path)
 
-    def run_with(*arguments):
-        monkeypatch.setattr("sys.argv", [str(script), *map(str, arguments)])
-        names = runpy.run_path(str(script), run_name="__main__")
+    def table_for(*arguments):
+        monkeypatch.setattr("sys.argv", [script, *map(str, arguments)])
+        table = runpy.run_path(script)["table"]
         plt.close("all")
-        assert capsys.readouterr().out, "a lesson prints its key numbers"
-        assert plt.imread(f"{name}.png").std() > 0, "a lesson draws a figure"
-        return SimpleNamespace(**names)
+        assert plt.imread("bank_marketing.png").std() > 0
+        return table
 
-    return run_with
+    return table_for
 
 
-@pytest.fixture
-def lesson(run):
-    return run()
+def test_every_example_has_a_test():
+    assert not [each.name for each in EXAMPLES.glob("*.py") if f"test_{each.stem}" not in globals()]
 
 
 def test_additive(lesson):
@@ -89,24 +115,24 @@ def made_up_clients(n=400):
     return pd.DataFrame({"job": job, "duration": duration, "y": np.where(sold, "yes", "no")})
 
 
-def test_bank_marketing__in_the_publishers_form(run):
+def test_bank_marketing_in_the_publishers_form(bank_marketing):
     made_up_clients().to_csv("bank.csv", sep=";", index=False, quoting=csv.QUOTE_NONNUMERIC)
-    table = run("bank.csv").table
+    table = bank_marketing("bank.csv")
     assert len(table) == 3
     assert table["TPR at 0.1"].between(0.5, 0.85).all()
 
 
-def test_bank_marketing__with_kernels(run):
+def test_bank_marketing_with_kernels(bank_marketing):
     clients = made_up_clients()
     clients["label"] = (clients.pop("y") == "yes").astype(int)
     clients.to_csv("bank.csv.gz", index=False)
-    tpr = run("bank.csv.gz", "--kernels").table["TPR at 0.2"]
+    tpr = bank_marketing("bank.csv.gz", "--kernels")["TPR at 0.2"]
     assert len(tpr) == 5
     assert tpr.filter(like="RBF").min() > tpr.filter(like="linear").max() + 0.1
 
 
-def test_bank_marketing__on_the_real_data(run, shared):
-    table = run(shared / "data" / "original" / "bank.csv").table
+def test_bank_marketing_on_the_real_data(bank_marketing, shared):
+    table = bank_marketing(shared / "data" / "original" / "bank.csv")
     assert len(table) == 3
     assert table["AUC"].between(0.84, 0.93).all()
 
@@ -196,3 +222,15 @@ def test_money_caught(lesson):
 def test_own_loss(lesson):
     # The best possible error is Φ(−√2), which is 0.079.
     assert lesson.errors["Savage"] < 0.085 < 0.13 < lesson.errors["logistic"]
+
+
+def test_predictive_curve_not_monotone(lesson):
+    assert lesson.fall["raw marker"] > 0.25
+    assert lesson.fall["likelihood ratio"] < 0.05
+
+
+def test_two_stages(lesson):
+    error = lesson.means["error"]
+    assert lesson.means.loc["two stages", "referred"] < 0.65
+    assert error["two stages"] < error["size"] - 0.04
+    assert error["two stages"] < error["size and shape"] + 0.02

@@ -1,6 +1,3 @@
-import runpy
-from pathlib import Path
-
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
@@ -62,15 +59,6 @@ def test_scales_and_redundant_columns_change_nothing(estimator):
 def test_models_that_give_no_ratio_are_refused(estimator, message):
     with pytest.raises(ro.InputError, match=message):
         ro.LikelihoodRatio(estimator).fit(*EQUAL.sample(200))
-
-
-def test_the_example_shows_a_ppv_that_falls(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    script = Path(__file__).parents[1] / "examples" / "predictive_curve_not_monotone.py"
-    fall = runpy.run_path(str(script))["fall"]
-    assert fall["raw marker"] > 0.25
-    assert fall["likelihood ratio"] < 0.05
-    assert (tmp_path / "predictive_curve_not_monotone.png").exists()
 
 
 @pytest.mark.parametrize("estimator", ["auto", "gaussian_equal", "gaussian_unequal"])

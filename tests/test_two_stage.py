@@ -128,7 +128,7 @@ def test_bad_settings_are_named(options, message):
 
 def test_the_example_spares_many_the_costly_markers(shared, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    script = str(Path(__file__).parents[1] / "examples" / "two_stage_dmd.py")
+    script = str(Path(__file__).parents[1] / "benchmarks" / "two_stage_dmd.py")
     monkeypatch.setattr("sys.argv", [script, str(shared / "data" / "dmd.csv.gz")])
     means = runpy.run_path(script)["means"]
     assert means.loc["two stages", "referred"] < 0.6

@@ -7,7 +7,7 @@ methods, and overstate how well the bank could choose whom to phone.
 The data are UCI's Bank Marketing set: S. Moro, R. Laureano and P. Cortez, "Using Data Mining for
 Bank Direct Marketing: An Application of the CRISP-DM Methodology", ESM 2011, pp. 117-121.
 
-    python bank_marketing.py bank.csv [--kernels]
+    python benchmarks/bank_marketing.py bank.csv [--kernels]
 """
 
 import argparse
@@ -28,7 +28,7 @@ X_train, X_test, y_train, y_test = train_test_split(X, y, test_size=0.5, stratif
 
 # A support vector machine is the hinge loss. Penalties and bandwidths are tuned on training rows.
 # With few positives, the best hinge rule can ignore nearly every column. A cutoff then has little
-# to rank by: see hinge_cutoff_fails.py.
+# to rank by: see examples/hinge_cutoff_fails.py.
 methods = {
     "constrained linear ψ": ro.ConstrainedROC(loss="psi"),
     "weighted linear SVM": ro.WeightedROC(loss="hinge"),

@@ -4,7 +4,7 @@ Carriers of Duchenne muscular dystrophy are screened on the cheap markers CK and
 undecided get PK and LD. With 200 women one split is mostly luck, so the study is repeated on many
 splits, and each rule is judged on women whom it has not seen.
 
-    python two_stage_dmd.py dmd.csv.gz
+    python benchmarks/two_stage_dmd.py dmd.csv.gz
 """
 
 import argparse
