@@ -5,6 +5,7 @@ The source folder is the repository, so a link is the same on the site as among 
 
 import inspect
 import re
+from functools import cached_property
 from typing import Any
 
 from sphinx.application import Sphinx
@@ -54,8 +55,8 @@ def add_navigation(app: Sphinx, page: str, source: list[str]) -> None:
 def skip_borrowed(app: Sphinx, what: str, name: str, member: Any, *rest: Any) -> bool | None:
     """Leave out the methods that come from scikit-learn and from Python's own types."""
     home = getattr(member, "__module__", None) or ""
-    is_borrowed = inspect.isroutine(member) and not home.startswith("roc_opt")
-    return True if is_borrowed else None
+    is_method = inspect.isroutine(member) and not isinstance(member, cached_property)
+    return True if is_method and not home.startswith("roc_opt") else None
 
 
 def check_every_name_is_described(app: Sphinx, env: BuildEnvironment) -> None:
