@@ -52,6 +52,9 @@ class Settings:
         return self.seconds_left == 0
 
 
+NO_LIMIT = Settings()
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     """A backend's answer, in plain arrays so that it pickles. It also starts the next solve."""

@@ -9,7 +9,7 @@ import roc_opt as ro
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import AutomaticBackend
 from roc_opt_solvers.cvxpy_backend import CvxpyBackend
-from roc_opt_solvers.direct import DirectBackend, newton
+from roc_opt_solvers.direct import DirectBackend, quadratic
 from roc_opt_solvers.result import Result, Settings, Status
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -78,7 +78,7 @@ def test_optimal_is_not_claimed_short_of_zero_on_huge_columns(seed):
 
 
 def test_a_newton_step_uphill_is_not_convergence(monkeypatch):
-    monkeypatch.setattr(newton, "_constrained_step", lambda program, point, slope, hessian: slope)
+    monkeypatch.setattr(quadratic, "constrained_step", lambda program, point, slope, *_: slope)
     problem = ro.WeightedProblem(*overlapping(0), 0.5, "logistic", bounds=(-5, 5))
     assert problem.solve(solver="direct").status == "inaccurate"
 

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..program import RowProgram
-from ..result import Result, Settings, Status
+from ..result import NO_LIMIT, Result, Settings, Status
 from .newton import first_point, minimise
 from .smooth import TINY, Evaluation, SmoothFunction
 
@@ -58,8 +58,10 @@ class AugmentedEvaluation(Evaluation):
         program = self.function.program
         return np.asarray(np.append(1.0, self.prices) @ program.prices * program.sign)
 
-    def curvatures(self, every_row: bool = False) -> tuple[Floats, Floats]:
-        upward, downward = super().curvatures(every_row)
+    def curvatures(
+        self, every_row: bool = False, settings: Settings = NO_LIMIT
+    ) -> tuple[Floats, Floats]:
+        upward, downward = super().curvatures(every_row, settings)
         program, binding = self.function.program, self.prices > 0
         pulls = program.loads[binding] * (program.sign * self.row_slope)
         normals = np.column_stack([pulls @ program.X, pulls.sum(axis=1)])

@@ -1,7 +1,6 @@
 """Newton's method for smooth losses, with quasi-Newton steps between Hessians.
 
 A Hessian costs several gradients, so it is kept and updated (BFGS) while progress is quick.
-With an l1 term, bounds or linear rows, each step is a small quadratic program.
 """
 
 import math
@@ -11,10 +10,9 @@ from scipy.linalg import lapack
 
 from ..arrays import Floats
 from ..intercept import spends_on_negatives_only
-from ..losses import Hinge
-from ..program import MarginProgram, Program, Regulariser
-from ..result import Result, Settings, Status
-from .hinge import solve_hinge
+from ..program import MarginProgram, Program
+from ..result import NO_LIMIT, Result, Settings, Status
+from .quadratic import Model, constrained_step, model_of
 from .smooth import Evaluation, SmoothFunction
 
 MAX_ITERATIONS = 500
@@ -43,7 +41,8 @@ def first_point(program: Program, start: Result) -> Floats:
     """The start, or else the penalty's centre, moved into the region."""
     point = np.append(program.regulariser.center, 0.0) if start.point is None else start.point
     if program.region.violation(point[:-1]) > 0:
-        point = point + _constrained_step(program, point, np.zeros_like(point), np.eye(len(point)))
+        flat = np.zeros_like(point), np.eye(len(point))
+        point = point + constrained_step(program, point, *flat, NO_LIMIT)
     return point
 
 
@@ -53,19 +52,24 @@ def minimise(
     program = here.function.program
     converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
     patience = 1 + len(here.point) // COLUMNS_PER_REUSE
-    hessian: Floats | None = None
+    model: Model | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
     for iteration in range(iterations):
-        if hessian is None:
+        if model is None:
+            if settings.expired:
+                return Status.TIME_LIMIT, here
             every_row = program.loss.convex and iteration >= QUICK_ITERATIONS
-            (hessian, damping), age = _damped(here, damping, every_row), 0
-        step, gain = _step(here, hessian)
+            hessian, damping = _damped(here, damping, every_row, settings)
+            if settings.expired:
+                return Status.TIME_LIMIT, here
+            model, age = model_of(hessian, program, patience + QUICK_ITERATIONS, settings), 0
+        step, gain = model.step(here)
         if gain < -STEP_ERROR * (1 + here.objective):
             if age == 0:
                 status = Status.INACCURATE
                 break
-            hessian = None
+            model = None
             continue
         if gain <= settings.tolerance:
             status = converged
@@ -80,52 +84,31 @@ def minimise(
         age += 1
         damping = damping / 2 if length == 1 else min(max(3 * damping, LEAST_DAMPING), 1.0)
         slow = length < 1 or gain > SLOW_PROGRESS * last_gain
-        hessian = None if slow and age > patience else _update(hessian, here, there)
+        if (slow and age > patience) or not model.learn(*_secant(here, there), length):
+            model = None
         here, last_gain = there, gain
     return status, here
 
 
-def _damped(here: Evaluation, damping: float, every_row: bool) -> tuple[Floats, float]:
+def _damped(
+    here: Evaluation, damping: float, every_row: bool, settings: Settings
+) -> tuple[Floats, float]:
     """A positive definite stand-in for the Hessian, and the damping that it took.
 
     Damping discounts the downward curvature. At 1 none is left, as in a DC step.
     """
-    upward, downward = here.curvatures(every_row)
+    upward, downward = here.curvatures(every_row, settings)
     upward.flat[:: len(upward) + 1] += LEAST_CURVATURE * (upward.diagonal() + LEAST_CURVATURE)
+    if not downward.any():
+        return upward, damping
     # Half the damping must do, or the matrix would be nearly singular and the step wild.
-    while damping < 1 and lapack.dpotrf(upward - (1 - damping / 2) * downward)[1] != 0:
+    while damping < 1 and not settings.expired:
+        trial = downward * (damping / 2 - 1)
+        trial += upward
+        if not lapack.dpotrf(trial.T, lower=True, clean=False, overwrite_a=True)[1]:
+            break
         damping = max(1.6 * damping, LEAST_DAMPING)
     return upward - (1 - min(damping, 1.0)) * downward, damping
-
-
-def _step(here: Evaluation, hessian: Floats) -> tuple[Floats, float]:
-    """The step to the minimum of the quadratic model, and its gain to first order."""
-    program, point, gradient = here.function.program, here.point, here.gradient
-    l1 = program.regulariser.l1
-    if program.region.is_everywhere and not l1.any():
-        step = _solve(hessian, -gradient)
-        return step, -float(gradient @ step)
-    step = _constrained_step(program, point, gradient, hessian)
-    return step, -float(gradient @ step + l1 @ (np.abs(point + step) - np.abs(point))[:-1])
-
-
-def _solve(hessian: Floats, vector: Floats) -> Floats:
-    _, solution, failed = lapack.dposv(hessian, vector)
-    return np.asarray(np.linalg.lstsq(hessian, vector)[0] if failed else solution)
-
-
-def _constrained_step(program: Program, point: Floats, gradient: Floats, hessian: Floats) -> Floats:
-    # The intercept is free, so it follows the coefficients and leaves a Schur complement.
-    follow = hessian[-1, :-1] / hessian[-1, -1]
-    reduced = hessian[:-1, :-1] - np.outer(follow, hessian[-1, :-1])
-    free_minimum = point[:-1] - _solve(reduced, gradient[:-1] - follow * gradient[-1])
-    model = Regulariser(reduced, free_minimum, program.regulariser.l1)
-    none = np.empty(0)
-    no_rows = MarginProgram(program.X[:0], none, none, Hinge(), model, program.region, (0.0, 0.0))
-    moved = solve_hinge(no_rows, Result(Status.FEASIBLE, point)).point
-    assert moved is not None
-    in_coef = moved[:-1] - point[:-1]
-    return np.append(in_coef, -gradient[-1] / hessian[-1, -1] - follow @ in_coef)
 
 
 def _line_search(
@@ -156,13 +139,9 @@ def _size(scores: Floats) -> float:
     return math.sqrt(scores @ scores / len(scores))
 
 
-def _update(hessian: Floats, here: Evaluation, there: Evaluation) -> Floats | None:
-    """The BFGS update, or None if the curvature along the step was not positive."""
-    moved, turned = there.point - here.point, there.gradient - here.gradient
+def _secant(here: Evaluation, there: Evaluation) -> tuple[Floats, Floats]:
+    """The move between the points, and the change of gradient."""
+    moved = there.point - here.point
     if here.function.intercept:
         moved[-1] = 0.0
-    expected = hessian @ moved
-    seen, modelled = moved @ turned, moved @ expected
-    if not 0 < 1e-2 * modelled < seen:
-        return None
-    return hessian + np.outer(turned, turned / seen) - np.outer(expected, expected / modelled)
+    return moved, there.gradient - here.gradient

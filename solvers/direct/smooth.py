@@ -12,8 +12,11 @@ import numpy as np
 from ..arrays import Bools, Floats
 from ..intercept import InterceptSearch
 from ..program import MarginProgram, Program
+from ..result import NO_LIMIT, Settings
 
 BLOCK_ROWS = 2048
+BLOCK_PRODUCTS = 10**10
+"""A block of rows stays in cache, and is done within a fraction of a second."""
 NEGLIGIBLE_CURVATURE = 1e-3
 TINY = 1e-30
 
@@ -84,35 +87,43 @@ class Evaluation:
         upward, downward = self.curvatures()
         return upward - downward
 
-    def curvatures(self, every_row: bool = False) -> tuple[Floats, Floats]:
+    def curvatures(
+        self, every_row: bool = False, settings: Settings = NO_LIMIT
+    ) -> tuple[Floats, Floats]:
         """The Hessian as a difference of two positive semi-definite matrices."""
         program = self.function.program
         bend = np.abs(self._signed_price) * self.row_curvature
         size = np.abs(bend)
         cut = 0.0 if every_row else NEGLIGIBLE_CURVATURE * size.mean()
-        parts = np.array([gram(program.X, size, rows) for rows in (bend > cut, bend < -cut)])
-        parts[0, :-1, :-1] += program.regulariser.quadratic
+        upward, downward = (
+            gram(program.X, size, rows, settings) for rows in (bend > cut, bend < -cut)
+        )
+        upward[:-1, :-1] += program.regulariser.quadratic
         if self.function.intercept:
             # Along the budget's surface db = −mᵀdβ; b itself is no longer a variable.
-            m = self._spending @ program.X
-            tilt = m[:, None] * (0.5 * parts[:, -1:, -1:] * m - parts[:, -1:, :-1])
-            parts[:, :-1, :-1] += tilt + tilt.transpose(0, 2, 1)
-            parts[:, -1], parts[:, :, -1] = 0.0, 0.0
-            parts[0, -1, -1] = 1.0
-        return parts[0], parts[1]
+            m = np.append(self._spending @ program.X, 0.0)
+            for part in (upward, downward):
+                tilt = 0.5 * part[-1, -1] * m - part[-1]
+                part += np.array([m, tilt]).T @ [tilt, m]
+                part[-1] = part[:, -1] = 0.0
+            upward[-1, -1] = 1.0
+        return upward, downward
 
 
-def gram(X: Floats, weight: Floats, chosen: Bools) -> Floats:
-    """Σ weightᵢ (xᵢ, 1)(xᵢ, 1)ᵀ over the chosen rows, in blocks that stay in cache."""
-    total = np.zeros((X.shape[1] + 1,) * 2)
-    rows = np.flatnonzero(chosen)
-    for start in range(0, len(rows), BLOCK_ROWS):
-        block_rows = rows[start : start + BLOCK_ROWS]
+def gram(X: Floats, weight: Floats, chosen: Bools, settings: Settings = NO_LIMIT) -> Floats:
+    """Σ weightᵢ (xᵢ, 1)(xᵢ, 1)ᵀ over the chosen rows, or over as many as there is time for."""
+    size = X.shape[1] + 1
+    total, rows = np.zeros((size, size)), np.flatnonzero(chosen)
+    at_once = min(BLOCK_ROWS, 1 + BLOCK_PRODUCTS // size**2)
+    for start in range(0, len(rows), at_once):
+        block_rows = rows[start : start + at_once]
         root = np.sqrt(weight.take(block_rows))
         block = X.take(block_rows, axis=0)
         block *= root[:, None]
         total[:-1, :-1] += block.T @ block
         total[-1, :-1] += root @ block
         total[-1, -1] += root @ root
+        if settings.expired:
+            break
     total[:-1, -1] = total[-1, :-1]
     return total
