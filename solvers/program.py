@@ -75,7 +75,7 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Regulariser:
-    """½ (β − center)ᵀ quadratic (β − center) + Σ l1ⱼ |βⱼ|."""
+    """½ (β − center)ᵀ quadratic (β − center) + Σ l1ⱼ abs(βⱼ)."""
 
     quadratic: Floats
     center: Floats

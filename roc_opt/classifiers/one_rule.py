@@ -204,7 +204,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
 
     @property
     def coef_(self) -> Floats:
-        """(1, features), in the user's units: decision_function is X coef_ᵀ + intercept_."""
+        """(1, features), in the user's units: decision_function is ``X coef_ᵀ + intercept_``."""
         return self._towards_second_class()[None, 1:]
 
     @property
