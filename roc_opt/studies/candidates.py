@@ -12,7 +12,7 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
-from roc_opt.studies.markers import best_marker
+from roc_opt.studies.best_marker import best_marker
 
 MARKER, POINTS, LOGISTIC = "single marker", "point score", "logistic regression"
 KERNELS = {"linear rule": "linear", "additive rule": "additive", "pairwise rule": "pairwise"}

@@ -1,4 +1,4 @@
-"""Each column alone: as a line of a table, and as a rule."""
+"""Each column alone: as a score, and as a line of a table."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,41 +12,13 @@ from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.terms import Number, Term
-from roc_opt.guarantees.bounds import Bounds
-from roc_opt.rules.scores import LinearScore
-from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
-
-# AUC settles near-ties between markers, as a few rows decide the end of a curve.
-SHARE_OF_AUC = 0.25
-
-
-def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
-    """The cut on one column that does best on these rows, which face the aim."""
-    alphas = np.linspace(*aim.window, 5)
-
-    def merit(marker: tuple[Term, Floats, Floats]) -> float:
-        curve = score_curve(data, marker[2] @ marker[1])
-        return float(curve.tpr_at(alphas, interpolate=False).mean() + SHARE_OF_AUC * curve.auc())
-
-    term, coef, features = max(_markers(data), key=merit)
-    scores = features @ coef
-    # A cut that passes k of m controls passes about (k + ½) / m of new ones.
-    passed = max(aim.alpha - 0.5 / data.sizes[0], 0.0)
-    rule = ThresholdRule(
-        score=LinearScore(Encoding(data.source.header, (term,)), coef, 0.0),
-        threshold=threshold_at_fpr(scores, data.positive, data.weight, passed),
-        labels=data.labels,
-        bounds=Bounds(max_fpr=aim.alpha),
-        method="single marker",
-    )
-    return rule.printable_for(features, scores)
 
 
 def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
     """A row a column, from the rows in which it is a number; a blank category is a category."""
     header, rows = data.source.header, {}
-    for term, coef, features in _markers(data):
+    for term, coef, features in scored_markers(data):
         if isinstance(term, Number):
             present = ~header.columns(data.table, term.columns)[term.column].blank
             row = _on_numbers(data.take(present), features[present, 0], aim)
@@ -63,7 +35,7 @@ def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
     return table.sort_values("auc", ascending=False, kind="stable")
 
 
-def _markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
+def scored_markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
     """Each column's term, coefficients that make it a score, and its features."""
     encoding = Encoding.of(data)
     encoded = encoding(data.table)
