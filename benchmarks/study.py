@@ -1,6 +1,7 @@
 """How honest, how steady and how quick a study is: python benchmarks/study.py PART [FILE ...]
 
-coverage   how often its intervals hold the recommended rule's true rates
+coverage   how often its intervals hold the recommended rule's true rates, and how that rule
+           compares with scikit-learn's logistic regression on new people
 noise      what it says of 25 columns of noise
 seeds      how far its sensitivity moves over eight seeds, for each CSV file with a "label" column
 """
@@ -10,6 +11,9 @@ import time
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 import roc_opt as ro
 
@@ -43,6 +47,7 @@ def coverage(runs, repeats):
         found = ro.study(X, y, specificity=0.95, groups=groups, repeats=repeats, random_state=run)
         row = {"markers": name, "samples": samples, "recommends": found.rule is not None}
         if found.rule is not None:
+            peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
             X, y, _ = people(SHIFTS[name], NEW_PEOPLE, NEW_PEOPLE, 1, rng)
             right = (found.rule.decide(X) > 0) == y
             truth = {"sensitivity": right[y].mean(), "specificity": right[~y].mean()}
@@ -50,6 +55,9 @@ def coverage(runs, repeats):
                 _, low, high = found.accuracy.loc[rate]
                 row[f"covers {rate}"] = float(low <= true <= high)
             row["bias"] = found.sensitivity - truth["sensitivity"]
+            scores = {"ours": found.rule.scores(X), "scikit-learn": peer.decision_function(X)}
+            for method, score in scores.items():
+                row[f"{method} at 95%"] = ro.roc_curve(y, score).tpr_at([0.05])[0]
             row["width"] = np.ptp(found.interval)
             row["true specificity"] = truth["specificity"]
         rows.append(row)

@@ -4,17 +4,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from typer import echo
 
+from roc_opt.cli.columns import Selection
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim, stem_of
-from roc_opt.cli.reading import find_column, read_cells
+from roc_opt.cli.reading import find_column, find_columns, read_cells
 from roc_opt.cli.records import Layout
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.identifiers import FEWEST_VALUES, MOST_VISITS, has_identifier_name
 from roc_opt.errors import InputError
+from roc_opt.rules.rule import Rule
 from roc_opt.studies.page import folder_beside
 from roc_opt.studies.result import Study
 
@@ -25,26 +29,32 @@ Placing = dict[str, "pd.Series[Any]"]
 class StudyFiles:
     page: Path
     rule: Path
+    zone: Path
     title: str
 
     @classmethod
     def claim(cls, file: Path, folder: Path, overwrite: bool) -> "StudyFiles":
         name = stem_of(file)
-        page, rule = (
-            claim(folder / f"{name}-{end}", overwrite) for end in ("study.html", "rule.json")
-        )
+        ends = "study.html", "rule.json", "grey-zone-rule.json"
+        page, rule, zone = (claim(folder / f"{name}-{end}", overwrite) for end in ends)
         claim(folder_beside(page) / "models.csv", overwrite)
-        return cls(page, rule, f"Diagnostic study of {name}")
+        return cls(page, rule, zone, f"Diagnostic study of {name}")
 
     def write(self, found: Study) -> None:
         found.save(self.page, self.title)
         echo(f"\nReport: {self.page}\nIts tables and figures: {folder_beside(self.page)}")
-        if found.rule is not None:
-            found.rule.save(self.rule)
-            echo(f"For `roc-opt predict`: {self.rule}")
-        elif self.rule.exists():
-            self.rule.unlink()
-            echo(f"Removed {self.rule}, the rule of the report that this one replaces.")
+        _write_rule(found.rule, self.rule, "For `roc-opt predict`")
+        zoned = found.grey_zone.rule if found.grey_zone else None
+        _write_rule(zoned, self.zone, "With its grey zone")
+
+
+def _write_rule(rule: Rule | None, path: Path, heading: str) -> None:
+    if rule is not None:
+        rule.save(path)
+        echo(f"{heading}: {path}")
+    elif path.exists():
+        path.unlink()
+        echo(f"Removed {path}, a rule of the report that this one replaces.")
 
 
 def placing_columns(
@@ -69,6 +79,33 @@ def grouped(data: Dataset, placing: Placing) -> Dataset:
     if "groups" not in placing:
         return data
     return replace(data, groups=pd.factorize(_in_rows(placing["groups"], data))[0])
+
+
+def grouped_by_id(
+    data: Dataset, file: Path, layout: Layout, notation: Notation, selection: Selection
+) -> tuple[Dataset, list[str]]:
+    """An identifier that repeats marks repeated samples, which would flatter every figure."""
+    if data.groups is not None:
+        return data, []
+    table, label = pd.DataFrame(data.table), selection.classes.label
+    cells = read_cells(file, layout, [label], notation.decimal, Findings())
+    notation, found = notation.shown_by(cells), {}
+    dropped = find_columns(cells, "--drop", selection.drop, Findings())
+    taken = {*table.columns, *dropped, find_column(cells, "--label", label)}
+    for name in (each for each in cells.columns if each not in taken and has_identifier_name(each)):
+        codes = pd.factorize(notation.plain(cells[name].loc[table.index], numeric=False))[0]
+        # A row with no identifier is a group of its own.
+        groups = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+        if max(FEWEST_VALUES, len(groups) / MOST_VISITS) <= groups.max() + 1 < len(groups):
+            found[name] = groups
+    if not found:
+        return data, []
+    name = min(found, key=lambda each: found[each].max())
+    note = (
+        f"Column {shown(name)} repeats, so rows that share it are treated as one person's. "
+        "--groups names another column, and --drop ignores this one."
+    )
+    return replace(data, groups=found[name]), [note]
 
 
 def times_of(data: Dataset, placing: Placing) -> "pd.Series[Any] | None":

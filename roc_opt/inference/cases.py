@@ -1,6 +1,6 @@
 """The independent units behind a figure: the cases of some rows, or their groups."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
 
@@ -18,6 +18,21 @@ from roc_opt.inference.tally import Tally
 LEAST_GROUPS = 5
 
 
+class MergedRows(Dataset):
+    """Rows whose weights only count their exact copies.
+
+    Copies widen an interval by the variance that they show. But unlike a weight that a user gives,
+    they are no sign that the case which the sample lacks would be a heavy one.
+    """
+
+    @classmethod
+    def of(cls, data: Dataset) -> Self:
+        return cls(*(getattr(data, field.name) for field in fields(data)))
+
+    def take(self, rows: Indices | Bools) -> Self:
+        return self.of(super().take(rows))
+
+
 @dataclass(frozen=True, eq=False)
 class Cases:
     """Each row's class, whole weight, number of cases and group; all are (rows,)."""
@@ -26,14 +41,17 @@ class Cases:
     weight: Floats
     count: Floats
     groups: Indices | None = None
+    merged: bool = False
 
     @classmethod
     def of(cls, data: Dataset) -> Self:
-        return cls(data.positive, data.weight, data.cases, data.groups)
+        return cls(
+            data.positive, data.weight, data.cases, data.groups, isinstance(data, MergedRows)
+        )
 
     def take(self, rows: Indices | Bools) -> "Cases":
         groups = None if self.groups is None else self.groups[rows]
-        return Cases(self.positive[rows], self.weight[rows], self.count[rows], groups)
+        return Cases(self.positive[rows], self.weight[rows], self.count[rows], groups, self.merged)
 
     @property
     def classes(self) -> tuple[Bools, Bools]:
@@ -51,12 +69,16 @@ class Cases:
     @cached_property
     def heavy(self) -> Floats:
         """For each class, the weight of the unit that an interval imagines."""
+        if self.merged and self.groups is None:
+            return np.array([self.each[rows].mean() for rows in self.classes])
         if self.groups is None:
             return np.array([heavy_weight(self.weight[r], self.count[r]) for r in self.classes])
         return np.array([heavy_weight(weight) for weight in self._group_weights])
 
     @cached_property
     def heaviest(self) -> Floats:
+        if self.merged and self.groups is None:
+            return self.heavy
         if self.groups is None:
             return np.array([self.each[rows].max() for rows in self.classes])
         return np.asarray(self._group_weights.max(axis=1))

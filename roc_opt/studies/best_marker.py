@@ -86,4 +86,4 @@ def _share(at: Floats, scores: Floats, weight: Floats, tied: bool) -> Floats:
     """Of the weight that scores above each value, with or without that which ties with it."""
     order = np.argsort(-scores)
     running = np.append(0.0, weight[order].cumsum()) / weight.sum()
-    return running[np.searchsorted(-scores[order], -at, "right" if tied else "left")]
+    return np.asarray(running[np.searchsorted(-scores[order], -at, "right" if tied else "left")])

@@ -1,15 +1,18 @@
 """The scores at which a rule can neither rule the condition in nor rule it out."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from roc_opt.classifiers.neutral_zone import fit_zone
+from roc_opt.classifiers.one_rule import printable
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.inference.rates import predictive_values
+from roc_opt.rules.card import POINTS
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL
@@ -20,19 +23,37 @@ from roc_opt.studies.trial import Trial
 STRONG = 10.0
 
 
+def zone_bounds(
+    prevalence: float | None, min_ppv: float | None, min_npv: float | None
+) -> Bounds | None:
+    """What the two calls must reach; by default, the predictive values of strong evidence."""
+    if prevalence is None:
+        if min_ppv is not None or min_npv is not None:
+            raise InputError("A least PPV or NPV needs a prevalence, as both depend on it.")
+        return None
+    if min_ppv is None:
+        min_ppv = float(predictive_values(1 / STRONG, 1.0, prevalence)[0])
+    if min_npv is None:
+        min_npv = float(predictive_values(0.0, 1 - 1 / STRONG, prevalence)[1])
+    return Bounds(min_ppv=min_ppv, min_npv=min_npv, prevalence=prevalence)
+
+
 @dataclass(frozen=True, eq=False)
 class GreyZone:
-    """The zone on the final rule's score, and how those of its kind did on the folds' test rows."""
+    """The zone on the final rule's score, and how those of its kind did on the folds' test rows.
+
+    `rule` is the final rule with that zone, unless the zone takes in every score.
+    """
 
     bounds: Bounds
+    rule: ThresholdRule | None
     sentence: str
     table: pd.DataFrame
 
     @classmethod
-    def of(cls, trial: Trial, kind: str, rule: ThresholdRule, prevalence: float) -> "GreyZone":
-        ppv = float(predictive_values(1 / STRONG, 1.0, prevalence)[0])
-        npv = float(predictive_values(0.0, 1 - 1 / STRONG, prevalence)[1])
-        bounds, calls = Bounds(min_ppv=ppv, min_npv=npv, prevalence=prevalence), []
+    def of(cls, trial: Trial, kind: str, rule: ThresholdRule, bounds: Bounds) -> "GreyZone":
+        prevalence, calls = bounds.prevalence, []
+        assert prevalence is not None
         for rounds, folds in zip(trial.plan.repeats, trial.tested(kind), strict=True):
             for each, (fit, test) in zip(rounds, folds, strict=True):
                 train = trial.data.take(trial.plan.trainings[each.outer.training])
@@ -48,24 +69,46 @@ class GreyZone:
             "undecided": [prevalence * cases + (1 - prevalence) * controls, np.nan, np.nan],
         }
         table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
-        return cls(bounds, _in_words(rule, _zone(rule, trial.data, bounds), trial.data), table)
+        zoned = ThresholdRule(
+            score=rule.score,
+            threshold=rule.threshold,
+            zone=_zone(rule, trial.data, bounds),
+            labels=rule.labels,
+            bounds=bounds,
+            method=rule.method,
+            fitted_on=rule.fitted_on,
+        )
+        made = set(zoned.decide(trial.data.table).tolist())
+        if made == {0}:
+            return cls(bounds, None, "No score can rule in or out, so all are grey.", table)
+        zoned = printable(zoned, trial.data)
+        return cls(bounds, zoned, _in_words(zoned, made), table)
 
 
 def _zone(rule: ThresholdRule, data: Dataset, bounds: Bounds) -> Zone:
-    scores = rule.scores(data.table)
-    try:
-        return fit_zone(data, scores, bounds, rule.score.noise(scores), 0)[1]
-    except InputError:  # These rows cannot support either call.
-        return Zone(-np.inf, np.inf)
+    """It holds the rule's own cut, so that the two never disagree. Either end may fail alone."""
+    scores, cut = rule.scores(data.table), math.nextafter(rule.threshold, math.inf)
+
+    def end(one_call: Bounds, never: float) -> float:
+        try:
+            return fit_zone(data, scores, one_call, rule.score.noise(scores), 0)[2]
+        except InputError:
+            return never
+
+    lower = end(replace(bounds, min_ppv=None), -math.inf)
+    upper = end(replace(bounds, min_npv=None), math.inf)
+    return Zone(min(lower, cut), max(upper, cut))
 
 
-def _in_words(rule: ThresholdRule, zone: Zone, data: Dataset) -> str:
-    made = set(zone.decide(rule.scores(data.table)).tolist())
-    if made == {0}:
-        return "No score is strong evidence either way, so every one lies in the grey zone."
-    zoned = ThresholdRule(score=rule.score, zone=zone, labels=rule.labels)
-    where = {1: f"score ≥ {zone.upper:.4g}", -1: f"score < {zone.lower:.4g}"}
-    if cuts := MarkerCuts.of(zoned):
+def _in_words(rule: ThresholdRule, made: set[int]) -> str:
+    lower, upper = rule.cuts
+    where = {1: f"score ≥ {upper:z.{rule.digits}g}", -1: f"score < {lower:z.{rule.digits}g}"}
+    if rule.score.scale == POINTS:
+        where = {
+            1: f"the total is {np.ceil(upper):z.0f} or more",
+            -1: f"the total is {np.ceil(lower) - 1:z.0f} or less",
+        }
+    elif cuts := MarkerCuts.of(rule):
         where = {call: " or ".join(cuts.rounded(rule.digits).conditions(call)) for call in where}
     parts = [
         f"Rule {way} where {where[call]}." if call in made else f"No score can rule {way}."

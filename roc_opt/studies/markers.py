@@ -58,13 +58,17 @@ def _share_above_baseline(indicators: Floats, data: Dataset) -> Floats:
 
 def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
     sign = 1 if score_curve(data, values).auc() >= 0.5 else -1
-    curve = score_curve(data, sign * values)
-    row, threshold = _at_cut(data, sign * values, aim)
-    called = sign * values > threshold
+    scores, levels = sign * values, np.unique(sign * values)
+    curve = score_curve(data, scores)
+    row, threshold = _at_cut(data, scores, aim)
     row |= {"direction": "higher" if sign > 0 else "lower", "positive_if": "no useful cut"}
-    if called.any() and not called.all():
+    if len(levels) == 1:
+        return row | {"direction": "constant"}
+    if levels[0] <= threshold < levels[-1]:
         cut = _short(sign * threshold, values)
         row |= {"cut": cut, "positive_if": f"{'>' if sign > 0 else '<'} {cut:.15g}"}
+    if len(levels) == 2:
+        row["positive_if"] = f"= {sign * levels[1] + 0.0:.15g}"
     if curve.has_intervals and np.bincount(data.positive).min() > 1:
         row["auc_low"], row["auc_high"] = curve.auc_interval(LEVEL)
         row[f"{aim.sought}_low"], row[f"{aim.sought}_high"] = _interval(curve, aim, row[aim.sought])
@@ -73,6 +77,9 @@ def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
 
 def _interval(curve: ScoreCurve, aim: Aim, at_cut: float) -> tuple[float, float]:
     """Within a tie the curve is a line that no cut reaches, so this also holds the cut's rate."""
+    if len(curve.levels) == 2:  # The rows had no say in the cut.
+        fpr_low, fpr_high, tpr_low, tpr_high = (float(end[1]) for end in curve.intervals(LEVEL))
+        return (tpr_low, tpr_high) if aim.side > 0 else (1 - fpr_high, 1 - fpr_low)
     point = (curve.sensitivity_at if aim.side > 0 else curve.specificity_at)(aim.rate, LEVEL)
     return min(point.interval[0], at_cut), point.interval[1]
 
@@ -91,6 +98,10 @@ def _on_categories(
 def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], float]:
     positive = aim.facing(data).positive
     threshold = aim.side * threshold_at_fpr(aim.side * scores, positive, data.weight, aim.alpha)
+    if (
+        len(levels := np.unique(scores)) == 2
+    ):  # A sign has one cut, whether it meets the aim or not.
+        threshold = float(levels.mean())
     right = (scores > threshold) == data.positive
     specificity, sensitivity = (
         float(np.average(right[rows], weights=data.weight[rows]))

@@ -113,10 +113,18 @@ def useful_kinds(merits: Mapping[str, Merit]) -> list[str]:
 
 
 def preferred_kind(merits: Mapping[str, Merit]) -> str | None:
-    """The first useful kind that is within one standard error of the best."""
-    useful = useful_kinds(merits)
-    if not useful:
-        return None
-    best = max((merits[kind].matched for kind in useful), key=lambda mean: mean.value)
-    losses = {kind: best - merits[kind].matched for kind in useful}
-    return next(kind for kind, loss in losses.items() if loss.value <= max(loss.error, LEAST_LOSS))
+    """The first useful kind that is not clearly worse."""
+    useful = {kind: merits[kind] for kind in useful_kinds(merits)}
+    rivals = list(useful.values())
+    return next((kind for kind, own in useful.items() if not _clearly_worse(own, rivals)), None)
+
+
+def _clearly_worse(own: Merit, rivals: list[Merit]) -> bool:
+    """A few controls decide the matched rate, so a real loss there often lies within its error.
+
+    The AUC draws on every row, and may confirm such a loss.
+    """
+    best = max(rivals, key=lambda rival: rival.matched.value)
+    ahead = [rival for rival in rivals if rival.matched.value - own.matched.value > LEAST_LOSS]
+    losses = [best.matched - own.matched, *(rival.auc - own.auc for rival in ahead)]
+    return any(loss.value > max(loss.error, LEAST_LOSS) for loss in losses)

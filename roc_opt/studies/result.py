@@ -17,17 +17,19 @@ from roc_opt.studies.grey_zone import GreyZone
 
 @dataclass(frozen=True)
 class Design:
-    """The rows and the folds. `tested` counts the controls, then the cases."""
+    """The rows and the folds. `tested` and `independent` count the controls, then the cases."""
 
     controls: int
     cases: int
     tested: tuple[int, int]
+    independent: tuple[int, int]
     copies: int
     groups: int | None
     positive_label: str
     folds: int
     repeats: int
     by_time: bool
+    seed: int | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -52,7 +54,8 @@ class Study:
     stability : DataFrame or None
         How each term of the rule fares in the folds.
     grey_zone : object or None
-        With a prevalence: its ``sentence`` gives the zone, and its ``table`` the held-out rates.
+        With a prevalence: its ``sentence`` gives the zone, its ``table`` the held-out rates, and
+        its ``rule`` is the recommended rule with that zone.
     planning : DataFrame
         The controls and cases that a guarantee, or a given precision, needs.
     notes : list of str

@@ -16,11 +16,11 @@ from roc_opt.data.shapes import check_order
 from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import left_out_note, table_notes
-from roc_opt.inference.cases import Cases
+from roc_opt.inference.cases import Cases, MergedRows
 from roc_opt.studies import tables
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.candidates import fit_rule
-from roc_opt.studies.grey_zone import GreyZone
+from roc_opt.studies.grey_zone import GreyZone, zone_bounds
 from roc_opt.studies.markers import marker_table
 from roc_opt.studies.merits import preferred_kind
 from roc_opt.studies.result import Design, Study
@@ -37,6 +37,8 @@ def study(
     specificity: float | None = None,
     sensitivity: float | None = None,
     prevalence: float | str | None = None,
+    min_ppv: float | None = None,
+    min_npv: float | None = None,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     repeats: int | None = None,
@@ -60,6 +62,9 @@ def study(
         Give one: the rate to reach. The study seeks the most of the other.
     prevalence : float or "sample", optional
         The share of cases where the rule will be used. It adds predictive values and a grey zone.
+    min_ppv, min_npv : float, optional
+        The predictive values that calls outside the grey zone must reach. By default they are those
+        of calls that multiply, or divide, the odds by 10.
     groups : array of shape (rows,), optional
         Rows of one group, such as a patient, stay in one fold, and intervals allow for them.
     time : array of shape (rows,), optional
@@ -82,7 +87,9 @@ def study(
     notes = [note for column in columns.values() if (note := left_out_note(column, data))]
     read = {j: columns[j] for j in Encoding.of(data).used}
     notes += table_notes(data, read, data.source.levels)
-    return study_dataset(data, notes, aim, prevalence, time, repeats, n_jobs, random_state, verbose)
+    return study_dataset(
+        data, notes, aim, prevalence, time, repeats, n_jobs, random_state, verbose, min_ppv, min_npv
+    )
 
 
 def study_dataset(
@@ -95,9 +102,13 @@ def study_dataset(
     n_jobs: int | None,
     random_state: RandomState,
     verbose: bool | None,
+    min_ppv: float | None = None,
+    min_npv: float | None = None,
 ) -> Study:
     share = None if prevalence is None else read_prevalence(prevalence, given.positive)
+    bounds = zone_bounds(share, min_ppv, min_npv)
     data, origin = independent_cases(given)
+    data = MergedRows.of(data)
     _check_enough(data, "the table has")
     seed = int(check_random_state(random_state).randint(2**30))
     if time is not None:
@@ -118,8 +129,11 @@ def study_dataset(
         fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
-        zone = None if share is None else GreyZone.of(trial, kind, rule, share)
-    accuracy, design = tables.accuracy_table(trial, share), _design(given, trial, origin)
+        zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
+    accuracy, design = (
+        tables.accuracy_table(trial, share),
+        _design(given, trial, origin, random_state),
+    )
     return Study(
         aim=aim,
         design=design,
@@ -139,9 +153,15 @@ def study_dataset(
     )
 
 
-def _check_enough(data: Dataset, subject: str) -> None:
+def _independent(data: Dataset) -> tuple[int, int]:
+    """The rows, or else the groups, that hold controls and that hold cases."""
     units = np.arange(len(data.positive)) if data.groups is None else data.groups
     controls, cases = (len(np.unique(units[rows])) for rows in Cases.of(data).classes)
+    return controls, cases
+
+
+def _check_enough(data: Dataset, subject: str) -> None:
+    controls, cases = _independent(data)
     if min(controls, cases) < LEAST_OF_A_CLASS:
         raise InputError(
             f"A study needs at least {LEAST_OF_A_CLASS} cases and {LEAST_OF_A_CLASS} controls"
@@ -150,7 +170,7 @@ def _check_enough(data: Dataset, subject: str) -> None:
         )
 
 
-def _design(given: Dataset, trial: Trial, origin: Indices) -> Design:
+def _design(given: Dataset, trial: Trial, origin: Indices, seed: RandomState) -> Design:
     data, rows = trial.data, trial.rows
     copies = data.weight * len(given.positive) / data.weight.sum()
     controls, cases = np.bincount(given.positive).tolist()
@@ -159,12 +179,14 @@ def _design(given: Dataset, trial: Trial, origin: Indices) -> Design:
         controls=controls,
         cases=cases,
         tested=(tested[0], tested[1]),
+        independent=_independent(data),
         copies=len(given.positive) - len(origin),
         groups=None if given.groups is None else len(np.unique(given.groups)),
         positive_label=str(given.labels.pos_label),
         folds=len(trial.plan.repeats[0]),
         repeats=len(trial.plan.repeats),
         by_time=trial.plan.by_time,
+        seed=int(seed) if isinstance(seed, int | np.integer) else None,
     )
 
 
@@ -174,5 +196,8 @@ def _notes_on_trial(trial: Trial, design: Design) -> list[str]:
         for kind, why in trial.failures.items()
     ]
     if design.copies:
-        notes.append(f"{design.copies:,} rows are exact copies, and stay with the rows they copy.")
+        notes.append(
+            f"Rows that are exact copies of another: {design.copies:,}. Each stays in the fold of "
+            "its original, and intervals allow for that."
+        )
     return notes

@@ -36,7 +36,7 @@ def count_sheet(study: Study) -> pd.DataFrame:
     counts = study.counts.assign(total=study.counts.sum(axis=1))
     counts.loc["total"] = counts.sum()
     return (
-        counts.map("{:,}".format)
+        counts.map(lambda count: f"{count:,.1f}".removesuffix(".0"))
         .rename(str.capitalize)
         .reset_index()
         .rename(columns=str.capitalize)
@@ -77,7 +77,9 @@ def pair_sheet(study: Study) -> pd.DataFrame:
             "Rule": table["model"].str.capitalize(),
             "Against": table["against"],
             "Gain (95% interval)": gains,
-            "Standard error": table["standard_error"].map("{:.3f}".format),
+            "SE": table["standard_error"].map("{:.3f}".format),
+            "Gain in AUC": [_number(gain, "+z.3f") for gain in table["auc_gain"]],
+            "Its SE": table["auc_standard_error"].map("{:.3f}".format),
         }
     )
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.curves.roc import RocCurve
+from roc_opt.display import percent
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
@@ -44,10 +45,11 @@ def accuracy_table(trial: Trial, prevalence: float | None) -> pd.DataFrame:
 
 
 def count_table(accuracy: pd.DataFrame, controls: int, cases: int) -> pd.DataFrame:
+    """Means over the repeats. Whole numbers would not give the rates and ratios beside them."""
     rates = accuracy["estimate"]
-    found, cleared = round(cases * rates["sensitivity"]), round(controls * rates["specificity"])
+    found, cleared = cases * rates["sensitivity"], controls * rates["specificity"]
     counts = {"cases": [found, cases - found], "controls": [controls - cleared, cleared]}
-    return pd.DataFrame(counts, pd.Index(["positive", "negative"], name="call"))
+    return pd.DataFrame(counts, pd.Index(["positive", "negative"], name="call")).round(9).abs()
 
 
 def model_table(trial: Trial) -> pd.DataFrame:
@@ -65,12 +67,14 @@ def model_table(trial: Trial) -> pd.DataFrame:
 
 
 def pair_table(trial: Trial) -> pd.DataFrame:
-    """What each kind gains over each simpler one, in the sought rate where the other is matched."""
+    """What each kind gains over each simpler one, in the matched rate and in AUC."""
     rows = []
     for simpler, richer in combinations(trial.merits, 2):
         gain = trial.merits[richer].matched - trial.merits[simpler].matched
-        rows.append((richer, simpler, gain.value, *gain.interval, gain.error))
+        auc = trial.merits[richer].auc - trial.merits[simpler].auc
+        rows.append((richer, simpler, gain.value, *gain.interval, gain.error, auc.value, auc.error))
     columns = ["model", "against", "gain", "low", "high", "standard_error"]
+    columns += ["auc_gain", "auc_standard_error"]
     return pd.DataFrame(rows, columns=columns).set_index(["model", "against"])
 
 
@@ -122,7 +126,7 @@ def planning_table(aim: Aim, sought: float, prevalence: float | None) -> pd.Data
     )
     rows = {
         claim: (least_rows(aim.alpha, delta), bounded),
-        f"The same, with a cut whose {aim.fixed} averages {1 - aim.alpha / 2:.4g} or less": (
+        f"The same, overshooting on average to no more than {percent(1 - aim.alpha / 2)}": (
             close,
             bounded,
         ),

@@ -6,8 +6,13 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from roc_opt.display import percent
+from roc_opt.features.notes import TELLING_AUC
+from roc_opt.rules.marker_cuts import MarkerCuts
+from roc_opt.rules.printing import call_names
+from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.candidates import MARKER, POINTS
 from roc_opt.studies.sheets import accuracy_sheet, marker_sheet, model_sheet
+from roc_opt.version import __version__
 
 if TYPE_CHECKING:
     from roc_opt.studies.result import Study
@@ -49,11 +54,18 @@ def rows_used(study: Study) -> str:
 def cautions(study: Study) -> list[str]:
     aim, found = study.aim, []
     bounded = ("controls", "cases")[aim.side < 0]
-    have, need = getattr(study.design, bounded), int(study.planning["needed"].iloc[0])
+    have, need = study.design.independent[aim.side < 0], int(study.planning["needed"].iloc[0])
     if have < need:
+        bounded = "independent " * (have < getattr(study.design, bounded)) + bounded
         found.append(f"{have:,} {bounded} are too few to show {aim}: that takes at least {need:,}.")
     if study.rule is None:
         return found + _why_none(study)
+    aucs = study.markers["auc"].reindex(study.rule.columns)
+    found += [
+        f"{name} alone all but gives the label away (AUC {auc:.2f}). If it is not known before "
+        "the diagnosis, leave it out and run the study again."
+        for name, auc in aucs[aucs >= TELLING_AUC].items()
+    ]
     if study.accuracy["high"][aim.fixed] < aim.rate:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
     if study.interval[1] - study.interval[0] > WIDE:
@@ -75,7 +87,10 @@ def _why_none(study: Study) -> list[str]:
         return [
             f"The best AUC is {auc:.2f}, but no useful cut reaches {study.aim}. Try a lower one."
         ]
-    return [f"The best AUC is {auc:.2f}, but the rows are too few to rule out chance."]
+    return [
+        f"The best AUC is {auc:.2f}, but the rows are too few to rule out chance as the "
+        f"source of the best of {len(study.models)} kinds of rule."
+    ]
 
 
 def methods(study: Study) -> str:
@@ -97,26 +112,36 @@ def methods(study: Study) -> str:
         f"{'the best' if kind == MARKER else 'a' + 'n' * (kind[0] == 'a')} {kind}"
         for kind in study.models.index
     ]
+    seed = f", with seed {design.seed}" * (design.seed is not None)
     sentences = [
         rows_used(study),
         f"We sought the highest {aim.sought} at {aim}, and compared, from the simplest up, "
         f"{_joined(kinds)}.",
         "The point score has up to five yes-or-no items. The logistic regression has a ridge "
-        f"penalty. The linear, additive and pairwise rules maximise a smoothed {aim.sought} under "
-        f"a constraint on {aim.fixed}, unless their logistic fit does as well on inner folds.",
+        "penalty. The linear, additive and pairwise rules start from a logistic fit, and move "
+        f"towards the greatest smoothed {aim.sought} at that {aim.fixed} as far as "
+        "inner folds support.",
         f"{folds}. The treatment of blanks, the marker, the tuning, the cut and the kind of rule "
         "were all chosen again within each fold's training rows.",
         grouped * (design.groups is not None),
+        f"Exact copies of a row ({design.copies:,}) stayed in its fold." * bool(design.copies),
+        "Rates were pooled over the held-out rows, and AUCs were averaged over the folds.",
         f"Kinds were compared by their mean held-out {aim.sought} at a {aim.fixed} of {low} to "
         f"{high}. A rule was recommended only if some kind's AUC exceeded 0.5 at the 5% level, "
         "with Bonferroni's correction. Of the kinds whose AUC was a standard error above 0.5, the "
-        "simplest within one standard error (or one percentage point) of the best was chosen, and "
-        "fitted to all rows.",
-        "Intervals are at 95%. They follow Clopper and Pearson for rates, DeLong's variance for "
-        "areas and their differences, and the MOVER-R method for ratios and predictive values. "
+        "simplest that was not clearly worse was chosen, and fitted to all rows. A kind was "
+        "clearly worse if it trailed the best by over one standard error, or trailed a kind whose "
+        "AUC was also over one standard error higher; losses of up to 0.01 did not count.",
+        "Intervals are at 95%. They follow Clopper and Pearson for rates, a beta law with DeLong's "
+        "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
+        "and predictive values. "
         "Cross-validated ones have their variance doubled, as folds share training rows, and are "
         "approximate.",
-        "The software was roc-opt.",
+        "The interval at a single marker's cut allows for the cut being estimated.",
+        f"Predictive values assume a prevalence of {percent(study.prevalence)}."
+        if study.prevalence
+        else "",
+        f"The software was roc-opt {__version__}{seed}.",
     ]
     return " ".join(filter(None, sentences))
 
@@ -125,7 +150,21 @@ def rule_text(study: Study) -> str:
     """A card is given without its table, whose rates are those of training rows."""
     assert study.rule is not None
     text = study.rule.describe()
+    if study.recommended == MARKER and not MarkerCuts.of(study.rule):
+        return f"{_categories_called(study.rule)}\n\nAs a score:\n{text}"
     return text.split("\n\nOn the training rows")[0] if study.recommended == POINTS else text
+
+
+def _categories_called(rule: ThresholdRule) -> str:
+    terms = rule.score.terms()
+    assert terms is not None
+    baseline = rule.threshold < 0
+    others = terms.index[:-1][(terms.iloc[:-1] > rule.threshold) != baseline]
+    names = call_names(rule.labels)
+    first, rest = (names[-1], names[1]) if baseline else (names[1], names[-1])
+    return (
+        f"{first} if {' or '.join(others)}\n{rest} otherwise" if len(others) else f"always {rest}"
+    )
 
 
 def summary(study: Study) -> str:

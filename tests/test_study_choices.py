@@ -1,0 +1,144 @@
+"""What a study makes of lucky markers, close contests, copies, repeated people and grey zones."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import ndtr
+from scipy.stats import binomtest
+
+import roc_opt as ro
+from roc_opt.cli.classes import Classes
+from roc_opt.cli.columns import Selection, select
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.records import Layout
+from roc_opt.cli.study import StudyFiles, grouped_by_id
+from roc_opt.data.dataset import Dataset
+from roc_opt.studies import sheets, tables, wording
+from roc_opt.studies.aim import Aim
+from roc_opt.studies.best_marker import best_marker
+from roc_opt.studies.candidates import LOGISTIC, MARKER, Fitted
+from roc_opt.studies.markers import marker_table
+from roc_opt.studies.merits import Merit, preferred_kind
+from roc_opt.version import __version__
+
+AIM = Aim("specificity", 0.95)
+
+
+@pytest.fixture(autouse=True)
+def two_kinds(monkeypatch):
+    for module in ("candidates", "trial"):
+        monkeypatch.setattr(f"roc_opt.studies.{module}.KINDS", (MARKER, LOGISTIC))
+
+
+def test_the_best_of_many_like_markers_keeps_near_its_specificity():
+    rng, y, reached = np.random.default_rng(0), np.arange(120) % 2, []
+    for _ in range(60):
+        X = rng.normal(size=(120, 25)) + 0.7 * y[:, None]
+        reached.append(ndtr(best_marker(Dataset.read(X, y), AIM).threshold))
+    assert 0.93 < np.mean(reached) < 0.96
+
+
+def test_a_marker_without_rivals_pays_nothing_for_luck():
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 5)) + np.outer(y, [0, 0, -2, 0, 0])
+    called = best_marker(Dataset.read(X, y), AIM).decide(X) > 0
+    assert called[y == 0].sum() == 9  # The most with (k + ½) / 200 ≤ 0.05.
+
+
+def test_a_panel_of_three_equal_markers_is_preferred_to_one_of_them():
+    rng, y, chosen = np.random.default_rng(0), np.arange(100) % 2, []
+    for _ in range(40):
+        X = rng.normal(size=(100, 3)) + 1.1 * y[:, None]
+        merits = {
+            kind: Merit.of(
+                Dataset.read(X, y), [[(Fitted(None, s > 0, s, y < 0), np.arange(100))]], AIM
+            )
+            for kind, s in {MARKER: X[:, 0], LOGISTIC: X.sum(axis=1)}.items()
+        }
+        chosen.append(preferred_kind(merits))
+    assert chosen.count(LOGISTIC) >= 37
+
+
+def test_one_much_copied_row_leaves_intervals_narrow_and_a_tripled_table_gains_nothing():
+    y = np.arange(2000) % 2
+    X = np.random.default_rng(0).normal(size=(2000, 3)) + np.outer(y, [2, 0, 0])
+
+    def width(rows):
+        found = ro.study(X[rows], y[rows], specificity=0.95, repeats=1)
+        return np.ptp(found.accuracy.loc["specificity", ["low", "high"]].to_numpy())
+
+    every, easy = np.arange(2000), np.flatnonzero((y == 0) & (X[:, 0] < -1))[0]
+    assert width(np.r_[every, [easy] * 40]) < 1.15 * width(every)
+    assert width(np.tile(every, 3)) == pytest.approx(width(every))
+
+
+@pytest.fixture
+def one_sided():
+    """High values rule in, but a third of the cases look healthy, so nothing rules out."""
+    rng, y = np.random.default_rng(0), np.arange(600) % 2
+    return pd.DataFrame({"x": rng.normal(size=600) + 4 * y * (np.arange(600) % 3 > 0)}), y
+
+
+def test_a_grey_zone_may_have_one_end_and_is_saved_as_a_rule(one_sided, tmp_path):
+    X, y = one_sided
+    found = ro.study(X, y, specificity=0.8, prevalence=0.1, min_ppv=0.8, min_npv=0.999, repeats=1)
+    assert "Rule in where x >" in found.grey_zone.sentence
+    StudyFiles.claim(tmp_path / "a.csv", tmp_path, False).write(found)
+    rule = ro.load_rule(tmp_path / "a-grey-zone-rule.json")
+    called = rule.decide(X) > 0
+    true, false = 0.1 * called[y == 1].mean(), 0.9 * called[y == 0].mean()
+    assert true / (true + false) >= 0.8
+    assert (rule.decide(X) == 0).mean() > 0.5
+    assert (rule.predict(X) == found.rule.predict(X)).all()
+
+
+def test_a_grey_zone_never_contradicts_the_rule(one_sided):
+    X, y = one_sided
+    found = ro.study(X, y, specificity=0.99, prevalence=0.1, repeats=1)
+    assert ((found.grey_zone.rule.decide(X) > 0) == (found.rule.decide(X) > 0)).all()
+    with pytest.raises(ro.InputError, match="needs a prevalence"):
+        ro.study(X, y, specificity=0.9, min_ppv=0.8)
+
+
+def test_the_report_warns_of_a_leak_and_of_few_people_and_names_its_version():
+    y = np.arange(120) % 2
+    X = pd.DataFrame({"treated": np.where(y, "yes", "no")})
+    found = ro.study(X, y, specificity=0.95, groups=np.arange(120) % 40, repeats=1, random_state=3)
+    cautions = " ".join(wording.cautions(found))
+    assert "treated alone all but gives the label away" in cautions
+    assert "20 independent controls are too few" in cautions
+    assert wording.rule_text(found).startswith("positive (1) if treated=yes\n")
+    assert f"roc-opt {__version__}, with seed 3." in wording.methods(found)
+
+    rates = pd.DataFrame({"estimate": {"sensitivity": 58.6 / 75, "specificity": 0.5}})
+    sheet = sheets.count_sheet(replace(found, counts=tables.count_table(rates, 100, 75)))
+    assert list(sheet["Cases"]) == ["58.6", "16.4", "75"]
+
+
+@pytest.mark.parametrize("aim", [AIM, Aim("sensitivity", 0.95)])
+def test_a_sign_is_shown_at_its_only_cut(aim):
+    y = np.repeat([0, 1], 100)
+    X = pd.DataFrame({"fever": np.repeat([1.0, 0, 1, 0], [20, 80, 70, 30]), "same": 1.0})
+    table = marker_table(Dataset.read(X, y), aim, 200)
+    row = table.loc["fever"]
+    assert row[["positive_if", "sensitivity", "specificity"]].tolist() == ["= 1", 0.7, 0.8]
+    exact = binomtest(round(100 * row[aim.sought]), 100).proportion_ci()
+    assert row[[f"{aim.sought}_low", f"{aim.sought}_high"]].tolist() == pytest.approx(exact)
+    assert table.loc["same", "direction"] == "constant"
+
+
+@pytest.mark.parametrize(
+    ("people", "drop", "groups"), [(30, None, 31), (30, ["patient_id"], 0), (90, None, 0)]
+)
+def test_an_identifier_that_repeats_makes_groups(people, drop, groups, tmp_path):
+    ids = ["", *(f"P{k % people}" for k in range(1, 90))]
+    table = pd.DataFrame({"patient_id": ids, "x": np.sin(np.arange(90)), "y": np.arange(90) % 2})
+    table.to_csv(file := tmp_path / "a.csv", index=False)
+    layout, notation = Layout(None, "utf-8", 0, None), Notation.read(None, None, None)
+    selection = Selection(Classes("y", None, None), drop=drop)
+    data = select(file, layout, selection, notation)[0]
+    data, notes = grouped_by_id(data, file, layout, notation, selection)
+    assert (0 if data.groups is None else len(set(data.groups))) == groups
+    assert len(notes) == bool(groups)
