@@ -15,6 +15,7 @@ from roc_opt.cli.notation import Notation
 from roc_opt.cli.records import Layout
 from roc_opt.cli.study import StudyFiles, grouped_by_id
 from roc_opt.data.dataset import Dataset
+from roc_opt.plots.study import _tables
 from roc_opt.studies import sheets, tables, wording
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker
@@ -85,6 +86,7 @@ def test_a_grey_zone_may_have_one_end_and_is_saved_as_a_rule(one_sided, tmp_path
     X, y = one_sided
     found = ro.study(X, y, specificity=0.8, prevalence=0.1, min_ppv=0.8, min_npv=0.999, repeats=1)
     assert "Rule in where x >" in found.grey_zone.sentence
+    assert "no score that rules out" in found.grey_zone.sentence
     StudyFiles.claim(tmp_path / "a.csv", tmp_path, False).write(found)
     rule = ro.load_rule(tmp_path / "a-grey-zone-rule.json")
     called = rule.decide(X) > 0
@@ -100,6 +102,22 @@ def test_a_grey_zone_never_contradicts_the_rule(one_sided):
     assert ((found.grey_zone.rule.decide(X) > 0) == (found.rule.decide(X) > 0)).all()
     with pytest.raises(ro.InputError, match="needs a prevalence"):
         ro.study(X, y, specificity=0.9, min_ppv=0.8)
+
+
+def test_a_zone_that_ends_at_a_panels_own_cut_prints_it_plainly():
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 3)) + 1.3 * y[:, None]
+    found = ro.study(X, y, specificity=0.98, prevalence=0.1, repeats=1)
+    assert "Rule in where score ≥ 0. " in found.grey_zone.sentence
+
+
+def test_a_long_name_stays_within_the_rules_figure():
+    y = np.arange(200) % 2
+    values = np.random.default_rng(0).normal(size=(200, 3)) * (1 + 2 * y[:, None])
+    X = pd.DataFrame(values).add_prefix("Concentration measured on admission, sample ")
+    figure = _tables(ro.CutoffROC([0.1], kernel="additive").fit(X, y).rules_[0])
+    figure.draw_without_rendering()
+    assert figure.get_tightbbox().x1 <= figure.get_figwidth()
 
 
 def test_the_report_warns_of_a_leak_and_of_few_people_and_names_its_version():

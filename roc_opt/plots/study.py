@@ -3,6 +3,7 @@
 import math
 import warnings
 from io import StringIO
+from textwrap import fill
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from roc_opt.rules.table_score import TableScore
 from roc_opt.studies.result import Study
 
 PAGE_WIDTH, MOST_MARKERS, LONGEST_NAME = 6.8, 30, 40
-MOST_TABLES, TABLES_ACROSS = 15, 3
+MOST_TABLES, TABLES_ACROSS, TITLE_WIDTH = 15, 3, 24
 # Text stays text, for editors and for every script. The salt makes the files repeatable.
 SETTINGS = {
     "svg.fonttype": "none",
@@ -137,6 +138,7 @@ def _tables(rule: Rule) -> Figure:
     grid = figure.add_gridspec(math.ceil(len(figure.axes) / across), across)
     for k, ax in enumerate(figure.axes):
         ax.set_subplotspec(grid[k])
+        ax.set_title(fill(ax.get_title("left"), TITLE_WIDTH), loc="left", size=9)
     figure.set_size_inches(2.6 * across, 2.1 * grid.nrows)
     return figure
 

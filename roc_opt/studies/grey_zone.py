@@ -80,14 +80,18 @@ class GreyZone:
         )
         made = set(zoned.decide(trial.data.table).tolist())
         if made == {0}:
-            return cls(bounds, None, "No score can rule in or out, so all are grey.", table)
+            return cls(bounds, None, "These rows show no score that rules in or out.", table)
         zoned = printable(zoned, trial.data)
         return cls(bounds, zoned, _in_words(zoned, made), table)
 
 
 def _zone(rule: ThresholdRule, data: Dataset, bounds: Bounds) -> Zone:
     """It holds the rule's own cut, so that the two never disagree. Either end may fail alone."""
-    scores, cut = rule.scores(data.table), math.nextafter(rule.threshold, math.inf)
+    # A zone is positive at its upper end, and a rule only above its cut. Next to 0 prints badly.
+    scores, cut = (
+        rule.scores(data.table),
+        rule.threshold and math.nextafter(rule.threshold, math.inf),
+    )
 
     def end(one_call: Bounds, never: float) -> float:
         try:
@@ -111,7 +115,9 @@ def _in_words(rule: ThresholdRule, made: set[int]) -> str:
     elif cuts := MarkerCuts.of(rule):
         where = {call: " or ".join(cuts.rounded(rule.digits).conditions(call)) for call in where}
     parts = [
-        f"Rule {way} where {where[call]}." if call in made else f"No score can rule {way}."
+        f"Rule {way} where {where[call]}."
+        if call in made
+        else f"These rows show no score that rules {way}."
         for call, way in ((1, "in"), (-1, "out"))
     ]
     return " ".join([*parts, "The rest is the grey zone." if 0 in made else "No row lies between."])
