@@ -1,4 +1,4 @@
-"""Each column alone: as a line of a table, and as a rule."""
+"""Each column alone: as a score, and as a line of a table."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,41 +12,13 @@ from roc_opt.curves.thresholds import threshold_at_fpr
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.terms import Number, Term
-from roc_opt.guarantees.bounds import Bounds
-from roc_opt.rules.scores import LinearScore
-from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
-
-# AUC settles near-ties between markers, as a few rows decide the end of a curve.
-SHARE_OF_AUC = 0.25
-
-
-def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
-    """The cut on one column that does best on these rows, which face the aim."""
-    alphas = np.linspace(*aim.window, 5)
-
-    def merit(marker: tuple[Term, Floats, Floats]) -> float:
-        curve = score_curve(data, marker[2] @ marker[1])
-        return float(curve.tpr_at(alphas, interpolate=False).mean() + SHARE_OF_AUC * curve.auc())
-
-    term, coef, features = max(_markers(data), key=merit)
-    scores = features @ coef
-    # A cut that passes k of m controls passes about (k + ½) / m of new ones.
-    passed = max(aim.alpha - 0.5 / data.sizes[0], 0.0)
-    rule = ThresholdRule(
-        score=LinearScore(Encoding(data.source.header, (term,)), coef, 0.0),
-        threshold=threshold_at_fpr(scores, data.positive, data.weight, passed),
-        labels=data.labels,
-        bounds=Bounds(max_fpr=aim.alpha),
-        method="single marker",
-    )
-    return rule.printable_for(features, scores)
 
 
 def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
     """A row a column, from the rows in which it is a number; a blank category is a category."""
     header, rows = data.source.header, {}
-    for term, coef, features in _markers(data):
+    for term, coef, features in scored_markers(data):
         if isinstance(term, Number):
             present = ~header.columns(data.table, term.columns)[term.column].blank
             row = _on_numbers(data.take(present), features[present, 0], aim)
@@ -63,7 +35,7 @@ def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
     return table.sort_values("auc", ascending=False, kind="stable")
 
 
-def _markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
+def scored_markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
     """Each column's term, coefficients that make it a score, and its features."""
     encoding = Encoding.of(data)
     encoded = encoding(data.table)
@@ -86,13 +58,17 @@ def _share_above_baseline(indicators: Floats, data: Dataset) -> Floats:
 
 def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
     sign = 1 if score_curve(data, values).auc() >= 0.5 else -1
-    curve = score_curve(data, sign * values)
-    row, threshold = _at_cut(data, sign * values, aim)
-    called = sign * values > threshold
+    scores, levels = sign * values, np.unique(sign * values)
+    curve = score_curve(data, scores)
+    row, threshold = _at_cut(data, scores, aim)
     row |= {"direction": "higher" if sign > 0 else "lower", "positive_if": "no useful cut"}
-    if called.any() and not called.all():
+    if len(levels) == 1:
+        return row | {"direction": "constant"}
+    if levels[0] <= threshold < levels[-1]:
         cut = _short(sign * threshold, values)
         row |= {"cut": cut, "positive_if": f"{'>' if sign > 0 else '<'} {cut:.15g}"}
+    if len(levels) == 2:
+        row["positive_if"] = f"= {sign * levels[1] + 0.0:.15g}"
     if curve.has_intervals and np.bincount(data.positive).min() > 1:
         row["auc_low"], row["auc_high"] = curve.auc_interval(LEVEL)
         row[f"{aim.sought}_low"], row[f"{aim.sought}_high"] = _interval(curve, aim, row[aim.sought])
@@ -101,6 +77,9 @@ def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
 
 def _interval(curve: ScoreCurve, aim: Aim, at_cut: float) -> tuple[float, float]:
     """Within a tie the curve is a line that no cut reaches, so this also holds the cut's rate."""
+    if len(curve.levels) == 2:  # The rows had no say in the cut.
+        fpr_low, fpr_high, tpr_low, tpr_high = (float(end[1]) for end in curve.intervals(LEVEL))
+        return (tpr_low, tpr_high) if aim.side > 0 else (1 - fpr_high, 1 - fpr_low)
     point = (curve.sensitivity_at if aim.side > 0 else curve.specificity_at)(aim.rate, LEVEL)
     return min(point.interval[0], at_cut), point.interval[1]
 
@@ -119,6 +98,10 @@ def _on_categories(
 def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], float]:
     positive = aim.facing(data).positive
     threshold = aim.side * threshold_at_fpr(aim.side * scores, positive, data.weight, aim.alpha)
+    if (
+        len(levels := np.unique(scores)) == 2
+    ):  # A sign has one cut, whether it meets the aim or not.
+        threshold = float(levels.mean())
     right = (scores > threshold) == data.positive
     specificity, sensitivity = (
         float(np.average(right[rows], weights=data.weight[rows]))
