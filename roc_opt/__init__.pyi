@@ -76,3 +76,5 @@ from .validation.scorers import PartialAucScorer as PartialAucScorer
 from .validation.scorers import TprScorer as TprScorer
 from .validation.scorers import partial_auc_scorer as partial_auc_scorer
 from .validation.scorers import tpr_scorer as tpr_scorer
+
+__version__: str

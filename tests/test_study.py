@@ -214,3 +214,14 @@ def test_curve_prints_auc_and_doubts_a_small_split(size, doubted, tmp_path, caps
     low, high = re.search(r"AUC.*\n.*interval (\S+) to (\S+)\)", out).groups()
     assert float(low) < 0.9214 < float(high)  # Φ(2 / √2)
     assert ("too small to trust" in out) == doubted
+
+
+def test_the_command_groups_by_a_repeated_id_and_saves_the_grey_zone(tmp_path, capsys):
+    X, y = rows(120)
+    table = X[[NAME]].assign(label=y, patient_id=np.arange(120) % 60)
+    table.to_csv(file := tmp_path / "ours.csv", index=False)
+    command = ["study", str(file), "--label", "label", "--specificity", "0.9", "--repeats", "1"]
+    command += ["--prevalence", "0.3", "--min-ppv", "0.9"]
+    assert main([*command, "--output", str(tmp_path)]) == 0
+    assert "in 60 groups" in capsys.readouterr().out
+    assert ro.load_rule(tmp_path / "ours-grey-zone-rule.json").bounds.min_ppv == 0.9

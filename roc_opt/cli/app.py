@@ -74,6 +74,12 @@ def study(
     positive: Positive = None,
     negative: Negative = None,
     prevalence: Prevalence = None,
+    min_ppv: Annotated[
+        float | None, _option("SHARE", "The PPV that ends the grey zone.  [default: odds * 10]")
+    ] = None,
+    min_npv: Annotated[
+        float | None, _option("SHARE", "The NPV that ends the grey zone.  [default: odds / 10]")
+    ] = None,
     groups: Annotated[
         str | None, _option("COLUMN", "Marks the rows that belong together, such as a patient's.")
     ] = None,
@@ -104,7 +110,7 @@ def study(
     from roc_opt.cli.columns import Selection, select
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.records import Layout
-    from roc_opt.cli.study import StudyFiles, grouped, placing_columns, times_of
+    from roc_opt.cli.study import StudyFiles, grouped, grouped_by_id, placing_columns, times_of
     from roc_opt.studies.aim import Aim
     from roc_opt.studies.run import study_dataset
 
@@ -117,9 +123,13 @@ def study(
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)
     data, notes = select(file, layout, selection, notation)
     data, times = grouped(data, placing), times_of(data, placing)
+    data, more = grouped_by_id(data, file, layout, notation, selection)
+    notes += more
     files = StudyFiles.claim(file, output, overwrite)
     typer.echo("\n".join(notes))
-    found = study_dataset(data, notes, aim, prevalence, times, repeats, None, seed, verbose=True)
+    found = study_dataset(
+        data, notes, aim, prevalence, times, repeats, None, seed, True, min_ppv, min_npv
+    )
     typer.echo("\n".join([*found.notes[len(notes) :], "", repr(found)]))
     files.write(found)
 
