@@ -1,5 +1,8 @@
 """The commands and their options. Each imports its work late, so that --help is instant."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,6 +21,17 @@ OUTPUT = Path("roc-opt-output")
 
 def _option(metavar: str, text: str, *names: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=text)
+
+
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Modules last until the end, so searching them for garbage only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 Output = Annotated[Path, _option("FOLDER", "Where to write.")]
@@ -259,15 +273,17 @@ def predict(
     sheet: Sheet = None,
 ) -> None:
     """Write the file again as CSV, with the columns score, decision and prediction added."""
-    from roc_opt.cli.apply import NewRows, run_predict
-    from roc_opt.cli.notation import Notation
-    from roc_opt.cli.records import Layout
+    with _loading():
+        from roc_opt.cli.notation import Notation
+        from roc_opt.cli.predict import run_predict
+        from roc_opt.cli.records import Layout
+        from roc_opt.rules.json_format import load_rule
 
-    if output is not None and output.resolve() in (rule.resolve(), file.resolve()):
+    if output is not None and output.exists() and any(map(output.samefile, (rule, file))):
         raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
     layout = Layout(separator, encoding, skip_rows, sheet)
-    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
-    run_predict(rows, output, overwrite, seed)
+    notation = Notation.read(decimal, thousands, missing)
+    run_predict(load_rule(rule), file, layout, notation, output, overwrite, seed)
 
 
 @app.command(short_help="Measure a saved rule on a new file with labels.")
@@ -286,14 +302,15 @@ def evaluate(
     sheet: Sheet = None,
 ) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
-    from roc_opt.cli.apply import NewRows, run_evaluate
     from roc_opt.cli.classes import Classes
+    from roc_opt.cli.evaluate import run_evaluate
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.records import Layout
+    from roc_opt.rules.json_format import load_rule
 
     layout = Layout(separator, encoding, skip_rows, sheet)
-    rows = NewRows.read(rule, file, layout, Notation.read(decimal, thousands, missing))
-    run_evaluate(rows, Classes(label, positive, negative))
+    notation = Notation.read(decimal, thousands, missing)
+    run_evaluate(load_rule(rule), file, layout, notation, Classes(label, positive, negative))
 
 
 @app.command()

@@ -12,9 +12,9 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
 from roc_opt.cli.reading import UNNAMED, find_column, find_columns, read_cells, short_lines
 from roc_opt.cli.records import Layout
-from roc_opt.cli.strays import report_strays
+from roc_opt.cli.strays import Strays
 from roc_opt.data.cells import folded, shown
-from roc_opt.data.columns import Column, column_at, columns_of
+from roc_opt.data.columns import Column, column_of, columns_of
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
@@ -52,12 +52,12 @@ def select(
     notation = notation.with_percentages(cells[whole])
     y, positive = cells[label][whole], None
     with findings.noting_errors():
-        notation.check_missing(cells)
+        notation.check_missing(cells.columns, [cells])
     with findings.noting_errors():
         y, positive = selection.classes.read(y, notation, findings)
         _check_classes(y, positive)
     table = _features(cells.loc[y.index], label, selection, notation, findings)
-    if (fault := short_lines(cells)) and selection.drop_incomplete:
+    if (fault := short_lines([cells])) and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
     elif fault:
         harmless = table.notna().all(axis=None)
@@ -92,7 +92,7 @@ def _features(
     cells: pd.DataFrame, label: str, selection: Selection, notation: Notation, findings: Findings
 ) -> pd.DataFrame:
     chosen, dropped, categorical = (
-        find_columns(cells, f"--{option}", getattr(selection, option), findings)
+        find_columns(list(cells.columns), f"--{option}", getattr(selection, option), findings)
         for option in ("columns", "drop", "categorical")
     )
     table = {}
@@ -115,7 +115,7 @@ def _feature(
     """The column as categories or as numbers; None if it is left out, or is a problem."""
     name = str(cells.name)
     entries = notation.plain(cells)
-    column = column_at(entries.to_frame(), 0)
+    column = column_of(entries)
     try:
         if Source.whole(entries.to_frame()).levels:
             return _categories(cells, notation)
@@ -128,7 +128,8 @@ def _feature(
             findings.notes.append(f"{column.title} mixes numbers and text, so it is categories.")
             return _categories(cells, notation)
         else:
-            report_strays(column.present, findings, fits=True)
+            rows = entries.isin(column.present.not_numbers()).to_numpy()
+            Strays(name).add(entries, rows).report(findings, fits=True)
             return None
     except IdentifierError:
         if chosen and column.present.not_numbers():

@@ -1,6 +1,7 @@
 """How a file writes numbers and missing values."""
 
 import re
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.data import patterns
-from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, shown, to_number
+from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, shown, to_code, to_number
 from roc_opt.data.readings import Reading
 from roc_opt.errors import InputError
 
@@ -28,6 +29,8 @@ _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
 _IN_BRACKETS = re.compile(r"\(([\d.,]+)\)")
 _WIDE = str.maketrans("－．＜＞", "-.<>")
 _CURRENCIES = "$€£¥₹"
+# A cell that is no small whole number, no "1.200" and no 0 or 1 settles all that those leave open.
+_DECISIVE = (False, False, True)
 
 
 def looks_numeric(text: str) -> bool:
@@ -56,17 +59,25 @@ class Notation:
         markers = frozenset(folded(text) for text in missing or [])
         return cls(mark, thousands or "", markers, bool(decimal or thousands))
 
-    def shown_by(self, cells: pd.DataFrame) -> "Notation":
+    def shown_by(self, cells: pd.DataFrame | Iterable[pd.DataFrame]) -> "Notation":
         """With the marks that the options left open, if the file's numbers leave no doubt."""
         if self.stated:
             return self
-        texts = [_unspaced(t.lstrip(LIMIT_MARKS)) for t in set(cells.to_numpy().flat) if t]
-        commas = [text for text in texts if "," in text and _DECIMAL_COMMA.fullmatch(text)]
-        sure = len(commas) - patterns.matches(patterns.THOUSANDS_COMMA, commas).sum()
-        if not sure and any("," in t and patterns.SURE_THOUSANDS.fullmatch(t) for t in texts):
+        sure: set[str] = set()
+        thousands = points = False
+        for block in [cells] if isinstance(cells, pd.DataFrame) else cells:
+            texts = list(filter(None, block.to_numpy().ravel().tolist()))
+            joined = "".join(texts)
+            if "." in joined and not points:
+                points = any(_has_decimal_point(_number_in(text)) for text in texts if "." in text)
+            for text in texts if "," in joined and len(sure) < FEWEST_COMMAS else ():
+                if "," in text and len(sure) < FEWEST_COMMAS:
+                    number = _number_in(text)
+                    thousands = thousands or bool(patterns.SURE_THOUSANDS.fullmatch(number))
+                    sure.update([text] * _has_decimal_comma(number))
+        if thousands and not sure:
             return replace(self, thousands=",", stated=True)
-        points = (t for t in texts if _DECIMAL_POINT.fullmatch(t))
-        if sure >= FEWEST_COMMAS and all(map(_GROUPED_BY_POINT.fullmatch, points)):
+        if len(sure) >= FEWEST_COMMAS and not points:
             return replace(self, decimal=",", thousands=".", stated=True)
         return self
 
@@ -74,10 +85,14 @@ class Notation:
         """Knowing the columns whose numbers all end in a percent sign."""
 
         def all_marked(column: "pd.Series[Any]") -> bool:
-            texts = self.plain(column.head(1000), numeric=False).dropna().unique()
+            texts = self.plain(column, numeric=False).dropna().unique()
             return {text.endswith("%") for text in texts if looks_numeric(text)} == {True}
 
-        return replace(self, percent=frozenset(str(n) for n in cells if all_marked(cells[n])))
+        first = cells.head(1000)
+        signed = (
+            n for n, texts in zip(first, first.to_numpy().T, strict=True) if "%" in "".join(texts)
+        )
+        return replace(self, percent=frozenset(str(n) for n in signed if all_marked(first[n])))
 
     def readings(self, table: pd.DataFrame, header: list[str]) -> tuple[Reading, ...]:
         """What a rule must keep of this, for a table of some of the columns in a file's header."""
@@ -99,51 +114,98 @@ class Notation:
     def _markers(self, name: str) -> set[str]:
         return {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
 
-    def check_missing(self, cells: pd.DataFrame) -> None:
-        starts = tuple(_scope(name) for name in cells)
-        for marker in sorted(self.missing):
-            stray = "=" in marker and not marker.startswith(starts)
-            if stray and marker not in map(folded, set(cells.to_numpy().flat)):
-                raise InputError(f"--missing {shown(marker)} names no column, and matches no cell.")
+    def check_missing(self, names: Iterable[Any], blocks: Iterable[pd.DataFrame]) -> None:
+        starts = tuple(map(_scope, names))
+        strays = {each for each in self.missing if "=" in each and not each.startswith(starts)}
+        for cells in blocks if strays else ():
+            strays -= {folded(text) for text in cells.to_numpy().flat if text and "=" in text}
+        if strays:
+            raise InputError(
+                f"--missing {shown(min(strays))} names no column, and matches no cell."
+            )
 
     def plain(self, cells: "pd.Series[Any]", numeric: bool | None = None) -> "pd.Series[Any]":
         """The column with None for missing cells, and its numbers spelt as Python spells them.
 
         Unless told, it takes the column for numbers if most of its different values are.
         """
-        name, (codes, distinct) = str(cells.name), pd.factorize(cells)
+        name, (codes, texts) = str(cells.name), pd.factorize(cells.to_numpy(object))
         markers = self._markers(name)
-        texts = [
-            None if is_missing(text) or (markers and folded(text) in markers) else text
-            for text in distinct
-        ]
-        present = [text for text in texts if text and text.casefold() not in MISSING_NUMBERS]
-        if numeric or (numeric is None and 2 * sum(map(looks_numeric, present)) >= len(present)):
-            plain = dict(zip(present, self._plain_numbers(name, present), strict=True))
-            texts = [plain.get(text or "") for text in texts]
-        if markers:
-            # NaN, for text, equals nothing.
-            values = [to_number(self._respelt(marker)) for marker in markers]
-            texts = [None if to_number(text) + 0.0 in values else text for text in texts]
+        # Most cells are simple numbers, and need none of the work that is done one by one.
+        simple = patterns.matches(self._simple_number, texts.tolist())
+        for marker in markers:
+            simple &= texts != marker
+        texts[~simple] = others = [None if _is_blank(t, markers) else t for t in texts[~simple]]
+        present = [text for text in others if text and text.casefold() not in MISSING_NUMBERS]
+        if numeric is None:
+            numeric = bool(simple.sum() + 2 * sum(map(looks_numeric, present)) >= len(present))
+        if numeric:
+            bare = dict(zip(present, self._unsigned(name, present), strict=True))
+            texts[~simple] = [bare.get(text or "") for text in others]
+            self._refuse_doubtful_points(name, texts, bare.values())
+            texts[~simple] = [text and self._respelt(text) for text in texts[~simple]]
+            if self.decimal == ",":
+                texts[simple] = [text.replace(",", ".") for text in texts[simple]]
+        if values := self._missing_values(markers):
+            texts[np.isin([to_number(text) for text in texts], values)] = None
         # pandas codes an absent field as -1, which picks the appended None.
-        return pd.Series(np.array([*texts, None], object)[codes], cells.index, object, cells.name)
+        return pd.Series(np.append(texts, None)[codes], cells.index, object, cells.name, copy=False)  # type: ignore[arg-type]
 
-    def _plain_numbers(self, name: str, texts: list[str]) -> list[str]:
+    def add_telling(self, name: str, known: dict[Hashable, str], texts: list[str]) -> None:
+        """Add the first cell of each kind that bears on how a column's other numbers are read.
+
+        Beside these few cells, any part of the column is read as it would be in the whole.
+        """
+        markers, marks = self._markers(name), _CURRENCIES + (".．" if self.decimal == "," else ",")
+        values, joined = self._missing_values(markers), "".join(texts)
+        if _DECISIVE in known and not any(mark in joined for mark in marks):
+            return
+        has_mark = re.compile(f"[{marks}]").search
+        for text in dict.fromkeys(texts):
+            if _DECISIVE in known and not has_mark(text):
+                continue
+            if _is_blank(text, markers) or text.casefold() in MISSING_NUMBERS:
+                continue
+            (bare,) = self._unsigned(name, [text])
+            number = self._respelt(bare)
+            counts = to_number(number) not in values
+            kind = (
+                bool(_SMALL_INTEGER.fullmatch(bare)),
+                bool(_GROUPED_BY_POINT.fullmatch(bare)),
+                counts and to_code(number) not in (0, 1),
+            )
+            known.setdefault(kind, text)
+            if has_mark(text):
+                sure = patterns.SURE_THOUSANDS.fullmatch(folded(number).lstrip(LIMIT_MARKS))
+                signs = frozenset(_CURRENCIES).intersection(text)
+                known.setdefault((signs, bool(sure), self._has_wrong_point(bare)), text)
+
+    def _missing_values(self, markers: set[str]) -> list[float]:
+        values = (to_number(self._respelt(marker)) for marker in markers)
+        return [value for value in values if not np.isnan(value)]
+
+    def _unsigned(self, name: str, texts: list[str]) -> list[str]:
         """Without one currency's sign, or the percent sign of a column of percentages."""
         signs = set(_CURRENCIES) & set("".join(texts))
         for sign in [*signs] * (len(signs) == 1) + ["%"] * ("%" in name or name in self.percent):
             texts = [t.replace(sign, "").strip() if looks_numeric(t) else t for t in texts]
+        return texts
+
+    def _refuse_doubtful_points(
+        self, name: str, texts: Iterable[str | None], odd: Iterable[str]
+    ) -> None:
         if not self.stated:
-            _refuse_points_as_thousands(name, texts)
-        for text in texts if self.decimal == "," else ():
-            if _DECIMAL_POINT.fullmatch(bare := text.lstrip(LIMIT_MARKS)) and not (
-                self._number.fullmatch(bare)
-            ):
-                raise InputError(
-                    f"Column {shown(name)} holds {shown(text)}, which is no number with the "
-                    "decimal mark ','.\nMend the cell, or check --decimal and --thousands."
-                )
-        return [self._respelt(text) for text in texts]
+            _refuse_points_as_thousands(name, list(filter(None, texts)))
+        if wrong := next(filter(self._has_wrong_point, odd), None):
+            raise InputError(
+                f"Column {shown(name)} holds {shown(wrong)}, which is no number with the "
+                "decimal mark ','.\nMend the cell, or check --decimal and --thousands."
+            )
+
+    def _has_wrong_point(self, text: str) -> bool:
+        if self.decimal != "," or not _DECIMAL_POINT.fullmatch(bare := text.lstrip(LIMIT_MARKS)):
+            return False
+        return not self._number.fullmatch(bare)
 
     def _respelt(self, text: str) -> str:
         if not text.isascii():
@@ -162,10 +224,30 @@ class Notation:
         return r"\s" if self.thousands.isspace() else re.escape(self.thousands)
 
     @cached_property
+    def _simple_number(self) -> re.Pattern[str]:
+        return re.compile(rf"-?[0-9]++[{self.decimal}]?+[0-9]*+")
+
+    @cached_property
     def _number(self) -> re.Pattern[str]:
         grouped = rf"[1-9]\d{{0,2}}({self._grouping}\d{{2,3}})*{self._grouping}\d{{3}}"
         whole = rf"({grouped}|\d*)" if self.thousands else r"\d*"
         return re.compile(rf"[-+]?{whole}({re.escape(self.decimal)}\d*)?([eE][-+]?\d+)?")
+
+
+def _is_blank(text: str, markers: set[str]) -> bool:
+    return is_missing(text) or (bool(markers) and folded(text) in markers)
+
+
+def _number_in(text: str) -> str:
+    return _unspaced(text.lstrip(LIMIT_MARKS))
+
+
+def _has_decimal_point(number: str) -> bool:
+    return bool(_DECIMAL_POINT.fullmatch(number) and not _GROUPED_BY_POINT.fullmatch(number))
+
+
+def _has_decimal_comma(number: str) -> bool:
+    return bool(_DECIMAL_COMMA.fullmatch(number) and not patterns.THOUSANDS_COMMA.fullmatch(number))
 
 
 def _scope(name: object) -> str:

@@ -19,7 +19,7 @@ from roc_opt.guarantees.umbrella import least_rows
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
 from roc_opt.rules.printing import format_terms
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.spreadsheet import distinct_name
+from roc_opt.spreadsheet import distinct_names
 
 # Longer rules are only saved.
 MOST_PRINTED_FEATURES = 15
@@ -98,9 +98,7 @@ def write_rules(results: Sequence[Result], path: Path) -> None:
     ).rename(columns={"weight": "class_weight"})
     first = [name for name in ("method", "alpha", "class_weight") if name in about]
     about = about[[*first, *about.columns.drop(first)]].reset_index(drop=True)
-    names = list(about.columns)
-    for name in results[0][0].feature_names_:
-        names.append(distinct_name(name, names))
+    names = [*about.columns, *distinct_names(results[0][0].feature_names_, about.columns)]
     coef = pd.DataFrame(np.vstack([fitted.coef_ for fitted, _ in results]))
     table = pd.concat([about, coef], axis=1)
     with written_whole(path) as file:

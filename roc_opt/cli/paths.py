@@ -36,5 +36,7 @@ def _check_writable(path: Path) -> None:
         raise InputError(
             f"The folder {path.parent} cannot be made ({error.strerror}); pass another --output."
         ) from None
-    if path.is_dir() or not os.access(path if path.exists() else path.parent, os.W_OK):
+    # A device or a pipe would be replaced by a file, not written to.
+    is_special = path.exists() and not path.is_file()
+    if is_special or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{path} cannot be written; pass another --output.")

@@ -2,16 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from roc_opt.cli.body import Body, filled_rows
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import MISSING_NUMBERS, looks_numeric
 from roc_opt.cli.records import FIRST_ROWS, Layout, Records, read_records
-from roc_opt.data.cells import folded, is_missing, listed, shown
+from roc_opt.data.cells import first_few, folded, is_missing, listed, shown
 from roc_opt.errors import InputError
 
 UNNAMED = "Unnamed: "
@@ -19,117 +24,148 @@ LAYOUT_ADVICE = (
     "If lines are above the header, pass --skip-rows N; if the fields are split wrongly, pass "
     "--separator CHAR."
 )
-TOTAL = re.compile(r"((grand )?totals?|sum|average):?")
 UNIT = re.compile(r"[(\[].*[)\]]|[^\s/]*[gulm]/[^\s/]*[lgh2]|%|years?|[kmµμnp]?g|[cm]m|mmhg")
+
+
+class Cells:
+    """A file's cells with no outer spaces, block by block; a field that its line lacks is missing.
+
+    All that depends on the whole file is settled first, so the blocks may end anywhere.
+    """
+
+    def __init__(
+        self,
+        file: Path,
+        layout: Layout,
+        wanted: Sequence[str],
+        decimal: str,
+        findings: Findings,
+        keep: Callable[[Iterator[Records]], Sequence[Records]] = list,
+    ) -> None:
+        """``wanted`` are names that the header should have, and ``keep`` stores the blocks."""
+        blocks = keep(read_records(file, layout, wanted, decimal, findings))
+        if not any(filled_rows(blocks)):
+            raise InputError(
+                f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}."
+            )
+        self._body = Body.of(blocks, wanted, findings)
+        if not any(any(fields) for _, fields in self._body.rows()):
+            raise InputError(f"{file.name} has no rows below a header.")
+        self._widths, self._width = self._body.widths(), len(self._body.header)
+        self._report_long_lines(findings)
+        self._places = _named(self._body.top, self._titles(), wanted, findings)
+        self.names = list(self._places)
+        rows = (row for row in self._body.rows() if not self._is_long(row[1]))
+        if units := _units(first := self._table(dict(islice(rows, FIRST_ROWS)))):
+            line = first.index[0]
+            findings.notes.append(f"Line {line} is left out: it holds units, {listed(units)}.")
+            self._body = replace(self._body, top=line)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        return (table for table in map(self._table, self._body) if len(table))
+
+    def whole(self) -> pd.DataFrame:
+        return self._table(dict(self._body.rows()))
+
+    @property
+    def may_be_short(self) -> bool:
+        return min(self._widths) < self._width
+
+    def _table(self, records: Records) -> pd.DataFrame:
+        rows: Mapping[int, Sequence[str | None]] = records
+        if self._widths.keys() != {self._width}:
+            rows = {
+                line: [*fields[: self._width], *[None] * (self._width - len(fields))]
+                for line, fields in records.items()
+                if not self._is_long(fields)
+            }
+        cells = np.fromiter(chain.from_iterable(rows.values()), object, len(rows) * self._width)
+        cells = cells.reshape(-1, self._width)
+        if len(self.names) < self._width:
+            cells = cells[:, list(self._places.values())]
+        lines = pd.Index(np.fromiter(rows, np.int64), name="line")
+        return pd.DataFrame(cells, lines, self.names, dtype=object, copy=False)
+
+    def _is_long(self, fields: list[str]) -> bool:
+        # A separator may end every line but the header.
+        return len(fields) > self._width and (len(self._widths) > 1 or any(fields[self._width :]))
+
+    def _report_long_lines(self, findings: Findings) -> None:
+        def lines() -> Iterator[int]:
+            return (line for line, fields in self._body.rows() if self._is_long(fields))
+
+        if max(self._widths) > self._width and (long := first_few(lines())):
+            findings.problem(
+                f"The header has {self._width} fields, and there are more at line {listed(long)}.\n"
+                f"Put quotes around a cell that holds the separator. {LAYOUT_ADVICE}"
+            )
+            if sum(1 for _ in lines()) > self._widths.total() / 2:
+                findings.stop_if_any()
+
+    def _titles(self) -> dict[int, str]:
+        """By position, for the columns that have a name or a value."""
+        empty = {j for j, title in enumerate(self._body.header) if not title}
+        for _, fields in self._body.rows():
+            if not empty:
+                break
+            if not self._is_long(fields):
+                empty = {j for j in empty if j >= len(fields) or not fields[j]}
+        return {j: title for j, title in enumerate(self._body.header) if j not in empty}
 
 
 def read_cells(
     file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
 ) -> pd.DataFrame:
-    """The cells with no outer spaces; a field that its line lacks is missing.
-
-    ``wanted`` are names that the header should have.
-    """
-    every = read_records(file, layout, wanted, decimal, findings)
-    records = {line: fields for line, fields in every.items() if any(fields)}
-    if not records:
-        raise InputError(f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}.")
-    _drop_captions(records, wanted, findings)
-    header = records.pop(top := next(iter(records)))
-    if not records:
-        raise InputError(f"{file.name} has no rows below a header.")
-    if set(header) <= set(wanted):
-        # With no identifier or other column, a row of blanks may well be a case.
-        blank = {k: each for k, each in every.items() if k > top and each == [""] * len(header)}
-        records = dict(sorted((records | blank).items()))
-    if len({len(fields) for fields in records.values()}) == 1:
-        # A separator may end every line but the header.
-        width = len(header)
-        records = {k: each if any(each[width:]) else each[:width] for k, each in records.items()}
-    if long := [line for line, fields in records.items() if len(fields) > len(header)]:
-        findings.problem(
-            f"The header has {len(header)} fields, and there are more at line {listed(long)}.\n"
-            f"Put quotes around a cell that holds the separator. {LAYOUT_ADVICE}"
-        )
-        if len(long) > len(records) / 2:
-            findings.stop_if_any()
-    rows = {
-        line: [*fields, *[None] * (len(header) - len(fields))]
-        for line, fields in ({top: header} | records).items()
-        if len(fields) <= len(header)
-    }
-    cells = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="line"), dtype=object)
-    cells = _named(cells.loc[:, (cells.notna() & (cells != "")).any()], wanted, findings)
-    if units := _units(cells):
-        findings.notes.append(
-            f"Line {cells.index[0]} is left out: it holds units, {listed(units)}."
-        )
-    return cells.iloc[1:] if units else cells
+    return Cells(file, layout, wanted, decimal, findings).whole()
 
 
-def _drop_captions(records: Records, wanted: Sequence[str], findings: Findings) -> None:
-    """Titles above the header, and totals or footnotes below the last row."""
-    lines, names = list(records), set(map(folded, wanted))
-    filled = [sum(map(bool, records[line])) for line in lines[:FIRST_ROWS]]
-    top = next((k for k in range(len(filled)) if names & set(map(folded, records[lines[k]]))), 0)
-    # A wanted name may also be a value, below a header that is as full as the rows.
-    captions = lines[:top] if 2 * max(filled[:top], default=0) <= filled[top] + 1 else []
-    while len(lines) > top + 2 and _is_footer(records[lines[-1]], max(filled)):
-        captions.append(lines.pop())
-    if captions:
-        findings.notes.append(
-            f"Left out as titles, totals or footnotes: line {listed(sorted(captions))}."
-        )
-    for line in captions:
-        records.pop(line, None)
-
-
-def _is_footer(fields: list[str], width: int) -> bool:
-    is_sentence = width > 2 and len(fields) == 1 and " " in fields[0]
-    return is_sentence or TOTAL.fullmatch(folded(fields[0])) is not None
-
-
-def _named(cells: pd.DataFrame, wanted: Sequence[str], findings: Findings) -> pd.DataFrame:
+def _named(
+    line: int, titles: dict[int, str], wanted: Sequence[str], findings: Findings
+) -> dict[str, int]:
     """A column with no name is called after its position, so that options can refer to it."""
-    names = [
-        re.sub(r"\s*[\r\n]\s*", " ", name) or f"{UNNAMED}{j}" for j, name in cells.iloc[0].items()
-    ]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    names = {j: re.sub(r"\s*[\r\n]\s*", " ", name) or f"{UNNAMED}{j}" for j, name in titles.items()}
+    if repeated := [name for name, count in Counter(names.values()).items() if count > 1]:
         findings.problem(
-            f"Line {cells.index[0]} should give each column its own name, but repeats "
+            f"Line {line} should give each column its own name, but repeats "
             f"{listed(repeated)}.\nRename the repeats, or add a header if there is none. "
             f"{LAYOUT_ADVICE}"
         )
         if set(repeated) & set(wanted):
             findings.stop_if_any()
-    cells = cells.iloc[1:].set_axis(names, axis=1)
-    return cells.loc[:, ~cells.columns.duplicated()]
+    places: dict[str, int] = {}
+    for j, name in names.items():
+        places.setdefault(name, j)
+    return places
 
 
 def _units(cells: pd.DataFrame) -> list[str]:
     """The first row's text above columns of numbers, if that row can be no case."""
-    first, below = cells.iloc[0].fillna(""), cells.iloc[1:FIRST_ROWS].fillna("")
+    first, below = cells.iloc[0], cells.iloc[1:]
     filled = {name: text for name, text in first.items() if not is_missing(text)}
     texts = {name: text for name, text in filled.items() if folded(text) not in MISSING_NUMBERS}
     if any(looks_numeric(text) or (below[name] == text).any() for name, text in texts.items()):
         return []
+    below = below.fillna("")
     units = [text for name, text in texts.items() if below[name].map(looks_numeric).mean() > 0.5]
     sure = len(set(units)) > 1 or any(UNIT.fullmatch(folded(text)) for text in units)
     return units if sure else []
 
 
-def short_lines(cells: pd.DataFrame) -> str | None:
-    if (short := cells.isna().any(axis=1)).any():
-        lines = listed(cells.index[short].tolist())
-        return f"The header has {cells.shape[1]} fields, and there are fewer at line {lines}."
+def short_lines(blocks: Iterable[pd.DataFrame]) -> str | None:
+    lines: list[int] = []
+    for cells in blocks:
+        lines = first_few([*lines, *cells.index[cells.iloc[:, -1].isna()].tolist()])
+    if lines:
+        return (
+            f"The header has {cells.shape[1]} fields, and there are fewer at line {listed(lines)}."
+        )
     return None
 
 
 def find_columns(
-    cells: pd.DataFrame, option: str, values: list[str] | None, findings: Findings
+    header: list[str], option: str, values: list[str] | None, findings: Findings
 ) -> list[str]:
     """The columns that an option names, whether it is repeated or lists them with commas."""
-    header = list(cells.columns)
     names = [
         name.strip()
         for value in values or []
@@ -138,13 +174,13 @@ def find_columns(
     found = []
     for name in names:
         with findings.noting_errors():
-            found.append(find_column(cells, option, name))
+            found.append(find_column(header, option, name))
     return found
 
 
-def find_column(cells: pd.DataFrame, option: str, name: str) -> str:
+def find_column(columns: Iterable[Any], option: str, name: str) -> str:
     """The column of that name; case and spacing count only if they tell two columns apart."""
-    header = list(cells.columns)
+    header: list[str] = list(columns)
     if name in header:
         return name
     alike = [each for each in header if folded(each) == folded(name)]

@@ -6,9 +6,9 @@ import gzip
 import lzma
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,15 @@ from roc_opt.errors import InputError
 
 Records = dict[int, list[str]]
 """The fields of each row, by the line on which it starts."""
+Rows = Iterator[tuple[int, list[str]]]
 
 UTF_8 = "utf-8-sig"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Where several would do, the first is taken: commas also occur in names and numbers.
 SEPARATORS = "\t;,| "
 FIRST_ROWS = 30
+# A block has about so many cells, but enough rows to be worth the work on each of its columns.
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**17, 500
 
 
 def _only_member(file: Path, _: str, **options: Any) -> Any:
@@ -52,18 +55,33 @@ class Layout:
 
 def read_records(
     file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
-) -> Records:
-    """Of several sheets it takes the first that has a wanted name."""
+) -> Iterator[Records]:
+    """Block by block. Of several sheets it takes the first that has a wanted name."""
+    block: Records = {}
+    size = 0
+    for line, fields in _rows(file, layout, wanted, decimal, findings):
+        block[line] = fields
+        size += len(fields) or 1
+        if size >= BLOCK_CELLS and len(block) >= FEWEST_BLOCK_ROWS:
+            yield block
+            block, size = {}, 0
+    yield block
+
+
+def _rows(
+    file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
+) -> Rows:
     try:
         if file.suffix.lower() in WORKBOOKS:
             given = {"--separator": layout.separator, "--encoding": layout.encoding != UTF_8}
             refuse_unused("on a workbook", **{name: bool(given[name]) for name in given})
-            return _sheet(file, layout, wanted, decimal, findings)
+            yield from _sheet(file, layout, wanted, decimal, findings)
+            return
         refuse_unused("on a file that is no workbook", **{"--sheet": layout.sheet is not None})
         with OPENERS.get(file.suffix.lower(), open)(
             file, "rt", encoding=layout.encoding, newline=""
         ) as text:
-            lines = list(islice(text, layout.skip_rows, None))
+            yield from _delimited(file, islice(text, layout.skip_rows, None), layout)
     except UnicodeError:
         raise InputError(
             f"{file.name} is not {layout.encoding.removesuffix('-sig')} text.\nName its encoding, "
@@ -77,29 +95,34 @@ def read_records(
         raise
     except Exception as error:  # Each kind of archive and workbook has errors of its own.
         raise InputError(f"{file} cannot be read: {error}") from None
-    return _delimited(file, lines, layout)
 
 
-def _delimited(file: Path, lines: list[str], layout: Layout) -> Records:
-    separator = layout.separator or max(SEPARATORS, key=lambda each: _regularity(lines, each))
+def _delimited(file: Path, lines: Iterator[str], layout: Layout) -> Rows:
+    separator, lines = (layout.separator, lines) if layout.separator else _likeliest(lines)
     separator = "\t" if separator in ("tab", r"\t") else separator
     if len(separator) != 1:
         raise InputError(f'--separator takes one character or "tab", not {separator!r}.')
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    records, line = {}, layout.skip_rows + 1
+    line = first = layout.skip_rows + 1
     try:
         for fields in reader:
-            records[line] = [field.strip() for field in fields]
-            line = layout.skip_rows + reader.line_num + 1
+            yield line, [*map(str.strip, fields)]
+            line = first + reader.line_num
     except csv.Error as error:
         raise InputError(
             f"{file.name} is not a table: {error}, in the row that starts at line {line}.\n"
             "Check its quotation marks, and --separator."
         ) from None
-    return records
 
 
-def _regularity(lines: list[str], separator: str) -> float:
+def _likeliest(lines: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The separator that the first rows show, and all the lines again."""
+    lines, *trials = tee(lines, 1 + len(SEPARATORS))
+    merits = list(map(_regularity, trials, SEPARATORS))
+    return SEPARATORS[merits.index(max(merits))], lines
+
+
+def _regularity(lines: Iterable[str], separator: str) -> float:
     """How many of the first rows it splits into the same number of fields, two or more."""
     try:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -114,7 +137,7 @@ def _regularity(lines: list[str], separator: str) -> float:
 
 def _sheet(
     file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
-) -> Records:
+) -> Rows:
     with pd.ExcelFile(file, engine="calamine") as book:
         names = [str(name) for name in book.sheet_names]
 
@@ -127,7 +150,7 @@ def _sheet(
         if layout.sheet is not None:
             if not (fitting := [name for name in names if folded(name) == folded(layout.sheet)]):
                 raise InputError(f"--sheet names {shown(layout.sheet)}; there are {listed(names)}.")
-        else:
+        elif len(fitting := names) > 1:
             tops = {n: {folded(cell) for row in rows(n, FIRST_ROWS) for cell in row} for n in names}
             fitting = [name for name in names if tops[name] & set(map(folded, wanted))] or names
             if others := [name for name in names if tops[name] and name != fitting[0]]:
@@ -135,7 +158,7 @@ def _sheet(
                     f"Read the sheet {shown(fitting[0])}; --sheet chooses among {listed(others)}."
                 )
         numbered = islice(enumerate(rows(fitting[0]), 1), layout.skip_rows, None)
-        return {line: [_text(cell, decimal) for cell in row] for line, row in numbered}
+        return ((line, [_text(cell, decimal) for cell in row]) for line, row in numbered)
 
 
 def _text(cell: Any, decimal: str) -> str:

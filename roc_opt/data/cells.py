@@ -2,9 +2,9 @@
 
 import math
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ BLANK_TEXTS = ("", "nan", "NaN", "<NA>")
 # What a laboratory writes before a value at the limit of its assay: <0.01, >=2000, *16.4.
 LIMIT_MARKS = "<>≤≥=* "
 TRUTH = {"true": 1.0, "false": 0.0}
+_T = TypeVar("_T", bound=Hashable)
 _LONGEST_SHOWN = 40
 _MOST_LISTED = 6
 
@@ -75,3 +76,13 @@ def listed(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
     """The first few values, for a message."""
     text = ", ".join(shown(value) for value in islice(values, _MOST_LISTED))
     return text if len(values) <= _MOST_LISTED else f"{text}, …"
+
+
+def first_few(values: Iterable[_T]) -> list[_T]:
+    """Enough of the different values for ``listed`` to show them as it would show them all."""
+    few: dict[_T, None] = {}
+    for value in values:
+        few[value] = None
+        if len(few) > _MOST_LISTED:
+            break
+    return list(few)

@@ -60,7 +60,7 @@ class Column:
             return True
         if self.entries.dtype.kind in "biuf":
             return False
-        if self._as_floats() is not None:
+        if self._floats is not None:
             first_texts = [folded(value) for value in self.entries.head(identifiers.PROBE_ROWS)]
             if patterns.matches(patterns.ZERO_PADDED, first_texts).any():
                 self._refuse_text_identifiers(self.codes)
@@ -78,7 +78,7 @@ class Column:
 
     def numbers(self, allow_infinite: bool = False) -> Floats:
         """The entries as floats, shape (rows,)."""
-        numbers = self._as_floats()
+        numbers = self._floats
         if numbers is None:
             if np.isnan(self._parsed).any():
                 raise self._text_error()
@@ -119,17 +119,28 @@ class Column:
         """Which entries are missing."""
         if self.entries.dtype.kind in "biuf":
             return np.asarray(self.entries.array.isna())
-        return self._distinct[2]
+        return (
+            np.isnan(self._floats)
+            if self._floats is not None and self.is_plain
+            else self._distinct[2]
+        )
 
-    @cached_property
+    @property
     def present(self) -> "Column":
         """The entries that are not missing."""
-        return Column(self.title, self.entries[~self.blank]) if self.blank.any() else self
+        # Caching self would make a cycle, which keeps the rows until the next full collection.
+        return self._without_blanks or self
+
+    @cached_property
+    def _without_blanks(self) -> "Column | None":
+        return Column(self.title, self.entries[~self.blank]) if self.blank.any() else None
 
     def numbers_or_nan(self) -> Floats:
         """The entries as floats, with NaN for the missing ones."""
-        if self.present is self:
+        if not self.blank.any():
             return self.numbers()
+        if self._floats is not None and self.is_plain and not np.isinf(self._floats).any():
+            return self._floats.copy()
         numbers = np.full(len(self.entries), np.nan)
         if not self.blank.all():
             numbers[~self.blank] = self.present.numbers()
@@ -138,7 +149,7 @@ class Column:
     @cached_property
     def at_limit(self) -> Bools:
         """Which entries are written as a detection limit, such as "<0.01"."""
-        if self.entries.dtype.kind in "biuf":
+        if self.is_plain:
             return np.zeros(len(self.entries), bool)
         codes, values, _ = self._distinct
         marked = [isinstance(v, str) and v.strip().startswith(tuple(LIMIT_MARKS)) for v in values]
@@ -152,6 +163,18 @@ class Column:
         codes, values, _ = self._distinct
         side = np.array([*map(limit_side, values), 0])[codes]
         return np.where(side, np.nextafter(numbers, np.copysign(np.inf, side)), numbers)
+
+    def converted(self) -> NDArray[Any]:
+        """Floats with NaN for blanks, and limits as text. No entry then depends on another."""
+        if self._floats is not None and self.is_plain:
+            return self._floats
+        numbers = np.full(len(self.entries), np.nan)
+        numbers[~self.blank] = self.present._parsed[self.present.codes]
+        if not self.at_limit.any():
+            return numbers
+        entries = numbers.astype(object)
+        entries[self.at_limit] = [text.replace(",", "") for text in self.entries[self.at_limit]]
+        return entries
 
     def not_numbers(self) -> list[Any]:
         """The different entries that spell no number."""
@@ -194,7 +217,8 @@ class Column:
             np.intp,
         )
 
-    def _as_floats(self) -> Floats | None:
+    @cached_property
+    def _floats(self) -> Floats | None:
         """The entries converted in one call, or None if they need to be read one by one."""
         if self.entries.dtype.kind in "biuf":
             return self.entries.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -204,9 +228,19 @@ class Column:
         cells = np.asarray(self.entries, dtype=object)
         try:
             numbers = cells.astype(np.float64)
-            return None if kind == "string" and "_" in "".join(cells) else numbers
+            return (
+                None if kind == "string" and "_" in "".join(cells[~np.isnan(numbers)]) else numbers
+            )
         except (TypeError, ValueError, OverflowError):
             return None
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether one call reads it: each entry is a plain number, or is None or NaN."""
+        if self.entries.dtype.kind in "biuf":
+            return True
+        numbers = self._floats
+        return numbers is not None and bool(pd.isna(self.entries.array[np.isnan(numbers)]).all())
 
     @cached_property
     def _factorised(self) -> tuple[Indices, NDArray[Any]]:
@@ -235,7 +269,10 @@ class Column:
 
     @cached_property
     def _parsed(self) -> Floats:
-        """The number that each distinct value spells, or NaN."""
+        """The number that each distinct value spells, or NaN.
+
+        Where one value's reading depends on others, ``Notation.add_telling`` must keep such a one.
+        """
         for value in self._values:
             if isinstance(value, _TIME_TYPES):
                 raise self._dates_error(str(value))
@@ -338,11 +375,17 @@ class Column:
 
     def where(self, rows: Bools) -> str:
         index = self.entries.index
-        first = f"at {index.name or 'index'} {shown(index[int(rows.argmax())])}"
-        if np.count_nonzero(rows) == 2:
-            return f"{first} and {shown(index[int(np.flatnonzero(rows)[1])])}"
-        others = np.count_nonzero(rows) - 1
-        return f"{first} (and {others:,} more)" if others else first
+        return places(
+            index.name or "index", index[np.flatnonzero(rows)[:2]], int(np.count_nonzero(rows))
+        )
+
+
+def places(unit: Hashable, first: Sequence[Any] | pd.Index, count: int) -> str:
+    """Such as "at line 5 (and 3 more)", from the first two of so many."""
+    start = f"at {unit} {shown(first[0])}"
+    if count == 2:
+        return f"{start} and {shown(first[1])}"
+    return f"{start} (and {count - 1:,} more)" if count > 1 else start
 
 
 def columns_of(table: Table) -> Iterator[Column]:
@@ -354,6 +397,10 @@ def column_at(table: Table, position: int) -> Column:
     if isinstance(table, pd.DataFrame):
         return Column(_title(table.columns[position]), table.iloc[:, position])
     return column_from(f"{_title(position)} of X", table[:, position])
+
+
+def column_of(entries: "pd.Series[Any]") -> Column:
+    return Column(_title(entries.name), entries)
 
 
 def column_from(title: str, entries: NDArray[Any]) -> Column:

@@ -1,6 +1,7 @@
 """Lower-case text that would be misread as a category: dates, and numbers in some format."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -45,6 +46,6 @@ UNSTATED_LIMIT = re.compile(
 ZERO_PADDED = re.compile(r"0\d+")
 
 
-def matches(pattern: re.Pattern[str], texts: list[str]) -> Bools:
+def matches(pattern: re.Pattern[str], texts: Iterable[str]) -> Bools:
     """Which of the texts are wholly of the pattern."""
-    return np.array([pattern.fullmatch(text) is not None for text in texts], dtype=np.bool_)
+    return np.fromiter(map(bool, map(pattern.fullmatch, texts)), np.bool_)

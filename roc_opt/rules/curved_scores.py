@@ -35,6 +35,11 @@ def score_on(features: Features, coef: Floats, intercept: float) -> FormulaScore
     return KernelScore(encoding, scaling, basis.kernel, basis.landmarks, weights, float(intercept))
 
 
+def row_by_row(rows: Floats, matrix: Floats) -> Floats:
+    """rows @ matrix, with last digits that do not depend on which other rows are there."""
+    return (np.ascontiguousarray(rows)[:, None] @ matrix)[:, 0]
+
+
 @dataclass(frozen=True, eq=False)
 class KernelScore(FormulaScore):
     """intercept + Σ coefₗ k(scaled features, landmarkₗ). The landmarks are training rows."""
@@ -66,7 +71,7 @@ class KernelScore(FormulaScore):
         sums = np.empty((len(features), *coef.shape[1:]))
         for rows in blocks(len(features), max(self.landmarks.shape)):
             gram = gram_matrix(self.kernel, self.scaling(features[rows]), self.landmarks)
-            sums[rows] = gram @ coef
+            sums[rows] = row_by_row(gram, coef) if coef.ndim == 1 else gram @ coef
         return sums
 
     def describe(self) -> str:
@@ -105,7 +110,9 @@ class QuadraticScore(FormulaScore):
 
     def on(self, features: Floats) -> Floats:
         u = features.clip(self.low, self.high) - self.centre
-        return np.asarray(np.einsum("ij,ij->i", u, u @ self.products + self.coef) + self.intercept)
+        return np.asarray(
+            np.einsum("ij,ij->i", u, row_by_row(u, self.products) + self.coef) + self.intercept
+        )
 
     @property
     def _pairs(self) -> tuple[Indices, Indices, Floats]:

@@ -1,10 +1,9 @@
 """Notes on the columns that some rules read: in their training rows, and in new ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
 
-import numpy as np
-
-from roc_opt.data.cells import listed
+from roc_opt.data.cells import first_few, listed
 from roc_opt.data.columns import UNSEEN, Column
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.shapes import Table
@@ -32,20 +31,30 @@ def notes_on_fit(rules: Sequence[Rule], data: Dataset) -> list[str]:
     return [note for note in left_out if note] + table_notes(data, columns, source.levels)
 
 
-def notes_on_new_rows(rules: Sequence[Rule], table: Table) -> list[str]:
-    """The blanks, detection limits and categories without a term that the rules meet."""
-    header = rules[0].header
-    needed = {j for rule in rules for part in rule.parts.values() for j in part.score.used}
-    known: dict[int, list[str]] = {}
-    for term in terms_of(rules):
-        for j in needed.intersection(term.columns):
-            known.setdefault(j, []).extend(levels_of(term, j))
-    columns = header.columns(table, [j for j in sorted(known) if not header.absent(table, [j])])
-    return [
-        f"{column.title}: {'; '.join(found)}."
-        for j, column in columns.items()
-        if (found := list(_counts(column, known[j])))
-    ]
+class NewRowCounts:
+    """The blanks, detection limits and categories without a term that a rule meets."""
+
+    def __init__(self, rule: Rule) -> None:
+        self._header = rule.header
+        needed = {j for part in rule.parts.values() for j in part.score.used}
+        self._tallies: dict[int, _Tally] = {}
+        for term in terms_of([rule]):
+            for j in needed.intersection(term.columns):
+                self._tallies.setdefault(j, _Tally()).levels += levels_of(term, j)
+
+    def add(self, table: Table) -> "NewRowCounts":
+        absent = set(self._header.absent(table, list(self._tallies)))
+        names = self._header.names or range(self._header.width)
+        present = [j for j in self._tallies if names[j] not in absent]
+        for j, column in self._header.columns(table, present).items():
+            self._tallies[j].add(column)
+        return self
+
+    def notes(self) -> list[str]:
+        tallies = (self._tallies[j] for j in sorted(self._tallies))
+        return [
+            f"{each.title}: {found}." for each in tallies if (found := "; ".join(each.counts()))
+        ]
 
 
 def levels_of(term: Term, column: int) -> Sequence[str]:
@@ -56,11 +65,28 @@ def levels_of(term: Term, column: int) -> Sequence[str]:
     return getattr(term, "levels", ()) if term.column == column else ()
 
 
-def _counts(column: Column, levels: list[str]) -> Iterator[str]:
-    if column.blank.any():
-        yield f"{column.blank.sum():,} blank"
-    if not levels and column.at_limit.any():
-        yield f"{column.at_limit.sum():,} at a detection limit"
-    if levels and (other := column.positions_or_marks(levels) == UNSEEN).any():
-        names = listed(column.entries[other].unique().tolist())
-        yield f"{np.count_nonzero(other):,} of a category rare or unseen in training ({names})"
+@dataclass
+class _Tally:
+    levels: list[str] = field(default_factory=list)
+    title: str = ""
+    blank: int = 0
+    at_limit: int = 0
+    unseen: int = 0
+    names: list[Hashable] = field(default_factory=list)
+
+    def add(self, column: Column) -> None:
+        self.title = column.title
+        self.blank += int(column.blank.sum())
+        if not self.levels:
+            self.at_limit += int(column.at_limit.sum())
+        elif (other := column.positions_or_marks(self.levels) == UNSEEN).any():
+            self.unseen += int(other.sum())
+            self.names = first_few([*self.names, *column.entries[other].unique().tolist()])
+
+    def counts(self) -> Iterator[str]:
+        if self.blank:
+            yield f"{self.blank:,} blank"
+        if self.at_limit:
+            yield f"{self.at_limit:,} at a detection limit"
+        if self.unseen:
+            yield f"{self.unseen:,} of a category rare or unseen in training ({listed(self.names)})"

@@ -120,9 +120,9 @@ class Rule(ABC):
 
     def notes(self, X: TableLike) -> list[str]:
         """Counts of the blanks, detection limits and rare or unseen categories in these rows."""
-        from roc_opt.rules.notes import notes_on_new_rows
+        from roc_opt.rules.notes import NewRowCounts
 
-        return notes_on_new_rows([self], as_table(X))
+        return NewRowCounts(self).add(as_table(X)).notes()
 
     def evaluate(
         self,

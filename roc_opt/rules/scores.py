@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Floats
+from roc_opt.data.columns import Column
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.numbers import ranks_of_grades, read_scores
@@ -171,7 +172,11 @@ class LinearScore(FormulaScore):
             columns, scores = self.header.columns(table, self.used), np.zeros(len(table))
             for term, coef in self._active:
                 scores += np.einsum("ij,j->i", term.encode(columns), coef)
-        return read_scores(scores + self.intercept, name="The score, which overflows,")
+        scores += self.intercept
+        if np.isnan(scores).any():
+            entries = pd.Series(scores, getattr(table, "index", None))
+            return Column("The score, which overflows,", entries).numbers()
+        return scores
 
     def on(self, features: Floats) -> Floats:
         # Unlike a matrix product, this gives equal rows the same last digit.

@@ -1,0 +1,54 @@
+"""``roc-opt evaluate``: a saved rule's rates on a new file."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from typer import echo
+
+from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.new_rows import NewRows
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.reading import Cells, find_column
+from roc_opt.cli.records import Layout
+from roc_opt.data.cells import listed, spelling
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.labels import label_key, members_of
+from roc_opt.rules.rule import Rule
+
+
+def run_evaluate(
+    rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes
+) -> None:
+    findings, label = Findings(), classes.label
+    blocks = Cells(file, layout, rule.header.titles, notation.decimal, findings)
+    rows, cells = NewRows(rule, blocks, notation, findings), blocks.whole().dropna()
+    with findings.noting_errors():
+        label = find_column(cells, "--label", label)
+        y, positive = classes.read(cells[label], rows.notation, findings)
+        cells = cells.loc[y.index]
+        if positive is None:
+            _check_labels(y, rule, findings)
+        else:
+            y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
+    ((_, table),) = rows.tables([cells], label)
+    echo(f"{rule!r}\n\n{rule.evaluate_dataset(Dataset.read(table, y, labels=rule.labels))!r}")
+
+
+def _check_labels(y: "pd.Series[Any]", rule: Rule, findings: Findings) -> None:
+    present, options = set(map(label_key, y.unique())), []
+    known: set[object] = set()
+    for option, side in (("--positive", rule.labels), ("--negative", rule.labels.mirrored())):
+        for member in (side.pos_label, *members_of(side.pos_label)):
+            if label_key(member) in present - known:
+                options += [option, spelling(member)]
+            known.add(label_key(member))
+    if (other := ~y.map(label_key).isin(known)).any():
+        fault = (
+            f"The rule knows the classes {listed(rule.labels.classes)}, not {counted(y[other])}."
+        )
+        if {"--positive", "--negative"} <= set(options):
+            findings.problem(f"{fault} Those rows can be left out.", *options)
+        else:
+            findings.problem(f"{fault}\nSay which are which, with --positive or --negative.")

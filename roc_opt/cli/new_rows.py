@@ -1,0 +1,149 @@
+"""A new file's cells as the table that a saved rule reads, block by block."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from typer import echo
+
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.reading import UNNAMED, Cells, find_column, short_lines
+from roc_opt.cli.strays import Strays
+from roc_opt.data.cells import folded, listed, to_number
+from roc_opt.data.columns import column_of
+from roc_opt.errors import InputError
+from roc_opt.features.terms import Term
+from roc_opt.rules.notes import NewRowCounts, levels_of
+from roc_opt.rules.rule import Rule
+from roc_opt.rules.two_stage import TwoStageRule
+
+
+class NewRows:
+    def __init__(self, rule: Rule, cells: Cells, notation: Notation, findings: Findings) -> None:
+        if cells.may_be_short and (fault := short_lines(cells)):
+            findings.problem(f"{fault} Mend that.")
+        with findings.noting_errors():
+            notation.check_missing(cells.names, cells)
+        self.rule, self.cells, self.findings = rule, cells, findings
+        self.notation = notation.shown_by(cells)
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        """The cells of the lines that have all their fields."""
+        return (cells.dropna() if self.cells.may_be_short else cells for cells in self.cells)
+
+    def tables(
+        self, blocks: Iterable[pd.DataFrame], label: str | None = None
+    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+        """Each block, with the columns that the rule reads under the names that it knows.
+
+        It goes through the blocks twice. At the end it prints the notes, or raises the problems.
+        """
+        readers, counts = self._readers(label), NewRowCounts(self.rule)
+        for cells in blocks:
+            for reader in readers.values():
+                reader.survey(cells)
+        for cells in blocks:
+            columns = {key: reader.read(cells) for key, reader in readers.items()}
+            if not self.findings.problems and all(each is not None for each in columns.values()):
+                keys = self.rule.header.names or range(self.rule.header.width)
+                table = pd.DataFrame(
+                    {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, cells.index
+                )
+                counts.add(table)
+                yield cells, table
+        for reader in readers.values():
+            reader.report(self.findings)
+        self.findings.stop_if_any()
+        for note in self.findings.notes + counts.notes():
+            echo(note, err=True)
+
+    def _readers(self, label: str | None) -> dict[int, "_ColumnReader"]:
+        header, terms = self.rule.header, dict[int, list[Term]]()
+        for term in (term for part in self.rule.parts.values() for term in part.score.column_terms):
+            for j in term.columns:
+                terms.setdefault(j, []).append(term)
+        readings, readers = {each.column: each for each in header.readings}, {}
+        for j, name in self._names_in_file(label).items():
+            notation = (
+                self.notation.following(readings[j], name) if j in readings else self.notation
+            )
+            numeric = not any(levels_of(term, j) for term in terms.get(j, ()))
+            valued = any(term.kind != "blankness" for term in terms.get(j, ()))
+            readers[j] = _ColumnReader(name, notation, numeric, valued)
+        return readers
+
+    def _names_in_file(self, label: str | None) -> dict[int, str]:
+        header, present = self.rule.header, [name for name in self.cells.names if name != label]
+        needed = set(self.rule.columns)
+        if header.names is None and not needed <= set(present):
+            present = [name for name in present if not str(name).startswith(UNNAMED)]
+            if not np.isnan([to_number(name) for name in present]).all() and present != [
+                *map(str, range(len(present)))
+            ]:
+                raise InputError(
+                    "The file's first line holds numbers, not a header.\nAdd one, with the names "
+                    f"{listed(header.titles)}."
+                )
+            if len(present) != header.width:
+                raise InputError(
+                    f"The rule was fitted on {header.width} columns without names, and the file "
+                    f"has {len(present)}.\nName them {listed(header.titles)} in its header."
+                )
+            echo(f"Took the columns by position: {listed(present)}.", err=True)
+            return dict(enumerate(map(str, present)))
+        optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
+        known, names = set(map(folded, present)), {}
+        for j, title in enumerate(header.titles):
+            if j in optional and folded(title) not in known:
+                self.findings.notes.append(
+                    f"The file has no column {title!r}, so referred rows stay undecided."
+                )
+            elif title in needed:
+                with self.findings.noting_errors():
+                    names[j] = find_column(self.cells.names, "The rule", title)
+        return names
+
+
+class _ColumnReader:
+    def __init__(self, name: str, notation: Notation, numeric: bool, valued: bool) -> None:
+        """A column is not ``valued`` if the rule asks only whether it is blank."""
+        self._name, self._notation, self._numeric, self._valued = name, notation, numeric, valued
+        self._telling: dict[Hashable, str] = {}
+        self._strays, self._error = Strays(name), ""
+
+    def survey(self, cells: pd.DataFrame) -> None:
+        if self._numeric:
+            self._notation.add_telling(self._name, self._telling, cells[self._name].tolist())
+
+    def read(self, cells: pd.DataFrame) -> "pd.Series[Any] | None":
+        """None if the cells have a fault, which ``report`` tells of."""
+        if not self._numeric:
+            return self._notation.plain(cells[self._name], numeric=False)
+        telling = np.array(list(dict.fromkeys(self._telling.values())), object)
+        texts, own = np.append(telling, cells[self._name]), slice(len(telling), None)
+        try:
+            column = column_of(
+                self._notation.plain(pd.Series(texts, None, object, self._name), numeric=True)
+            )
+        except InputError as error:
+            self._error = self._error or str(error)
+            return None
+        entries = pd.Series(column.entries.to_numpy()[own], cells.index, object, copy=False)
+        if not self._valued:
+            return entries
+        strays = [] if column.is_plain else column.present.not_numbers()
+        self._strays.add(
+            entries, entries.isin(strays).to_numpy() if strays else np.zeros(len(cells), bool)
+        )
+        if strays:
+            return None
+        numbers = column.converted()[own]
+        return pd.Series(numbers, cells.index, numbers.dtype, copy=False)
+
+    def report(self, findings: Findings) -> None:
+        if self._error:
+            findings.problem(self._error)
+        elif self._strays.count:
+            self._strays.report(findings, fits=False)

@@ -1,0 +1,123 @@
+"""``roc-opt predict``: a file of any length written again, with a saved rule's calls."""
+
+import csv
+import os
+import sys
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from shutil import copyfileobj
+from tempfile import SpooledTemporaryFile
+from types import SimpleNamespace
+from typing import IO, Any
+
+import numpy as np
+import pandas as pd
+from typer import echo
+
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.new_rows import NewRows
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.paths import claim
+from roc_opt.cli.reading import Cells
+from roc_opt.cli.records import Layout
+from roc_opt.cli.spool import HELD_BYTES, Spool
+from roc_opt.errors import InputError
+from roc_opt.files import written_whole
+from roc_opt.rules.randomised import RandomisedRule
+from roc_opt.rules.rule import Rule
+from roc_opt.spreadsheet import distinct_names, texts_as_text
+
+ADDED = ("score", "decision", "prediction")
+
+
+def run_predict(
+    rule: Rule,
+    file: Path,
+    layout: Layout,
+    notation: Notation,
+    output: Path | None,
+    overwrite: bool,
+    seed: int | None,
+) -> None:
+    """The file's own cells, then each row's score, decision and prediction."""
+    if output is not None:
+        claim(output, overwrite)
+    if seed is not None and not isinstance(rule, RandomisedRule):
+        raise InputError("--seed would have no effect, as this rule tosses no coin. Leave it out.")
+    findings, counts = Findings(), Counter[int]()
+    with SpooledTemporaryFile(HELD_BYTES) as store:
+        keep = partial(Spool, store)
+        blocks = Cells(file, layout, rule.header.titles, notation.decimal, findings, keep)
+        rows = NewRows(rule, blocks, notation, findings)
+        ending = "\n" if output is None else os.linesep
+        with _printed_whole() if output is None else written_whole(output) as text:
+            text.write(_csv([[*distinct_names(blocks.names, ADDED), *ADDED]], ending))
+            for cells, calls in _called(rows, seed):
+                own = map(texts_as_text, cells.to_numpy().T.tolist())
+                text.write(_csv(zip(*own, *_spelt(calls), strict=True), ending))
+                counts.update(calls["decision"].tolist())
+    if output is not None:
+        echo(
+            f"{counts[1]:,} positive, {counts[-1]:,} negative and {counts[0]:,} undecided: {output}"
+        )
+
+
+def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each block's cells and calls. The file's problems come before a row that the rule refuses."""
+    rule, refusal = rows.rule, None
+    random = np.random.RandomState(seed) if isinstance(rule, RandomisedRule) else None
+    for cells, table in rows.tables(rows):
+        if refusal is None:
+            try:
+                yield (
+                    cells,
+                    rule.apply(table, random)
+                    if isinstance(rule, RandomisedRule)
+                    else rule.apply(table),
+                )
+            except InputError:
+                refusal = _first_refusal(rule, table)
+    if refusal is not None:
+        raise refusal
+
+
+def _first_refusal(rule: Rule, table: pd.DataFrame) -> InputError:
+    """The error for the first such row alone: a count would be that of one block."""
+
+    def fault(last: int) -> str:
+        try:
+            rule.apply(table.iloc[: last + 1])
+        except InputError as error:
+            return str(error)
+        return ""
+
+    row = bisect_left(range(len(table) - 1), True, key=lambda last: bool(fault(last)))
+    return InputError(f"{fault(row)}\nLine {table.index[row]} is the first that the rule refuses.")
+
+
+def _spelt(calls: pd.DataFrame) -> list[list[Any]]:
+    """An undecided row of a two-stage rule has no score and no prediction."""
+    score, decision, prediction = (
+        calls[name].to_numpy(object, na_value="").tolist() for name in ADDED
+    )
+    return [score, decision, texts_as_text(list(map(str, prediction)))]
+
+
+def _csv(rows: Iterable[Sequence[Any]], ending: str) -> str:
+    # Python 3.11 quotes a cell that holds a lone CR only if its own lines end in CRLF.
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    return "".join([line[:-2] + ending for line in lines])
+
+
+@contextmanager
+def _printed_whole() -> Iterator[IO[str]]:
+    """A pipe must not get the rows before a fault, as it would take them for the whole file."""
+    with SpooledTemporaryFile(HELD_BYTES, "w+", encoding="utf-8", newline="") as text:
+        yield text
+        text.seek(0)
+        copyfileobj(text, sys.stdout)

@@ -1,0 +1,228 @@
+"""`predict` gives the same bytes, notes and errors wherever its blocks end."""
+
+import csv
+import io
+import os
+import random
+import subprocess
+import sys
+import tracemalloc
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+
+import roc_opt as ro
+from roc_opt.cli import main
+
+
+def rows(size, seed=0):
+    rng = np.random.default_rng(seed)
+    ill = rng.random(size) < 0.4
+    a, b = rng.normal(size=(2, size)) + ill
+    b[rng.random(size) < 0.1] = np.nan
+    return pd.DataFrame({"a": a, "b": b, "site": rng.choice(["north", "south"], size)}), ill
+
+
+def fitted_rules():
+    X, y = rows(300)
+    fixed = {"penalty": ro.Penalty(l2=0.1)}
+    rules = {
+        kernel: ro.CutoffROC([0.2], kernel=kernel, **fixed).fit(X, y).rules_[0]
+        for kernel in ("linear", "rbf", "poly")
+    }
+    stages = ro.TwoStageClassifier(["a"], prevalence=0.4, first_max_fpr=0.1, first_max_fnr=0.1)
+    segments = ro.CutoffROC([0.2], thresholds="each").fit(X, y, segments="site")
+    return rules | {
+        "pairwise": ro.CutoffROC([0.2], kernel="pairwise").fit(X, y).rules_[0],
+        "card": ro.PointScoreClassifier(max_items=3).fit(X, y).rule_,
+        "zone": ro.NeutralZoneClassifier(max_fpr=0.1, max_fnr=0.1).fit(X, y).rule_,
+        "two-stage": stages.fit(X, y).rule_,
+        "segments": segments.rules_[0],
+        "randomised": ro.CutoffROC([0.1, 0.4]).fit(X, y).randomised_rule(0.25),
+    }
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rules")
+    for name, rule in fitted_rules().items():
+        rule.save(folder / name)
+    return folder
+
+
+@pytest.fixture
+def predict(saved, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("roc_opt.cli.records.BLOCK_CELLS", 1)
+
+    def predict(content, *options, rule="linear", block=3):
+        monkeypatch.setattr("roc_opt.cli.records.FEWEST_BLOCK_ROWS", block)
+        Path("new.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+        return main(["predict", str(saved / rule), "new.csv", *options]), *capsys.readouterr()
+
+    return predict
+
+
+def table_of(out):
+    return pd.read_csv(io.StringIO(out), converters={"score": lambda text: float(text or "nan")})
+
+
+KINDS = ["linear", "pairwise", "card", "zone", "two-stage", "segments", "randomised"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_rule_gives_its_own_calls_to_the_last_digit(predict, saved, kind):
+    X, seed = rows(40, seed=1)[0], [7] * (kind == "randomised")
+    expected = ro.load_rule(saved / kind).apply(X, *seed)
+    for block in (1, 7, 99):
+        options = [f"--seed={each}" for each in seed]
+        calls = table_of(predict(X.to_csv(index=False), *options, rule=kind, block=block)[1])
+        assert_array_equal(calls[["score", "decision"]], expected[["score", "decision"]])
+
+
+def test_no_kind_of_rule_loads_scipy_or_scikit_learn(saved, tmp_path):
+    rows(5)[0].to_csv(tmp_path / "new.csv", index=False)
+    code = (
+        "import sys; from roc_opt.cli import main\n"
+        "for rule in sys.argv[1:]: assert not main(['predict', rule, 'new.csv'])\n"
+        "print(*sys.modules)"
+    )
+    command = [sys.executable, "-c", code, *(saved / kind for kind in KINDS)]
+    modules = set(subprocess.check_output(command, text=True, cwd=tmp_path).split())
+    assert modules & {"pandas", "scipy", "sklearn", "matplotlib", "numba"} == {"pandas"}
+
+
+STYLES = [
+    lambda r: f"{r.gauss(0, 2):.2f}",
+    lambda r: f"{r.gauss(0, 2):.2f}".replace(".", ","),
+    lambda r: f"{r.uniform(1, 9):.3f}",
+    lambda r: f"{r.randrange(1000, 9000):,}",
+    lambda r: f"${r.randrange(900)}",
+    lambda r: str(r.randrange(900)),
+    lambda r: r.choice("01"),
+    lambda r: r.choice(["true", "FALSE"]),
+]
+ODD_CELLS = ["", "", "NA", "-", "<0.5", ">1,200", "1.200", "1,234.5", "1,5", "€3", "$1,234,567"]
+ODD_CELLS += ["true", "2", "0.5", "inf", "1e308", "ND", "lost", "-99", "(3)", "5 902", "1_0", "NAN"]
+ODD_LINES = [[], [""] * 3, ["Total", "1", "2"], ["See the notes"], ["1"], ["1"] * 6, ["mg/L", "%"]]
+
+
+def ugly_file(seed):
+    """Its content and options. The oddities fall anywhere, so that some come late."""
+    r = random.Random(seed)
+    styles = [r.choice(STYLES)] * 2 if r.random() < 0.5 else r.choices(STYLES, k=2)
+    extra = r.choice([[], [], ["id"], [""]])
+    body = [
+        [*(style(r) for style in styles), r.choice(["north", "south"]), *[""] * len(extra)]
+        for _ in range(r.choice([3, 14, 36]))
+    ]
+    for _ in range(r.choice([0, 1, 1, 2, 9])):
+        r.choice(body)[r.randrange(3 + len(extra))] = r.choice(ODD_CELLS)
+    body = [[*row, ""] for row in body] if r.random() < 0.1 else body
+    for _ in range(r.choice([0, 0, 0, 1, 3])):
+        body.insert(r.choice([0, r.randrange(len(body)), len(body)]), r.choice(ODD_LINES))
+    lines = [["Results"]] * (r.random() < 0.2) + [["a", "b", "site", *extra], *body]
+    csv.writer(text := io.StringIO(), delimiter=r.choice(",;\t")).writerows(lines)
+    options = ["--missing=-99", "--missing=a=2", "--decimal=,", "--decimal=.", "--thousands=,"]
+    return text.getvalue(), r.sample(options, r.choice([0, 0, 1]))
+
+
+def test_ugly_files_give_the_same_in_blocks_as_whole(predict):
+    failures = 0
+    for seed in range(60):
+        content, options = ugly_file(seed)
+        whole = predict(content, *options, rule=KINDS[seed % 6], block=99)
+        assert predict(content, *options, rule=KINDS[seed % 6], block=2 + seed % 5) == whole, seed
+        failures += whole[0]
+    assert 10 < failures < 45
+
+
+def with_column(cells, separator=","):
+    return pd.DataFrame({"a": cells, "b": 1, "site": "north"}).to_csv(index=False, sep=separator)
+
+
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["1.200"] * 9 + [f"{n},5" for n in range(10)], [1200] * 9 + [n + 0.5 for n in range(10)]),
+        (["1,200"] * 9 + ["1,200.5"], [1200] * 9 + [1200.5]),
+        (["1.200", "950"] * 4 + ["0.5"], [1.2, 950] * 4 + [0.5]),
+        (["true"] * 9 + ["0"], [1] * 9 + [0]),
+    ],
+)
+def test_a_late_cell_settles_how_early_ones_are_read(predict, cells, numbers):
+    found, expected = (table_of(predict(with_column(each, ";"))[1]) for each in (cells, numbers))
+    assert_array_equal(found["score"], expected["score"])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["true"] * 9 + ["7"], "'true' at line 2 (and 8 more)"),
+        (["$1"] * 9 + ["€1"], "'$1', '€1' at line 2 (and 9 more)"),
+        (["950"] * 9 + ["1.200"], "whole numbers beside '1.200'"),
+        (["1\n", "lost", *"1234567", "gone"], "'lost', 'gone' at line 4 and 12"),
+        ([*"123456789", "inf", *"123", "inf"], "(inf) at line 11."),
+    ],
+)
+def test_a_late_fault_is_placed_and_nothing_is_written(predict, cells, message):
+    status, out, err = predict(with_column(cells))
+    assert (status, out, message in err) == (1, "", True)
+    Path("calls.csv").write_text("earlier")
+    assert predict(with_column(cells), "--output=calls.csv", "--overwrite")[0] == 1
+    assert Path("calls.csv").read_text() == "earlier"
+    assert sorted(os.listdir()) == ["calls.csv", "new.csv"]
+
+
+def test_a_late_byte_of_another_encoding_is_refused(predict):
+    content = (with_column([1] * 3000) + "1,1,Zürich\n").encode("cp1252")
+    status, out, err = predict(content, block=500)
+    assert (status, out, "--encoding" in err) == (1, "", True)
+
+
+def test_notes_count_the_whole_file_once(predict):
+    table = pd.DataFrame({"a": ["<1", "", "2"] * 4, "b": 1, "site": [*"pqrstuvwpq", "north", ""]})
+    assert predict(table.to_csv(index=False))[2].splitlines() == [
+        "Column 'a': 4 blank; 4 at a detection limit.",
+        "Column 'site': 1 blank; 10 of a category rare or unseen in training "
+        "('p', 'q', 'r', 's', 't', 'u', …).",
+    ]
+
+
+def test_text_passes_through(predict):
+    texts = ["007", "1" * 30, "1e5", "NA", 'a "b", c', "x\ny", "x\r\ny", "x\ry", "é", "-2.50", ""]
+    table = pd.DataFrame({"a": 1, "b": 1, "site": "north", "note": [*texts, "-1+1", "=A1"]})
+    out = predict(table.to_csv(index=False, quoting=csv.QUOTE_ALL))[1]
+    written = [row[3] for row in csv.reader(io.StringIO(out, newline=""))]
+    assert written == ["note", *texts, "'-1+1", "'=A1"]
+
+
+def test_the_input_is_never_the_output(predict):
+    content = with_column([1, 2])
+    predict(content)
+    os.link("new.csv", "link.csv")
+    for name in ("new.csv", "./new.csv", "link.csv"):
+        assert predict(content, "--output", name, "--overwrite")[0] == 2
+        assert Path("new.csv").read_bytes() == content.encode()
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
+def test_a_pipe_is_not_replaced_by_a_file(predict):
+    os.mkfifo("pipe")
+    assert "cannot be written" in predict(with_column([1]), "--output=pipe", "--overwrite")[2]
+    assert Path("pipe").is_fifo()
+
+
+def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
+    monkeypatch.setattr("roc_opt.cli.predict.HELD_BYTES", 1)
+    peaks = []
+    for size in (1200, 1200, 9600):
+        content = rows(size)[0].to_csv().encode()
+        tracemalloc.start()
+        assert predict(content, "--output=calls.csv", "--overwrite", block=400)[0] == 0
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.3 * peaks[1]
