@@ -217,7 +217,7 @@ def test_a_pipe_is_not_replaced_by_a_file(predict):
 
 
 def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
-    monkeypatch.setattr("roc_opt.cli.predict.HELD_BYTES", 1)
+    monkeypatch.setattr("roc_opt.cli.new_rows.HELD_BYTES", 1)
     peaks = []
     for size in (1200, 1200, 9600):
         content = rows(size)[0].to_csv().encode()

@@ -19,7 +19,14 @@ from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
 from roc_opt.data.readings import Reading
-from roc_opt.errors import IdentifierError, InputError, TextInNumbersError, UnusableColumnError
+from roc_opt.data.shapes import MAX_FEATURES
+from roc_opt.errors import (
+    IdentifierError,
+    InputError,
+    TextInNumbersError,
+    TooLargeError,
+    UnusableColumnError,
+)
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import by_class, left_out_note, table_notes
 
@@ -106,6 +113,8 @@ def _features(
                 findings.notes.append(_left_out(name, "has no name"))
             elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
                 table[name] = entries
+        if len(table) > MAX_FEATURES:
+            raise TooLargeError(f"The file has more than {MAX_FEATURES:,} columns, the limit.")
     return pd.DataFrame(table, cells.index)
 
 
@@ -117,10 +126,13 @@ def _feature(
     entries = notation.plain(cells)
     column = column_of(entries)
     try:
-        if Source.whole(entries.to_frame()).levels:
+        # Fractions can be neither categories nor identifiers.
+        is_measured = column.is_plain and (column.numbers_or_nan() % 1 > 0).any()
+        if not is_measured and Source.whole(entries.to_frame()).levels:
             return _categories(cells, notation)
-        column.numbers_or_nan()  # Refuses infinity.
-        return entries
+        numbers = column.numbers_or_nan()  # Refuses infinity.
+        # As floats, or each fit would read their text again.
+        return entries if column.at_limit.any() else pd.Series(numbers, cells.index, name=name)
     except TextInNumbersError:
         if has_identifier_name(name) and not chosen:
             reason = "identifies the rows"
@@ -195,7 +207,7 @@ def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset
 def _ready(
     data: Dataset, y: "pd.Series[Any]", readings: tuple[Reading, ...], findings: Findings
 ) -> Dataset:
-    """With its numbers as floats, or each fit would read their text again. Limits stay text."""
+    """With the readings that a rule must keep, and with notes on its table."""
     source, labels = data.source, data.labels
     columns = source.header.columns(data.table, source.used)
     if any(isinstance(label, SeveralLabels) for label in labels.classes):
@@ -211,8 +223,4 @@ def _ready(
         f"{labels.pos_label}); {width:,} {'column gives' if width == 1 else 'columns give'} "
         f"{size:,} feature{'s' * (size > 1)}."
     )
-    table = pd.DataFrame(data.table).copy()
-    for j, column in columns.items():
-        if j not in source.levels and column.entries.dtype == object and not column.at_limit.any():
-            table[source.header.titles[j]] = column.numbers_or_nan()
-    return replace(data, table=table, source=Source.whole(table, readings))
+    return replace(data, source=Source.whole(data.table, readings))

@@ -10,7 +10,7 @@ from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.reading import Cells, find_column
+from roc_opt.cli.reading import find_column
 from roc_opt.cli.records import Layout
 from roc_opt.data.cells import listed, spelling
 from roc_opt.data.dataset import Dataset
@@ -21,30 +21,30 @@ from roc_opt.rules.rule import Rule
 def run_evaluate(
     rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes
 ) -> None:
-    findings, label = Findings(), classes.label
-    blocks = Cells(file, layout, rule.header.titles, notation.decimal, findings)
-    rows, cells = NewRows(rule, blocks, notation, findings), blocks.whole().dropna()
-    with findings.noting_errors():
-        label = find_column(cells, "--label", label)
-        y, positive = classes.read(cells[label], rows.notation, findings)
-        cells = cells.loc[y.index]
-        if positive is None:
-            _check_labels(y, rule, findings)
-        else:
-            y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
-    ((_, table),) = rows.tables([cells], label)
+    label, lines = classes.label, None
+    with NewRows.read(rule, file, layout, notation) as rows:
+        with rows.findings.noting_errors():
+            label = find_column(rows.cells.names, "--label", label)
+            y, positive = classes.read(rows.column(label), rows.notation, rows.findings)
+            lines = y.index
+            if positive is None:
+                _check_labels(y, rule, rows.findings)
+            else:
+                y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
+        table = pd.concat([table for _, table in rows.tables(label, lines)])
     echo(f"{rule!r}\n\n{rule.evaluate_dataset(Dataset.read(table, y, labels=rule.labels))!r}")
 
 
 def _check_labels(y: "pd.Series[Any]", rule: Rule, findings: Findings) -> None:
-    present, options = set(map(label_key, y.unique())), []
+    keys = {value: label_key(value) for value in y.unique()}
+    present, options = set(keys.values()), []
     known: set[object] = set()
     for option, side in (("--positive", rule.labels), ("--negative", rule.labels.mirrored())):
         for member in (side.pos_label, *members_of(side.pos_label)):
             if label_key(member) in present - known:
                 options += [option, spelling(member)]
             known.add(label_key(member))
-    if (other := ~y.map(label_key).isin(known)).any():
+    if (other := y.isin([value for value, key in keys.items() if key not in known])).any():
         fault = (
             f"The rule knows the classes {listed(rule.labels.classes)}, not {counted(y[other])}."
         )

@@ -1,6 +1,10 @@
 """A new file's cells as the table that a saved rule reads, block by block."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -10,6 +14,8 @@ from typer import echo
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.reading import UNNAMED, Cells, find_column, short_lines
+from roc_opt.cli.records import Layout
+from roc_opt.cli.spool import HELD_BYTES, Spool
 from roc_opt.cli.strays import Strays
 from roc_opt.data.cells import folded, listed, to_number
 from roc_opt.data.columns import column_of
@@ -29,24 +35,43 @@ class NewRows:
         self.rule, self.cells, self.findings = rule, cells, findings
         self.notation = notation.shown_by(cells)
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        """The cells of the lines that have all their fields."""
-        return (cells.dropna() if self.cells.may_be_short else cells for cells in self.cells)
+    @classmethod
+    @contextmanager
+    def read(
+        cls, rule: Rule, file: Path, layout: Layout, notation: Notation
+    ) -> Iterator["NewRows"]:
+        findings, titles = Findings(), rule.header.titles
+        with SpooledTemporaryFile(HELD_BYTES) as store:
+            cells = Cells(file, layout, titles, notation.decimal, findings, partial(Spool, store))
+            yield cls(rule, cells, notation, findings)
+
+    def column(self, name: str) -> "pd.Series[Any]":
+        return pd.concat([cells[name].copy() for cells in self._blocks()])
+
+    def _blocks(self, lines: pd.Index | None = None) -> Iterator[pd.DataFrame]:
+        """Of the lines that have all their fields, all or these."""
+        for cells in self.cells:
+            cells = cells.dropna() if self.cells.may_be_short else cells
+            yield cells if lines is None else cells[lines.get_indexer(cells.index) >= 0]
 
     def tables(
-        self, blocks: Iterable[pd.DataFrame], label: str | None = None
+        self, label: str | None = None, lines: pd.Index | None = None
     ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
         """Each block, with the columns that the rule reads under the names that it knows.
 
-        It goes through the blocks twice. At the end it prints the notes, or raises the problems.
+        At the end it prints the notes, or raises the problems.
         """
         readers, counts = self._readers(label), NewRowCounts(self.rule)
-        for cells in blocks:
+        for cells in self._blocks(lines):
             for reader in readers.values():
                 reader.survey(cells)
-        for cells in blocks:
+        for cells in self._blocks(lines):
             columns = {key: reader.read(cells) for key, reader in readers.items()}
-            if not self.findings.problems and all(each is not None for each in columns.values()):
+            if (
+                len(cells)
+                and not self.findings.problems
+                and all(each is not None for each in columns.values())
+            ):
                 keys = self.rule.header.names or range(self.rule.header.width)
                 table = pd.DataFrame(
                     {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, cells.index

@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
@@ -18,13 +17,11 @@ import numpy as np
 import pandas as pd
 from typer import echo
 
-from roc_opt.cli.findings import Findings
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim
-from roc_opt.cli.reading import Cells
 from roc_opt.cli.records import Layout
-from roc_opt.cli.spool import HELD_BYTES, Spool
+from roc_opt.cli.spool import HELD_BYTES
 from roc_opt.errors import InputError
 from roc_opt.files import written_whole
 from roc_opt.rules.randomised import RandomisedRule
@@ -48,14 +45,11 @@ def run_predict(
         claim(output, overwrite)
     if seed is not None and not isinstance(rule, RandomisedRule):
         raise InputError("--seed would have no effect, as this rule tosses no coin. Leave it out.")
-    findings, counts = Findings(), Counter[int]()
-    with SpooledTemporaryFile(HELD_BYTES) as store:
-        keep = partial(Spool, store)
-        blocks = Cells(file, layout, rule.header.titles, notation.decimal, findings, keep)
-        rows = NewRows(rule, blocks, notation, findings)
+    counts = Counter[int]()
+    with NewRows.read(rule, file, layout, notation) as rows:
         ending = "\n" if output is None else os.linesep
         with _printed_whole() if output is None else written_whole(output) as text:
-            text.write(_csv([[*distinct_names(blocks.names, ADDED), *ADDED]], ending))
+            text.write(_csv([[*distinct_names(rows.cells.names, ADDED), *ADDED]], ending))
             for cells, calls in _called(rows, seed):
                 own = map(texts_as_text, cells.to_numpy().T.tolist())
                 text.write(_csv(zip(*own, *_spelt(calls), strict=True), ending))
@@ -70,7 +64,7 @@ def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[pd.DataFrame, pd.
     """Each block's cells and calls. The file's problems come before a row that the rule refuses."""
     rule, refusal = rows.rule, None
     random = np.random.RandomState(seed) if isinstance(rule, RandomisedRule) else None
-    for cells, table in rows.tables(rows):
+    for cells, table in rows.tables():
         if refusal is None:
             try:
                 yield (

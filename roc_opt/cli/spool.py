@@ -14,7 +14,8 @@ class Spool(Sequence[Records]):
     def __init__(self, file: IO[bytes], blocks: Iterable[Records]) -> None:
         self._file, self._ends = file, [0]
         for block in blocks:
-            self._ends.append(self._ends[-1] + file.write(marshal.dumps(block)))
+            # Version 2 is the last that spends no time on finding repeated objects.
+            self._ends.append(self._ends[-1] + file.write(marshal.dumps(block, 2)))
 
     def __len__(self) -> int:
         return len(self._ends) - 1

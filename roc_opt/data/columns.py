@@ -61,7 +61,9 @@ class Column:
         if self.entries.dtype.kind in "biuf":
             return False
         if self._floats is not None:
-            first_texts = [folded(value) for value in self.entries.head(identifiers.PROBE_ROWS)]
+            first_texts = map(
+                str.strip, map(str, self.entries.head(identifiers.PROBE_ROWS).tolist())
+            )
             if patterns.matches(patterns.ZERO_PADDED, first_texts).any():
                 self._refuse_text_identifiers(self.codes)
             return False
@@ -229,7 +231,9 @@ class Column:
         try:
             numbers = cells.astype(np.float64)
             return (
-                None if kind == "string" and "_" in "".join(cells[~np.isnan(numbers)]) else numbers
+                None
+                if kind == "string" and "_" in "".join(cells[~np.isnan(numbers)].tolist())
+                else numbers
             )
         except (TypeError, ValueError, OverflowError):
             return None
