@@ -46,7 +46,8 @@ class NewRows:
             yield cls(rule, cells, notation, findings)
 
     def column(self, name: str) -> "pd.Series[Any]":
-        return pd.concat([cells[name].copy() for cells in self._blocks()])
+        parts: list[pd.Series[Any]] = [cells[name].copy() for cells in self._blocks()]
+        return pd.concat(parts)
 
     def _blocks(self, lines: pd.Index | None = None) -> Iterator[pd.DataFrame]:
         """Of the lines that have all their fields, all or these."""

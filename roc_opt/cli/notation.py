@@ -149,7 +149,8 @@ class Notation:
         if values := self._missing_values(markers):
             texts[np.isin([to_number(text) for text in texts], values)] = None
         # pandas codes an absent field as -1, which picks the appended None.
-        return pd.Series(np.append(texts, None)[codes], cells.index, object, cells.name, copy=False)  # type: ignore[arg-type]
+        entries = np.append(texts, np.array([None]))[codes]
+        return pd.Series(entries, cells.index, object, cells.name, copy=False)
 
     def add_telling(self, name: str, known: dict[Hashable, str], texts: list[str]) -> None:
         """Add the first cell of each kind that bears on how a column's other numbers are read.

@@ -1,6 +1,6 @@
-"""All that roc-opt knows of scikit-learn's classifiers: their labels, pipelines and searches."""
+"""Fitting a scikit-learn classifier, and its score as one that rises towards the positives."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from inspect import Parameter, signature
 from typing import Any
@@ -10,15 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import BaseEstimator, clone
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import listed
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.fitted import check_fitted
 from roc_opt.data.header import Header
 from roc_opt.data.holdout import row_keys
 from roc_opt.data.inputs import Label, RandomState, TableLike
@@ -28,6 +24,14 @@ from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
 from roc_opt.features.pipeline import Features
 from roc_opt.features.terms import Term
+from roc_opt.rules.inspection import check_classifier as check_classifier
+from roc_opt.rules.inspection import checked_fit, has_tag, holds_fitted, last_steps
+from roc_opt.rules.inspection import core as core
+from roc_opt.rules.inspection import core_input as core_input
+from roc_opt.rules.inspection import gets_table as gets_table
+from roc_opt.rules.inspection import is_frozen as is_frozen
+from roc_opt.rules.inspection import is_ours as is_ours
+from roc_opt.rules.inspection import reads_tables_itself as reads_tables_itself
 from roc_opt.rules.scores import LinearScore, Score
 
 # Stands for log 0: just below the logarithm of the least positive float.
@@ -175,7 +179,7 @@ def fit_classifier(
 
 def fit_with(estimator: Any, X: Table, y: Any, **of_rows: Any) -> Any:
     """Fit it, and send these arguments to its last step."""
-    steps = [each.steps[-1][0] for each in _layers(estimator) if isinstance(each, Pipeline)]
+    steps = last_steps(estimator)
     arguments = {"__".join([*steps, name]): v for name, v in of_rows.items() if v is not None}
     with config_context(enable_metadata_routing=False):
         estimator.fit(X, y, **arguments)
@@ -186,25 +190,13 @@ def fresh(estimator: Any, random_state: RandomState) -> Any:
     """A clone in which no ``random_state`` is left at None, and no ``pos_label`` is set."""
     check_classifier(estimator)
     copy, changes = clone(estimator), {}
-    if _holds_fitted(estimator):
+    if holds_fitted(estimator):
         return copy
     for name, value in copy.get_params().items():
         own = name.rpartition("__")[2]
         if own == "pos_label" or (own == "random_state" and value is None):
             changes[name] = random_state if own == "random_state" else None
     return copy.set_params(**changes)
-
-
-def check_classifier(estimator: Any) -> None:
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "get_params")
-    ):
-        raise InputError(
-            "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
-            f"not {estimator!r}."
-        )
-    if is_frozen(estimator):
-        check_fitted(core(estimator), "classes_")
 
 
 def positive_scores(classifier: Any, X: Any) -> Floats:
@@ -243,69 +235,6 @@ def log_odds(classifier: Any, X: Any) -> Floats:
     return np.asarray(logs[:, 1] - logs[:, 0], np.float64)
 
 
-def is_ours(estimator: Any) -> bool:
-    return hasattr(type(estimator), "fit_dataset")
-
-
-def _layers(estimator: Any) -> Iterator[Any]:
-    """The estimator, then what is inside it through pipelines, searches and freezing."""
-    yield estimator
-    if isinstance(estimator, Pipeline):
-        yield from _layers(estimator.steps[-1][1])
-    elif isinstance(estimator, FrozenEstimator):
-        yield from _layers(estimator.estimator)
-    elif hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
-        yield from _layers(getattr(estimator, "best_estimator_", estimator.estimator))
-
-
-def core(estimator: Any) -> Any:
-    """The estimator at the end of any pipelines and searches."""
-    return list(_layers(estimator))[-1]
-
-
-def core_input(fitted: Any, X: TableLike) -> Any:
-    """X as the core gets it."""
-    for layer in _layers(fitted):
-        if isinstance(layer, Pipeline) and len(layer) > 1:
-            X = layer[:-1].transform(X)
-    return X
-
-
-def _inside(estimator: Any) -> list[Any]:
-    """The estimator and every value among its parameters, at any depth."""
-    has_parameters = hasattr(estimator, "get_params") and not isinstance(estimator, type)
-    return [estimator, *(estimator.get_params().values() if has_parameters else ())]
-
-
-def is_frozen(estimator: Any) -> bool:
-    """Whether fitting it changes nothing."""
-    return any(isinstance(each, FrozenEstimator) for each in _layers(estimator))
-
-
-def _holds_fitted(estimator: Any) -> bool:
-    return any(isinstance(each, FrozenEstimator) for each in _inside(estimator))
-
-
-def _has_tag(estimator: Any, name: str) -> bool:
-    return hasattr(estimator, "__sklearn_tags__") and getattr(get_tags(estimator).input_tags, name)
-
-
-def reads_tables_itself(estimator: Any) -> bool:
-    """Whether it does its own preprocessing, was fitted on the user's table, or takes a kernel."""
-    own = any(isinstance(each, Pipeline | FrozenEstimator) for each in _inside(estimator))
-    return own or _has_tag(estimator, "pairwise")
-
-
-def gets_table(estimator: Any, data: Dataset) -> bool:
-    """That, or it has its own way with the blanks in a table of numbers."""
-    if reads_tables_itself(estimator):
-        return True
-    if is_ours(estimator) or not _has_tag(estimator, "allow_nan"):
-        return False
-    table = pd.DataFrame(data.source.header.select(data.source.table, data.source.used), copy=False)
-    return all(kind.kind in "biuf" for kind in table.dtypes) and bool(table.isna().any(axis=None))
-
-
 @dataclass(eq=False, repr=False)
 class Adapted(BaseEstimator):  # type: ignore[misc]
     """A classifier that cannot simply be fitted to some rows with the labels 0 and 1.
@@ -325,7 +254,7 @@ class Adapted(BaseEstimator):  # type: ignore[misc]
             self.columns_ = order[self.keys[order].searchsorted(row_keys(X))]
         y = self.labels.decode(y == 1)
         fit_with(self.estimator, self._own(X), y, sample_weight=sample_weight)
-        self.labels.encode(_checked(core(self.estimator)).classes_)
+        self.labels.encode(checked_fit(core(self.estimator)).classes_)
         return self
 
     def decision_function(self, X: Table) -> Floats:
@@ -340,12 +269,12 @@ class Adapted(BaseEstimator):  # type: ignore[misc]
 
 
 def adapted(estimator: Any, data: Dataset) -> Any:
-    if _has_tag(estimator, "pairwise") and not is_frozen(estimator):
+    if has_tag(estimator, "pairwise") and not is_frozen(estimator):
         table = data.source.table
         if len(table) != table.shape[1]:
             raise InputError(f"A precomputed kernel must be square, but X has shape {table.shape}.")
         return Adapted(estimator, data.labels, row_keys(table))
-    return Adapted(estimator, data.labels, None) if _holds_fitted(estimator) else estimator
+    return Adapted(estimator, data.labels, None) if holds_fitted(estimator) else estimator
 
 
 def unwrapped(estimator: Any) -> Any:
@@ -365,7 +294,7 @@ def orientation(labels: Labels) -> int:
 
 def labels_of(fitted: Sequence[Any], pos_label: Label) -> Labels:
     """The labels that some fits share. Ours know their positive class, and must agree on it."""
-    cores = [_checked(core(each)) for each in fitted]
+    cores = [checked_fit(core(each)) for each in fitted]
     named = [each.pos_label_ for each in cores if is_ours(each)]
     named = [pos_label, *named] if pos_label is not None else named
     _, labels = read_labels(cores[0].classes_, named[0] if named else None)
@@ -387,18 +316,3 @@ def ranking(fitted: Any, X: TableLike, labels: Labels, alphas: Floats) -> Floats
         scores = np.repeat(positive_scores(fitted, X)[:, None], len(alphas), axis=1)
         top = inner.classes_[1]
     return np.asarray(scores if labels.encode([top])[0] else -scores)
-
-
-def _checked(fitted: Any) -> Any:
-    if isinstance(fitted, type) or not hasattr(fitted, "fit"):
-        raise InputError(
-            f"This takes fitted estimators, not a {type(fitted).__name__}. For two arrays of "
-            "scores, use compare_auc or compare_at_fpr."
-        )
-    if not hasattr(fitted, "decision_function") and not hasattr(fitted, "predict_proba"):
-        raise InputError(
-            f"{type(fitted).__name__} has neither decision_function nor predict_proba, so it "
-            "cannot be cut at a false-positive rate."
-        )
-    check_fitted(fitted, "classes_")
-    return fitted
