@@ -226,3 +226,17 @@ def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.3 * peaks[1]
+
+
+def test_a_last_row_is_no_total_if_its_first_cell_is_a_value_of_its_column(predict):
+    body = "".join(f"{word},1,1,north\n" for word in ["good", "average"] * 4 + ["Total"])
+    _, out, err = predict(f"rating,a,b,site\n{body}")
+    assert (len(table_of(out)), "footnotes: line 10." in err) == (8, True)
+
+
+def test_a_rule_of_many_columns_names_only_a_few_absent_ones(predict, saved):
+    X, y = rows(300)
+    wide = pd.DataFrame({f"m{j}": X["a"] + j * X["b"].fillna(0) for j in range(20)})
+    ro.CutoffROC([0.2], penalty=ro.Penalty(l2=0.1)).fit(wide, y).rules_[0].save(saved / "wide")
+    assert predict(wide.head().rename(columns=str.upper).to_csv(index=False), rule="wide")[0] == 0
+    assert "15 more of its columns are absent" in predict(with_column([1]), rule="wide")[2]

@@ -1,10 +1,11 @@
 """Which of a file's rows are its header, which are its cases, and which are captions."""
 
+import math
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.records import FIRST_ROWS, Records, Rows
@@ -32,14 +33,14 @@ class Body:
         top = next((k for k in range(len(filled)) if names & set(map(folded, first[lines[k]]))), 0)
         # A wanted name may also be a value, below a header that is as full as the rows.
         titles = lines[:top] if 2 * max(filled[:top], default=0) <= filled[top] + 1 else []
-        end, footers = _footers(blocks, lines[: top + 2][-1], max(filled))
+        footers = _footers(blocks, lines[: top + 2][-1], max(filled))
         if titles or footers:
             findings.notes.append(
                 f"Left out as titles, totals or footnotes: line {listed(titles + footers)}."
             )
         header = first[line := lines[len(titles)]]
         # With no identifier or other column, a row of blanks may well be a case.
-        return cls(blocks, header, line, end, set(header) <= set(wanted))
+        return cls(blocks, header, line, min(footers, default=math.inf), set(header) <= set(wanted))
 
     def __iter__(self) -> Iterator[Records]:
         blank = [""] * len(self.header) if self.blank_is_case else None
@@ -66,17 +67,24 @@ def filled_rows(blocks: Sequence[Records]) -> Rows:
     return (row for block in blocks for row in block.items() if any(row[1]))
 
 
-def _footers(blocks: Sequence[Records], below: int, width: int) -> tuple[float, list[int]]:
-    """The line at which they start, and the first few lines."""
-    lines: list[int] = []
-    for line, fields in (row for block in reversed(blocks) for row in reversed(block.items())):
-        if line <= below or (any(fields) and not _is_footer(fields, width)):
-            break
-        if any(fields):
-            lines = first_few([line, *lines])
-    return min(lines, default=float("inf")), lines
+def _footers(blocks: Sequence[Records], below: int, width: int) -> list[int]:
+    """The first few of their lines. A word such as "average" is a value if earlier rows have it."""
+
+    def trailing(values: Container[str]) -> list[int]:
+        lines: list[int] = []
+        for line, fields in (row for block in reversed(blocks) for row in reversed(block.items())):
+            if line <= below or (any(fields) and not _is_footer(fields, width, values)):
+                break
+            if any(fields):
+                lines = first_few([line, *lines])
+        return lines
+
+    if not (lines := trailing(())):
+        return []
+    earlier = takewhile(lambda row: row[0] < lines[0], islice(filled_rows(blocks), 1, None))
+    return trailing({fields[0] for _, fields in earlier if TOTAL.fullmatch(fields[0].lower())})
 
 
-def _is_footer(fields: list[str], width: int) -> bool:
+def _is_footer(fields: list[str], width: int, values: Container[str]) -> bool:
     is_sentence = width > 2 and len(fields) == 1 and " " in fields[0]
-    return is_sentence or TOTAL.fullmatch(folded(fields[0])) is not None
+    return is_sentence or (fields[0] not in values and bool(TOTAL.fullmatch(folded(fields[0]))))

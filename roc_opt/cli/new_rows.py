@@ -25,6 +25,9 @@ from roc_opt.rules.notes import NewRowCounts, levels_of
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
 
+# Seeking a near match for each of thousands of absent columns would take minutes.
+MOST_SOUGHT = 5
+
 
 class NewRows:
     def __init__(self, rule: Rule, cells: Cells, notation: Notation, findings: Findings) -> None:
@@ -46,8 +49,7 @@ class NewRows:
             yield cls(rule, cells, notation, findings)
 
     def column(self, name: str) -> "pd.Series[Any]":
-        parts: list[pd.Series[Any]] = [cells[name].copy() for cells in self._blocks()]
-        return pd.concat(parts)
+        return pd.concat([cells[[name]].copy() for cells in self._blocks()])[name]
 
     def _blocks(self, lines: pd.Index | None = None) -> Iterator[pd.DataFrame]:
         """Of the lines that have all their fields, all or these."""
@@ -120,15 +122,26 @@ class NewRows:
             echo(f"Took the columns by position: {listed(present)}.", err=True)
             return dict(enumerate(map(str, present)))
         optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
-        known, names = set(map(folded, present)), {}
+        alike, names, absent = dict[str, list[str]](), {}, []
+        for name in self.cells.names:
+            alike.setdefault(folded(name), []).append(name)
         for j, title in enumerate(header.titles):
-            if j in optional and folded(title) not in known:
+            found = alike.get(folded(title), [])
+            if j in optional and not set(found) - {label}:
                 self.findings.notes.append(
                     f"The file has no column {title!r}, so referred rows stay undecided."
                 )
+            elif title in needed and (title in found or len(found) == 1):
+                names[j] = find_column(found, "The rule", title)
             elif title in needed:
-                with self.findings.noting_errors():
-                    names[j] = find_column(self.cells.names, "The rule", title)
+                absent.append(title)
+        for title in absent[:MOST_SOUGHT]:
+            with self.findings.noting_errors():
+                find_column(self.cells.names, "The rule", title)
+        if others := absent[MOST_SOUGHT:]:
+            self.findings.problem(
+                f"{len(others):,} more of its columns are absent: {listed(others)}."
+            )
         return names
 
 
