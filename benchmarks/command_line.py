@@ -48,14 +48,13 @@ pd.read_excel(name, engine="calamine") if "xlsx" in (name := sys.argv[1]) else p
 """
 
 
-def measured(folder: Path, *arguments: str, repeats: int = 1) -> dict[str, float]:
+def measured(folder: Path, *arguments: str) -> dict[str, float]:
     """With cached bytecode, as after an installation, and on one thread."""
     settings = os.environ | {"OMP_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
     settings.setdefault("PYTHONPYCACHEPREFIX", str(folder / "bytecode"))
     command = [sys.executable, "-c", METER, *arguments]
-    runs = [subprocess.check_output(command, cwd=folder, env=settings) for _ in range(repeats)]
-    least = np.min([list(map(float, run.split())) for run in runs], axis=0)
-    return dict(zip(("seconds", "CPU seconds", "peak MB"), least, strict=True))
+    figures = map(float, subprocess.check_output(command, cwd=folder, env=settings).split())
+    return dict(zip(("seconds", "CPU seconds", "peak MB"), figures, strict=True))
 
 
 def patients(rows: int, markers: int = 8) -> pd.DataFrame:
@@ -104,7 +103,10 @@ def small_file(folder: Path, rules: list[str], repeats: int) -> None:
     patients(100).to_csv(folder / "small.csv", index=False)
     ways = {"import pandas": ["-c", "import pandas"], "plain way": ["-c", PLAIN, "small.csv"]}
     ways |= {rule: predict(rule, "small.csv") for rule in rules}
-    rows = [{"100 rows": way, **measured(folder, *ways[way], repeats=repeats)} for way in ways]
+    runs = [{"100 rows": way, **measured(folder, *ways[way])} for way in [*ways] * repeats]
+    rows = (
+        pd.DataFrame(runs).groupby("100 rows", sort=False, as_index=False).min().to_dict("records")
+    )
     ratios = {"× pandas": "seconds", "× its CPU": "CPU seconds"}
     report([row | {name: row[of] / rows[0][of] for name, of in ratios.items()} for row in rows])
 
@@ -123,6 +125,7 @@ def tall_file(folder: Path, rules: list[str], most: int) -> None:
 
 def reading(folder: Path, most: int) -> None:
     """`roc-opt curve` up to its fit, at a size and at ten times as many rows."""
+    measured(folder, "-c", "import roc_opt.cli.curve")  # Caches the bytecode.
     rows = []
     for scale in (1, 10):
         tall = patients(most // 100 * scale)
