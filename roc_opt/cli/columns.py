@@ -12,14 +12,21 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
 from roc_opt.cli.reading import UNNAMED, find_column, find_columns, read_cells, short_lines
 from roc_opt.cli.records import Layout
-from roc_opt.cli.strays import report_strays
+from roc_opt.cli.strays import Strays
 from roc_opt.data.cells import folded, shown
-from roc_opt.data.columns import Column, column_at, columns_of
+from roc_opt.data.columns import Column, column_of, columns_of
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
 from roc_opt.data.readings import Reading
-from roc_opt.errors import IdentifierError, InputError, TextInNumbersError, UnusableColumnError
+from roc_opt.data.shapes import MAX_FEATURES
+from roc_opt.errors import (
+    IdentifierError,
+    InputError,
+    TextInNumbersError,
+    TooLargeError,
+    UnusableColumnError,
+)
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import by_class, left_out_note, table_notes
 
@@ -52,12 +59,12 @@ def select(
     notation = notation.with_percentages(cells[whole])
     y, positive = cells[label][whole], None
     with findings.noting_errors():
-        notation.check_missing(cells)
+        notation.check_missing(cells.columns, [cells])
     with findings.noting_errors():
         y, positive = selection.classes.read(y, notation, findings)
         _check_classes(y, positive)
     table = _features(cells.loc[y.index], label, selection, notation, findings)
-    if (fault := short_lines(cells)) and selection.drop_incomplete:
+    if (fault := short_lines([cells])) and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
     elif fault:
         harmless = table.notna().all(axis=None)
@@ -92,7 +99,7 @@ def _features(
     cells: pd.DataFrame, label: str, selection: Selection, notation: Notation, findings: Findings
 ) -> pd.DataFrame:
     chosen, dropped, categorical = (
-        find_columns(cells, f"--{option}", getattr(selection, option), findings)
+        find_columns(list(cells.columns), f"--{option}", getattr(selection, option), findings)
         for option in ("columns", "drop", "categorical")
     )
     table = {}
@@ -106,6 +113,8 @@ def _features(
                 findings.notes.append(_left_out(name, "has no name"))
             elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
                 table[name] = entries
+        if len(table) > MAX_FEATURES:
+            raise TooLargeError(f"The file has more than {MAX_FEATURES:,} columns, the limit.")
     return pd.DataFrame(table, cells.index)
 
 
@@ -115,12 +124,15 @@ def _feature(
     """The column as categories or as numbers; None if it is left out, or is a problem."""
     name = str(cells.name)
     entries = notation.plain(cells)
-    column = column_at(entries.to_frame(), 0)
+    column = column_of(entries)
     try:
-        if Source.whole(entries.to_frame()).levels:
+        # Fractions can be neither categories nor identifiers.
+        is_measured = column.is_plain and (column.numbers_or_nan() % 1 > 0).any()
+        if not is_measured and Source.whole(entries.to_frame()).levels:
             return _categories(cells, notation)
-        column.numbers_or_nan()  # Refuses infinity.
-        return entries
+        numbers = column.numbers_or_nan()  # Refuses infinity.
+        # As floats, or each fit would read their text again.
+        return entries if column.at_limit.any() else pd.Series(numbers, cells.index, name=name)
     except TextInNumbersError:
         if has_identifier_name(name) and not chosen:
             reason = "identifies the rows"
@@ -128,7 +140,8 @@ def _feature(
             findings.notes.append(f"{column.title} mixes numbers and text, so it is categories.")
             return _categories(cells, notation)
         else:
-            report_strays(column.present, findings, fits=True)
+            rows = entries.isin(column.present.not_numbers()).to_numpy()
+            Strays(name).add(entries, rows).report(findings, fits=True)
             return None
     except IdentifierError:
         if chosen and column.present.not_numbers():
@@ -194,7 +207,7 @@ def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset
 def _ready(
     data: Dataset, y: "pd.Series[Any]", readings: tuple[Reading, ...], findings: Findings
 ) -> Dataset:
-    """With its numbers as floats, or each fit would read their text again. Limits stay text."""
+    """With the readings that a rule must keep, and with notes on its table."""
     source, labels = data.source, data.labels
     columns = source.header.columns(data.table, source.used)
     if any(isinstance(label, SeveralLabels) for label in labels.classes):
@@ -210,8 +223,4 @@ def _ready(
         f"{labels.pos_label}); {width:,} {'column gives' if width == 1 else 'columns give'} "
         f"{size:,} feature{'s' * (size > 1)}."
     )
-    table = pd.DataFrame(data.table).copy()
-    for j, column in columns.items():
-        if j not in source.levels and column.entries.dtype == object and not column.at_limit.any():
-            table[source.header.titles[j]] = column.numbers_or_nan()
-    return replace(data, table=table, source=Source.whole(table, readings))
+    return replace(data, source=Source.whole(data.table, readings))
