@@ -70,7 +70,7 @@ def table_of(out):
     return pd.read_csv(io.StringIO(out), converters={"score": lambda text: float(text or "nan")})
 
 
-KINDS = ["linear", "pairwise", "card", "zone", "two-stage", "segments", "randomised"]
+KINDS = ["linear", "pairwise", "card", "zone", "two-stage", "segments", "randomised", "rbf", "poly"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -54,7 +54,8 @@ def test_the_backends_know_nothing_of_roc_opt():
 def test_only_the_adapter_knows_how_scikit_learn_orders_and_nests():
     pattern = re.compile(r"(?<!`)classes_\[1\]|best_estimator_|isinstance\(\w+, Pipeline")
     sources = (ROOT / "roc_opt").rglob("*.py")
-    assert [p.name for p in sources if pattern.search(p.read_text("utf-8"))] == ["adapter.py"]
+    knowing = {p.name for p in sources if pattern.search(p.read_text("utf-8"))}
+    assert knowing == {"adapter.py", "inspection.py"}
 
 
 def public_calls():

@@ -22,7 +22,8 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.limits import Directions, for_other_class
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
-from roc_opt.rules.adapter import check_classifier, fit_score
+from roc_opt.rules.adapter import fit_score
+from roc_opt.rules.inspection import check_classifier
 from roc_opt.rules.scores import Score
 from roc_opt.rules.segment_cuts import has_own_cuts, less_cuts
 from roc_opt.rules.threshold import ThresholdRule

@@ -39,10 +39,10 @@ from roc_opt.rules.adapter import (
     fit_classifier,
     fit_score,
     inputs_for,
-    is_frozen,
     positive_scores,
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
+from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.scores import RATIO, FormulaScore, Score
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth

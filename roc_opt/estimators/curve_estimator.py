@@ -37,7 +37,8 @@ from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
 from roc_opt.problems.continuous import after_compiling
 from roc_opt.problems.formulations import read_settings
-from roc_opt.rules.adapter import AsGiven, check_classifier, gets_table, reads_tables_itself
+from roc_opt.rules.adapter import AsGiven
+from roc_opt.rules.inspection import check_classifier, gets_table, reads_tables_itself
 from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import LinearScore, Score

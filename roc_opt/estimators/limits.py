@@ -17,7 +17,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.region import Limits, read_region
-from roc_opt.rules.adapter import is_frozen
+from roc_opt.rules.inspection import is_frozen
 from roc_opt_solvers.program import Region
 
 Range: TypeAlias = tuple[float | None, float | None]

@@ -17,10 +17,10 @@ from roc_opt.rules.adapter import (
     ClassifierScore,
     adapted,
     fit_classifier,
-    is_frozen,
     positive_scores,
     takes_weights,
 )
+from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.scores import Score
 
 

@@ -43,12 +43,21 @@ class NamedKernel:
         read_positive("gamma", self.gamma)
         read_count("degree", self.degree)
 
-    def __call__(self, A: Floats, B: Floats) -> Floats:
-        from sklearn.metrics.pairwise import polynomial_kernel, rbf_kernel
-
-        if self.name == "rbf":
-            return np.asarray(rbf_kernel(A, B, gamma=self.gamma))
-        return np.asarray(polynomial_kernel(A, B, gamma=self.gamma, degree=self.degree, coef0=1))
+    def __call__(
+        self, A: Floats, B: Floats, product: Callable[[Floats, Floats], Floats] = np.matmul
+    ) -> Floats:
+        # scikit-learn has both, but takes a second to load, which a saved rule should not wait for.
+        gram = product(A, B.T)
+        if self.name == "poly":
+            return (self.gamma * gram + 1) ** self.degree
+        gram *= -2
+        gram += np.einsum("ij,ij->i", A, A)[:, None]
+        gram += np.einsum("ij,ij->i", B, B)
+        if A is B:
+            np.fill_diagonal(gram, 0)
+        np.maximum(gram, 0, out=gram)
+        gram *= -self.gamma
+        return np.exp(gram, out=gram)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +98,7 @@ class KernelBasis:
 
 
 def gram_matrix(kernel: Kernel, A: Floats, B: Floats) -> Floats:
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         gram = np.asarray(kernel(A, B), dtype=np.float64)
     if gram.shape != (len(A), len(B)):
         raise InputError(

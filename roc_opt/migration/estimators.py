@@ -17,8 +17,9 @@ from roc_opt.features.terms import Category, Number
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.migration import stored
 from roc_opt.rules import scores
-from roc_opt.rules.adapter import AsGiven, ClassifierScore, is_ours
+from roc_opt.rules.adapter import AsGiven, ClassifierScore
 from roc_opt.rules.curved_scores import KernelScore, score_on
+from roc_opt.rules.inspection import is_ours
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.threshold import ThresholdRule
 

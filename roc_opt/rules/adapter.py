@@ -24,14 +24,18 @@ from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
 from roc_opt.features.pipeline import Features
 from roc_opt.features.terms import Term
-from roc_opt.rules.inspection import check_classifier as check_classifier
-from roc_opt.rules.inspection import checked_fit, has_tag, holds_fitted, last_steps
-from roc_opt.rules.inspection import core as core
-from roc_opt.rules.inspection import core_input as core_input
-from roc_opt.rules.inspection import gets_table as gets_table
-from roc_opt.rules.inspection import is_frozen as is_frozen
-from roc_opt.rules.inspection import is_ours as is_ours
-from roc_opt.rules.inspection import reads_tables_itself as reads_tables_itself
+from roc_opt.rules.inspection import (
+    check_classifier,
+    checked_fit,
+    core,
+    core_input,
+    gets_table,
+    has_tag,
+    holds_fitted,
+    is_frozen,
+    is_ours,
+    last_steps,
+)
 from roc_opt.rules.scores import LinearScore, Score
 
 # Stands for log 0: just below the logarithm of the least positive float.

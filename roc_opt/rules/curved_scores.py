@@ -1,7 +1,8 @@
 """The scores that are not linear in their features: quadratic, isotonic and kernel."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -69,9 +70,13 @@ class KernelScore(FormulaScore):
 
     def _sums(self, features: Floats, coef: Floats) -> Floats:
         sums = np.empty((len(features), *coef.shape[1:]))
+        product: Callable[[Floats, Floats], Floats] = row_by_row if coef.ndim == 1 else np.matmul
+        kernel = self.kernel
+        if isinstance(kernel, NamedKernel):
+            kernel = partial(kernel, product=product)
         for rows in blocks(len(features), max(self.landmarks.shape)):
-            gram = gram_matrix(self.kernel, self.scaling(features[rows]), self.landmarks)
-            sums[rows] = row_by_row(gram, coef) if coef.ndim == 1 else gram @ coef
+            gram = gram_matrix(kernel, self.scaling(features[rows]), self.landmarks)
+            sums[rows] = product(gram, coef)
         return sums
 
     def describe(self) -> str:

@@ -16,7 +16,8 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.inference.bootstrap import Seed
-from roc_opt.rules.adapter import core, core_input, labels_of, ranking
+from roc_opt.rules.adapter import labels_of, ranking
+from roc_opt.rules.inspection import core, core_input
 
 USUAL_ALPHAS = (0.01, 0.05, 0.1, 0.2)
 

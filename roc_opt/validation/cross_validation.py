@@ -23,7 +23,8 @@ from roc_opt.inference.areas import Area
 from roc_opt.inference.cases import Cases
 from roc_opt.inference.tally import Tally
 from roc_opt.parallel import run_tasks
-from roc_opt.rules.adapter import core, core_input, fit_with
+from roc_opt.rules.adapter import fit_with
+from roc_opt.rules.inspection import core, core_input
 
 # Each row both tests one fit and trains the others. Those two effects on a held-out figure are of
 # about one size, and a test set's interval sees only the first.
