@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
+from .pace import has_time
 from .program import Kind, Program
 from .result import Result, Settings, Status
 
@@ -37,8 +38,14 @@ class Backend(ABC):
     def is_installed(self) -> bool:
         return True
 
+    def seconds_to_start(self, rows: int, columns: int) -> float:
+        """About how long it works on a model of this size before it can look at the clock."""
+        return 0.0
+
     def solve(self, program: Program, start: Result, settings: Settings) -> Result:
         """Solve the program, from ``start`` if the backend can use one."""
+        if not has_time(settings, self.seconds_to_start(*program.X.shape)):
+            return Result(Status.TIME_LIMIT, solver=self.name)
         result = self._solve(program, start, settings)
         return replace(result, solver=result.solver or self.name)
 

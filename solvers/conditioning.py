@@ -9,7 +9,8 @@ import numpy as np
 
 from .arrays import Floats
 from .program import Program, Region, Regulariser, SameProgram
-from .row_space import is_wide, row_space
+from .result import Settings
+from .row_space import row_space, span_pays
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -25,13 +26,13 @@ class Frame:
     span: Floats | None = None
 
     @classmethod
-    def for_program(cls, program: Program) -> "Frame":
+    def for_program(cls, program: Program, settings: Settings) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
         if program.library:  # A user's rows speak of the coefficients in their own units.
             return cls(np.zeros(program.X.shape[1]), np.ones(program.X.shape[1]))
-        if is_wide(program.X) and _is_round(program):
+        if span_pays(program.X, settings) and _is_round(program):
             span = row_space(program.X)
-            return replace(cls.for_program(_on_span(program.by_row(), span)), span=span)
+            return replace(cls.for_program(_on_span(program.by_row(), span), settings), span=span)
         weighty = program.weight > 0
         X = program.X if weighty.all() else program.X[weighty]
         mean, spread = _moments(X)

@@ -72,6 +72,10 @@ class CvxpyBackend(Backend):
     def is_installed(self) -> bool:
         return self.solver in SOLVERS and bool(SOLVERS[self.solver].is_installed())
 
+    def seconds_to_start(self, rows: int, columns: int) -> float:
+        # Compiling the model, then one sparse factorisation of a dense block.
+        return rows * (3e-5 + columns * (5e-7 + min(rows, columns) * 5e-10))
+
     def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))

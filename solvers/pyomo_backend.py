@@ -125,6 +125,9 @@ class PyomoBackend(Backend):
             known = self.interface in pyo.SolverFactory
             return known and bool(pyo.SolverFactory(self.interface).available(False))
 
+    def seconds_to_start(self, rows: int, columns: int) -> float:
+        return rows * (8e-5 + columns * 5e-6)
+
     def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         # Backends' absolute tolerances suit rows that cost about 1 each.
         unit = float(max(len(program.X), 1))

@@ -7,14 +7,19 @@ Only the part of β that lies in the span of the rows moves a score. A plain rid
 import numpy as np
 
 from .arrays import Floats
+from .pace import dense_seconds, has_time
+from .result import Settings
 
 FEW_COLUMNS = 64
 WIDER_BY = 1.5
 """With fewer columns for each row, finding the span costs more than it saves."""
+HESSIANS_A_SPAN = 8
 
 
-def is_wide(X: Floats) -> bool:
-    return bool(X.shape[1] > max(FEW_COLUMNS, WIDER_BY * len(X)))
+def span_pays(X: Floats, settings: Settings) -> bool:
+    rows, columns = X.shape
+    seconds = HESSIANS_A_SPAN * dense_seconds(columns, rows)
+    return columns > max(FEW_COLUMNS, WIDER_BY * rows) and has_time(settings, 2 * seconds)
 
 
 def row_space(X: Floats) -> Floats:

@@ -27,7 +27,8 @@ from roc_opt.features.items import answers
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.models.cards import Patterns
-from roc_opt.problems.points import PointScoreProblem
+from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.points import PointScoreProblem, check_provable
 from roc_opt.problems.solution import Solution
 from roc_opt.rules.card import POINTS, PointCard
 from roc_opt.rules.scores import LinearScore
@@ -175,6 +176,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
 
     def _search(self, data: Dataset, alpha: float, side: int) -> tuple[LinearScore, float]:
         """The totals and their threshold. With side −1, the caller will negate them."""
+        settings = read_settings(self.time_limit)
         wishes = Wishes.read(data.source, self.items, self.required, self.barred, self.signs)
         wishes = wishes if side == self._side else wishes.mirrored()
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
@@ -189,7 +191,10 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
             points = smoothed_card(offer.items, offer.answers, rows, offer.limits, alpha, aim, rng)
         else:
             formulation = "search" if self.search == "exact" else "milp"
-            self.solution_ = self.problem_.solve(formulation, self.solver, self.time_limit)
+            check_provable(len(data.positive), len(offer.items))
+            problem, limited = self.problem_, self.time_limit is not None
+            seconds = max(settings.seconds_left, 1e-3) if limited else None
+            self.solution_ = problem.solve(formulation, self.solver, seconds)
             aim, points = alpha, self.solution_.coef.astype(np.intp)
         self._answer_ = points, aim
 

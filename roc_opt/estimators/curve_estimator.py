@@ -25,12 +25,11 @@ from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
 from roc_opt.estimators.segments import cut_by_segment
-from roc_opt.estimators.training import Fit, Solved, Training, Wild
-from roc_opt.estimators.tuning.bandwidth import tune_gamma
+from roc_opt.estimators.training import Fit, Solved, Training
+from roc_opt.estimators.tuning.bandwidth import on_kernel
 from roc_opt.features.additive import ADDITIVE_KERNELS
-from roc_opt.features.kernels import Kernel, NamedKernel
+from roc_opt.features.kernels import Kernel
 from roc_opt.features.pipeline import Features
-from roc_opt.features.wild import Tamed
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty, read_penalty
@@ -46,6 +45,7 @@ from roc_opt.rules.segment_cuts import has_own_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
+from roc_opt_solvers.row_space import span_pays
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
 SHARED_PARAMETERS = """
@@ -269,15 +269,8 @@ class CurveEstimator(Estimator):
             data, folds = written_out(data), []
         given = AsGiven(data.source.header, list(data.source.used))
         options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
-        training, encoded = Training(data, given, folds, *options), np.empty((len(data.cases), 0))
         with shared_workers(self.n_jobs):
-            if self.kernel == "linear" and gets_table(getattr(self, "estimator", None), data):
-                training = training.on(given, given(data.table))
-            elif self.kernel in ADDITIVE_KERNELS:
-                training = self._on_tables(training)
-            else:
-                features, rows = Features.fit(data, self.standardize, not self._counts_errors())
-                training, encoded = self._on_features(training, features, rows), rows.values
+            training, encoded = self._on_inputs(Training(data, given, folds, *options))
             fit = self._fit_rules(training)
         if data.segments is not None:
             fit = cut_by_segment(fit, data, own_cuts)
@@ -351,36 +344,31 @@ class CurveEstimator(Estimator):
             data.segments.members(~data.positive & (data.weight > 0))
         return has_own_cuts(getattr(self, "thresholds", "one"), data.segments)
 
-    def _on_tables(self, training: Training) -> Training:
-        how = str(self.kernel), self.monotone, self.random_state, training.settings
-        learned = learn_tables(training.data, *how)
-        self.feature_names_ = learned.features.encoding.names
-        return training.on_tables(learned)
-
-    def _on_features(self, training: Training, features: Features, rows: Tamed) -> Training:
-        self.feature_names_, encoded, weight = features.encoding.names, rows.values, rows.weight
-        data = training.data
-        tame = replace(
-            data, table=encoded, given_weight=weight if len(rows.rows) else data.given_weight
-        )
-        training = replace(training, data=tame)
+    def _on_inputs(self, training: Training) -> tuple[Training, Floats]:
+        """The training on what the model sees, and the encoded rows if it sees features of them."""
+        data, unencoded = training.data, np.empty((len(training.data.cases), 0))
+        if self.kernel == "linear" and gets_table(getattr(self, "estimator", None), data):
+            return training.on(training.inputs, training.inputs(data.table)), unencoded
+        if self.kernel in ADDITIVE_KERNELS:
+            how = str(self.kernel), self.monotone, self.random_state, training.settings
+            learned = learn_tables(data, *how)
+            self.feature_names_ = learned.features.encoding.names
+            return training.on_tables(learned), unencoded
+        features, rows = Features.fit(data, self.standardize, not self._counts_errors())
+        self.feature_names_, training = features.encoding.names, training.on_tamed(rows)
         if self.kernel == "linear":
             region = linear_region(features, self.bounds, self.constraints, self.monotone)
             training = replace(training, standardised=bool(self.standardize), region=region)
-            if region is None and self._tunes_a_ridge():
-                features = features.on_span(encoded)
+            if (
+                region is None
+                and self._tunes_a_ridge()
+                and span_pays(rows.values, training.settings)
+            ):
+                features = features.on_span(rows.values)
         else:
-            kernel = self.kernel
-            if isinstance(kernel, str):
-                gamma = features.usual_gamma(encoded, weight) if is_auto(self.gamma) else self.gamma
-                kernel = NamedKernel(kernel, read_positive("gamma", gamma), self.degree)
-                kernel = tune_gamma(training, features, kernel) if is_auto(self.gamma) else kernel
-                self.gamma_ = kernel.gamma
-            features = features.with_kernel(kernel, encoded, weight, self.random_state)
-        if len(rows.rows):
-            wild = Wild(rows.rows, features.transform(rows.actual), data.weight)
-            training = replace(training, wild=wild)
-        return training.on(features, features.transform(encoded))
+            gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
+            features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)
+        return training.on_features(features, rows, data.weight), rows.values
 
     def _tunes_a_ridge(self) -> bool:
         """Whether the model is our own, with a penalty that favours no column."""

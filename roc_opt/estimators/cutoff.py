@@ -90,6 +90,7 @@ class CutoffROC(CurveEstimator):
             choice = tune_tables(training, alphas)
         else:
             choice = tune_ridge(training, loss, [goal])
+            start = choice.start
         self.cv_results_ = choice.table
         problems, solutions = training.solve(
             WeightedProblem, [goal], loss, choice.penalty, start=start

@@ -16,6 +16,7 @@ from roc_opt.data.shapes import Table
 from roc_opt.errors import SolverError
 from roc_opt.estimators.additive.learning import Learned
 from roc_opt.features.pipeline import Features
+from roc_opt.features.wild import Tamed
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.formulations import solve_together
@@ -89,6 +90,16 @@ class Training:
 
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
+
+    def on_tamed(self, rows: Tamed) -> "Training":
+        """On the encoded rows, with their wild cells kept out of the fit."""
+        weight = rows.weight if len(rows.rows) else self.data.given_weight
+        return replace(self, data=replace(self.data, table=rows.values, given_weight=weight))
+
+    def on_features(self, features: Features, rows: Tamed, weight: Floats) -> "Training":
+        """``weight`` is each row's own, wild or not."""
+        wild = Wild(rows.rows, features.transform(rows.actual), weight) if len(rows.rows) else None
+        return replace(self, wild=wild).on(features, features.transform(rows.values))
 
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)

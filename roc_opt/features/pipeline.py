@@ -15,7 +15,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.wild import Tamed
-from roc_opt_solvers.row_space import is_wide, row_space
+from roc_opt_solvers.row_space import row_space
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,8 @@ class Features:
         return Features(self.encoding, scaling, basis)
 
     def on_span(self, encoded: Floats) -> "Features":
-        """As many features as the rows have directions, if that is far fewer."""
-        return replace(self, span=row_space(self.scaling(encoded))) if is_wide(encoded) else self
+        """As many features as the rows have directions, which a plain ridge allows."""
+        return replace(self, span=row_space(self.scaling(encoded)))
 
     def to_user_units(self, coef: Floats, intercept: float) -> tuple[Floats, float]:
         """A linear score on the features, as one on the encoded rows."""

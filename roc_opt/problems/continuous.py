@@ -38,7 +38,7 @@ def solve_continuous(
     stated = statements[0].program()
     backend, settings = _prepared(stated, solver, settings)
 
-    frame = Frame.for_program(stated)
+    frame = Frame.for_program(stated, settings)
     base = frame.apply(stated)
     empty = is_empty(base.region)
     feasible = [each for each in statements if not (empty or out_of_reach(each))]
@@ -80,7 +80,7 @@ def _solve_in_turn(
     """Any goals, losses and added rows; each solution is one of the starts of the next."""
     first = statements[0].row_program()
     backend, settings = _prepared(first, solver, settings)
-    frame, previous = Frame.for_program(first), COLD
+    frame, previous = Frame.for_program(first, settings), COLD
     warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
     for statement in statements:
         program = frame.apply(statement.row_program())

@@ -26,6 +26,7 @@ from roc_opt.problems.heuristic import best_of, on_panel, solve_heuristic
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import Solver, choose_backend
 from roc_opt_solvers.clock import building
+from roc_opt_solvers.pace import has_time
 from roc_opt_solvers.program import Kind
 from roc_opt_solvers.pyomo_backend import PyomoBackend
 from roc_opt_solvers.result import Result, Settings, Status
@@ -167,7 +168,9 @@ def _solve_one(
         return incumbent
     if incumbent.objective == 0:
         return replace(incumbent, status=Status.OPTIMAL, bound=0.0)
-    if settings.expired:
+    if settings.expired or not has_time(
+        settings, backend.seconds_to_start(*statement.sample.X.shape)
+    ):
         return replace(incumbent, status=Status.TIME_LIMIT, bound=0.0)
 
     settings = Settings.within(share * settings.seconds_left, settings.verbose)

@@ -31,11 +31,24 @@ from roc_opt.problems.continuous import with_default_time_limit
 from roc_opt.problems.formulations import read_settings
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt_solvers.choice import choose_backend
+from roc_opt_solvers.pace import has_time
 from roc_opt_solvers.program import Kind
 from roc_opt_solvers.result import Result, Settings, Status
 
 if TYPE_CHECKING:
     from pyomo.environ import ConcreteModel
+
+MOST_ANSWERS = 20_000_000
+SECONDS_A_CELL = 2e-7
+"""Of the quick search, with its restarts."""
+
+
+def check_provable(rows: int, items: int) -> None:
+    if rows * items > MOST_ANSWERS:
+        raise TooLargeError(
+            f"A proof takes at most {MOST_ANSWERS:,} rows × items, and there are {rows:,} × "
+            f'{items:,}. List fewer items, or use search="quick".'
+        )
 
 
 class PointScoreProblem:
@@ -137,7 +150,9 @@ class PointScoreProblem:
                     "The search takes cards up to five items of 5 points, or six of 3, from "
                     f"at most {MOST_CANDIDATES:,} items. Ask for less, or use the MILP."
                 )
-            result = search_exactly(self.patterns, self.limits, self.alpha, self._start(), settings)
+            result = search_exactly(
+                self.patterns, self.limits, self.alpha, self._start(settings), settings
+            )
         else:
             result = self._solve_milp(solver, settings)
         return Solution.from_result(self.statement, result, time.perf_counter() - began)
@@ -145,6 +160,12 @@ class PointScoreProblem:
     def to_pyomo(self) -> "ConcreteModel":
         """The MILP, with named, documented components. ``coef`` holds the points."""
         from roc_opt.models.point_milp import point_milp
+
+        self._check_milp_size()
+        start = self.patterns.rule(self._start(), self.alpha)
+        return point_milp(self.patterns, self.limits, self.alpha, start)
+
+    def _check_milp_size(self) -> None:
         from roc_opt.problems.milp import MOST_CELLS
 
         if (cells := self.patterns.answers.size) > MOST_CELLS:
@@ -152,8 +173,6 @@ class PointScoreProblem:
                 f"The MILP takes at most {MOST_CELLS:,} distinct rows × items, and there are "
                 f"{cells:,}. Give fewer items or rows."
             )
-        start = self.patterns.rule(self._start(), self.alpha)
-        return point_milp(self.patterns, self.limits, self.alpha, start)
 
     def write(self, path: str | PathLike[str]) -> None:
         """Write the model of ``to_pyomo`` to an ``.lp``, ``.mps`` or ``.nl`` file."""
@@ -176,8 +195,10 @@ class PointScoreProblem:
         result = Result(Status.INACCURATE if lacks else Status.FEASIBLE, point, solver=solver)
         return Solution.from_result(self.statement, result, 0.0)
 
-    def _start(self) -> Indices:
-        return search_quickly(self.patterns, self.limits, Merit.at_cut(self.alpha))
+    def _start(self, settings: Settings | None = None) -> Indices:
+        seconds = SECONDS_A_CELL * self.patterns.answers.size
+        hasty = settings is not None and not has_time(settings, seconds)
+        return search_quickly(self.patterns, self.limits, Merit.at_cut(self.alpha), hasty)
 
     def _solve_milp(self, solver: str, settings: Settings) -> Result:
         from roc_opt.problems.export import read_point
@@ -185,6 +206,10 @@ class PointScoreProblem:
 
         backend = choose_backend(solver, Kind.MILP)
         assert isinstance(backend, PyomoBackend)
+        if not has_time(settings, backend.seconds_to_start(*self.patterns.answers.shape)):
+            self._check_milp_size()
+            card = self.patterns.rule(self._start(settings), self.alpha)
+            return Result(Status.TIME_LIMIT, card, bound=0.0, solver=backend.name)
         model = self.to_pyomo()
         points = [read_point(model)]
         claim = backend.solve_model(model, settings, warm_start=True)

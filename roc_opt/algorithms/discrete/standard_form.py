@@ -34,6 +34,9 @@ class _ScaledPenalty(Penalty):
         assert self.arrays is not None
         return self.arrays
 
+    def __call__(self, coef: Floats | list[float]) -> float:
+        return self.regulariser(len(coef)).value(np.asarray(coef, dtype=float))
+
 
 @dataclass(frozen=True, eq=False)
 class StandardForm:

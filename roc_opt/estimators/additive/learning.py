@@ -15,7 +15,7 @@ from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
 from roc_opt.data.weights import effective_rows
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, TooLargeError
 from roc_opt.estimators.additive.evidence import EvidenceFit, Group, gram, inverse_root
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
@@ -28,11 +28,15 @@ from roc_opt.features.scaling import Scaling
 from roc_opt.features.tables import Curve, TableTerm, look_up, totals
 from roc_opt.features.terms import Number
 from roc_opt.models.region import read_region
+from roc_opt_solvers.pace import FLOPS_A_SECOND
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
 MOST_ROWS = 50_000
 """The tables and their priors are chosen on at most this many rows; all rows then fit them."""
+FEWEST_ROWS, SECONDS_A_CELL = 1000, 5e-7
+MOST_COLUMNS = 500
+"""Each gives a few features, and the fit's work grows with the cube of their number."""
 MOST_CELLS = 40_000_000
 """Of the model's features. Past it each table keeps its fitted shape, and fewer others."""
 WIGGLES_IN_ALL, MOST_PAIRED_COLUMNS = 400, 100
@@ -53,9 +57,14 @@ def learn_tables(
     data: Dataset, kernel: str, monotone: Directions, random_state: RandomState, settings: Settings
 ) -> Learned:
     """The rows are cases, with no counts."""
+    if (columns := len(data.source.used)) > MOST_COLUMNS:
+        raise TooLargeError(
+            f"{kernel.capitalize()} rules take at most {MOST_COLUMNS:,} columns, and X has "
+            f"{columns:,}. Use fewer, or a linear rule."
+        )
     data = data if data.weight.all() else data.take(data.weight > 0)
     directions = directions_by_column(data.source, monotone)
-    rows = _thinned(data, random_state)
+    rows = _thinned(data, _rows_in_time(columns, settings), random_state)
     fit = _fit(data if rows is None else data.take(rows), kernel, directions, settings)
     terms = list(dict.fromkeys(group.term for group in fit.groups))
     groups = sorted(fit.groups, key=lambda group: terms.index(group.term))
@@ -147,14 +156,21 @@ def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list
     return [side for side in sides if side.shapes.size]
 
 
-def _thinned(data: Dataset, random_state: RandomState) -> Indices | None:
-    """At most MOST_ROWS rows, with the classes as even as can be; None if that is all of them."""
-    if len(data.positive) <= MOST_ROWS:
+def _rows_in_time(columns: int, settings: Settings) -> int:
+    """On how many rows the tables can be chosen in about a third of the time that is left."""
+    features = max(WIGGLES_IN_ALL, 4 * columns)
+    a_row = columns * SECONDS_A_CELL + 2 * features**2 / FLOPS_A_SECOND
+    return int(np.clip(settings.seconds_left / 3 / a_row, FEWEST_ROWS, MOST_ROWS))
+
+
+def _thinned(data: Dataset, most: int, random_state: RandomState) -> Indices | None:
+    """At most so many rows, with the classes as even as can be; None if that is all of them."""
+    if len(data.positive) <= most:
         return None
     order = check_random_state(random_state).permutation(len(data.positive))
     rare, common = sorted((order[data.positive[order] == side] for side in (True, False)), key=len)
-    rare = rare[: MOST_ROWS // 2]
-    return np.sort(np.r_[rare, common[: MOST_ROWS - len(rare)]])
+    rare = rare[: most // 2]
+    return np.sort(np.r_[rare, common[: most - len(rare)]])
 
 
 def _refined(

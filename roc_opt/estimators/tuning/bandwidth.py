@@ -1,4 +1,4 @@
-"""A kernel's bandwidth, chosen by the held-out loss of small logistic fits."""
+"""A kernel's features, with a bandwidth chosen by the held-out loss of small logistic fits."""
 
 from dataclasses import replace
 
@@ -7,19 +7,39 @@ import numpy as np
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.ridge import RidgeSearch
 from roc_opt.estimators.tuning.rows import TuningRows
-from roc_opt.features.kernels import NamedKernel
+from roc_opt.features.kernels import MAX_RANK, Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.losses import Logistic
+from roc_opt_solvers.pace import FLOPS_A_SECOND, has_time
 
 MOST_ROWS_OF_A_CLASS = 1500
 RANK = 200
 FACTOR = 2.5
 MOST_STEPS = 4
+LEAST_RANK, EXP_FLOPS = 50, 200
 
 
-def tune_gamma(training: Training, features: Features, kernel: NamedKernel) -> NamedKernel:
-    """Walk downhill from the kernel's own γ. The training table holds the encoded rows."""
+def on_kernel(
+    training: Training, features: Features, kernel: str | Kernel, gamma: float | None, degree: int
+) -> tuple[Features, float | None]:
+    """The kernel's features and any γ, which None tunes. The training table holds encoded rows."""
+    encoded, weight = training.sample.X, training.sample.weight
+    if isinstance(kernel, str):
+        kernel = NamedKernel(kernel, gamma or features.usual_gamma(encoded, weight), degree)
+        kernel = kernel if gamma else _tuned(training, features, kernel)
+        gamma = kernel.gamma
+    rank, (rows, columns) = MAX_RANK, encoded.shape
+    # Under a time limit, making the features may take about a quarter of what is left.
+    while rank > LEAST_RANK and not has_time(
+        training.settings, 4 * rows * rank * (2 * columns + rank + EXP_FLOPS) / FLOPS_A_SECOND
+    ):
+        rank = int(0.8 * rank)
+    return features.with_kernel(kernel, encoded, weight, training.random_state, rank), gamma
+
+
+def _tuned(training: Training, features: Features, kernel: NamedKernel) -> NamedKernel:
+    """Walk downhill from the kernel's own γ."""
     rows = TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
     if not rows.folds:
         return kernel
@@ -38,8 +58,10 @@ def tune_gamma(training: Training, features: Features, kernel: NamedKernel) -> N
     best = first = held_out_loss(kernel.gamma)
     for factor in (FACTOR, 1 / FACTOR):
         for _ in range(MOST_STEPS):
+            if rows.settings.expired:
+                break
             found = held_out_loss(best[1] * factor)
-            if found[0] >= best[0]:
+            if found[0] >= best[0] or rows.settings.expired:
                 break
             best = found
         if best is not first:

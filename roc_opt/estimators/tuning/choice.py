@@ -65,3 +65,5 @@ class Choice:
     fold_rules: FoldRules | None = None
     table: pd.DataFrame | None = None
     keeps_logistic_fit: bool = False
+    start: Floats | None = None
+    """A point near the logistic fit, if the folds have found one."""

@@ -20,7 +20,7 @@ from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt_solvers.losses import Sigmoid
 from roc_opt_solvers.result import Settings
 
-LOGISTIC_STEPS, SIGMOID_STEPS = 30, 20
+LOGISTIC_STEPS, PLAIN_STEPS, SIGMOID_STEPS = 30, 150, 20
 LAST_EXCESS = 3e-3
 """In log-odds. One more Newton step from there leaves about its square."""
 
@@ -36,33 +36,41 @@ class FoldFits:
     weight: Floats
     """(folds, rows), beside a ridge of 1; 0 outside the fold's training rows."""
     roots: Floats
-    """R for each fold, with RᵀR the inverse of its Hessian."""
+    """R for each fold, with RᵀR the inverse of its Hessian; or else one diagonal for them all."""
     hessian: Floats
     """Of the mean objective on all rows."""
+    takes_hessians: bool
 
     @classmethod
-    def near(cls, point: Floats, rows: TuningRows, l2: float) -> "FoldFits":
+    def near(
+        cls, point: Floats, rows: TuningRows, l2: float, takes_hessians: bool = True
+    ) -> "FoldFits":
         """``l2`` is the ridge beside a mean loss on all rows."""
         X = np.ones((len(rows.sample.X), len(point)), np.float32)
         X[:, :-1] = rows.sample.X
         none = np.empty(0)
-        return cls(rows, X, np.tile(point, (len(rows.folds), 1)), none, none, none).under(l2)
+        return cls(
+            rows, X, np.tile(point, (len(rows.folds), 1)), none, none, none, takes_hessians
+        ).under(l2)
 
     def under(self, l2: float) -> "FoldFits":
         """Refitted from these points, with this ridge."""
-        X, sample, unit = self.X, self.rows.sample, self._unit
+        sample = self.rows.sample
         cases = sample.weight / (l2 * sample.weight.sum())
-        chance = expit(self.scores(self.points.mean(axis=0))).astype(float)
-        bend = cases * chance * (1 - chance)
-        weight = np.zeros((len(self.points), len(X)))
+        weight = np.zeros((len(self.points), len(cases)))
         for own, (train, _) in zip(weight, self.rows.folds, strict=True):
             own[train] = cases[train]
-        left_out = [gram(X[own == 0], bend[own == 0]) for own in weight]
+        chance = expit(self.scores(self.points.mean(axis=0))).astype(float)
+        bend, fits = cases * chance * (1 - chance), replace(self, weight=weight)
+        if not self.takes_hessians:
+            diagonal = np.einsum("ij,ij,i->j", self.X, self.X, bend.astype(np.float32))
+            return replace(fits, roots=1 / np.sqrt(diagonal + self._unit))._fitted()
+        left_out = [gram(self.X[own == 0], bend[own == 0]) for own in weight]
         is_partition = ((weight == 0).sum(axis=0) == 1).all()
-        whole = np.sum(left_out, axis=0) if is_partition else gram(X, bend)
-        roots = [inverse_root(whole - each, unit + 1e-5 * whole.diagonal()) for each in left_out]
-        hessian = (whole + np.diag(unit)) * l2
-        return replace(self, weight=weight, roots=np.array(roots), hessian=hessian)._fitted()
+        whole = np.sum(left_out, axis=0) if is_partition else gram(self.X, bend)
+        ridge = self._unit + 1e-5 * whole.diagonal()
+        roots = np.array([inverse_root(whole - each, ridge) for each in left_out])
+        return replace(fits, roots=roots, hessian=(whole + np.diag(self._unit)) * l2)._fitted()
 
     def _fitted(self) -> "FoldFits":
         sign = np.where(self.rows.sample.positive, -1, 1).astype(np.float32)
@@ -77,7 +85,8 @@ class FoldFits:
             return float(value), self._along_moves(gradients[:, None])
 
         still = np.zeros_like(self.points[:, None])
-        moves = _descend(objective, still, LOGISTIC_STEPS, 1e-5, self.rows.settings)
+        steps, tolerance = (LOGISTIC_STEPS, 1e-5) if self.takes_hessians else (PLAIN_STEPS, 1e-6)
+        moves = _descend(objective, still, steps, tolerance, self.rows.settings)
         return replace(self, points=self.moved(moves)[:, 0])
 
     def scores(self, points: Floats) -> Singles:
@@ -85,9 +94,14 @@ class FoldFits:
 
     def moved(self, moves: Floats) -> Floats:
         """The points (folds, rules, features + 1), after moves whose length is the Hessian's."""
-        return np.asarray(self.points[:, None] + moves @ self.roots)
+        return np.asarray(
+            self.points[:, None]
+            + (moves @ self.roots if self.takes_hessians else moves * self.roots)
+        )
 
     def _along_moves(self, gradients: Floats | Singles) -> Floats:
+        if not self.takes_hessians:
+            return gradients * self.roots
         return gradients @ self.roots.transpose(0, 2, 1)
 
     @cached_property

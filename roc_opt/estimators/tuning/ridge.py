@@ -27,6 +27,8 @@ PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 PRIORS_OF_MANY = (1000, 300)
 """Hundreds of features may need these too."""
 USUAL_PRIOR = 1.0
+MOST_FOR_HESSIANS = 600
+"""With more features, the steps that a Hessian saves cost less than it does."""
 STRONGEST_A_VARIANCE = 10.0
 """A prior above so many times the features' summed variance leaves next to no rule."""
 
@@ -44,6 +46,13 @@ class RidgeSearch:
     losses: Floats
     """The held-out risk at each prior."""
     best: int
+    is_sound: bool = True
+    """False if time cut the paths short, so that they say nothing."""
+
+    @property
+    def mean_point(self) -> Floats:
+        """Of the folds' rules for the first goal, at the best prior."""
+        return np.asarray(self.points[:, 0, self.best].mean(axis=0))
 
     @classmethod
     def run(
@@ -56,7 +65,7 @@ class RidgeSearch:
         tasks = [(rows, train, loss, goals, priors) for train, _ in rows.folds]
         paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
         losses = _held_out_risks(rows, loss, goals, points := np.array(paths))
-        return cls(priors, points, losses, int(losses.argmin()))
+        return cls(priors, points, losses, int(losses.argmin()), not rows.settings.expired)
 
     @classmethod
     def _while_gaining(
@@ -83,13 +92,16 @@ def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) ->
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     # A path from a strong ridge would trap a non-convex loss at the constant rule.
     search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
-    if rows.settings.expired:  # The paths were cut short, and say nothing.
+    if not search.is_sound:
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
     penalties = [ridge(training.sample, goals, prior) for prior in search.priors]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best
     fold_rules = FoldRules(rows, search.points[:, :1, search.best, :-1], np.ones(1))
-    return Choice(loss, penalties[search.best], fold_rules, table)
+    start = None
+    if rows.fits_together and training.standardised and len(goals) == 1 and loss.convex:
+        start = search.mean_point
+    return Choice(loss, penalties[search.best], fold_rules, table, start=start)
 
 
 def _fold_path(
@@ -98,10 +110,10 @@ def _fold_path(
     """One fold's rules, shape (goals, priors, features + 1)."""
     sample = rows.sample.take(train)
     n_features = sample.X.shape[1]
-    points = np.empty((len(goals), len(priors), n_features + 1))
+    points = np.zeros((len(goals), len(priors), n_features + 1))
     for goal, path in zip(goals, points, strict=True):
         program, result = smooth_program(sample, goal, loss, Penalty(), rows.region), COLD
-        for k, prior in enumerate(priors):
+        for k, prior in enumerate(() if rows.settings.expired else priors):
             regulariser = ridge(sample, goals, prior).regulariser(n_features)
             result = solve_smooth(replace(program, regulariser=regulariser), result, rows.settings)
             path[k] = result.point
@@ -117,7 +129,8 @@ def _together(
     weighted = replace(rows, sample=replace(sample, weight=cost))
     first, *later = (ridge(sample, goals, each).l2 / goal.risk(1.0, 1.0) for each in priors)
     constant = np.append(0 * sample.X[0], logit(np.average(sample.positive, weights=cost)))
-    fits = FoldFits.near(constant, weighted, first)
+    takes_hessians = sample.X.shape[1] <= MOST_FOR_HESSIANS and rows.has_time_for_hessians
+    fits = FoldFits.near(constant, weighted, first, takes_hessians)
     yield fits.points
     for l2 in later:
         fits = fits.under(l2)

@@ -15,12 +15,14 @@ from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import Statement
 from roc_opt_solvers.losses import Loss
+from roc_opt_solvers.pace import dense_seconds, has_time
 from roc_opt_solvers.program import MarginProgram, Region
 from roc_opt_solvers.result import Settings
 
 MOST_ROWS_OF_A_CLASS = 50_000
 TOLERANCE = 1e-5
 MANY_FEATURES = 64
+HESSIANS_A_TUNING = 20
 SINGLE_PRECISION_LIMIT = 1e4
 
 
@@ -68,6 +70,10 @@ class TuningRows:
             return rows
         X = rows.sample.X
         return replace(rows, sample=replace(rows.sample, X=X - X.mean(axis=0)))
+
+    @property
+    def has_time_for_hessians(self) -> bool:
+        return has_time(self.settings, HESSIANS_A_TUNING * dense_seconds(*self.sample.X.shape))
 
     @cached_property
     def fits_together(self) -> bool:

@@ -20,7 +20,13 @@ from roc_opt.estimators.tuning.evidence import misfit
 from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.held_out import HeldOut, anchors_of
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
-from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, RidgeSearch, ridge
+from roc_opt.estimators.tuning.ridge import (
+    MOST_FOR_HESSIANS,
+    USUAL_PRIOR,
+    RidgeSearch,
+    ridge,
+    tune_ridge,
+)
 from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
@@ -57,6 +63,12 @@ def tune_shrinkage(
     """The penalty for the loss, or else the logistic fit itself if that is allowed and best."""
     sample, rows = training.sample, TuningRows.of_features(training)
     width = one_logit(loss)
+    # With so few events for so many features, the rules could hardly leave the logistic fit.
+    is_hopeless = rows.fits_together and sample.X.shape[1] > max(
+        MOST_FOR_HESSIANS, events(sample) / 2
+    )
+    if (is_hopeless and may_keep_logistic) or not rows.has_time_for_hessians:
+        return _in_haste(training, loss, may_keep_logistic)
     prior, pilot = prior_and_pilot(training, rows, width)
     keep_logistic = Choice(
         Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
@@ -89,6 +101,19 @@ def tune_shrinkage(
     return Choice(loss, penalty, fold_rules, table)
 
 
+def _in_haste(training: Training, loss: Loss, may_keep_logistic: bool) -> Choice:
+    """The logistic fit with a ridge from the folds, or else a firm and plain pull towards it."""
+    choice = tune_ridge(training, Logistic(), [weighted_goal(training.sample, 0.5)])
+    if may_keep_logistic:
+        return replace(choice, keeps_logistic_fit=True)
+    if choice.start is None:
+        return Choice(loss, choice.penalty)
+    # A standardised column's mean curvature under the logistic loss is at most ¼.
+    width = one_logit(loss)
+    pull = Penalty(float(STRENGTHS[FIRM]) / 4 / width**2, center=choice.start[:-1] * width)
+    return Choice(loss, pull, choice.fold_rules)
+
+
 def solve_choice(
     training: Training,
     alphas: Floats,
@@ -99,7 +124,7 @@ def solve_choice(
     """A constrained problem for each α, or else the one logistic fit for them all."""
     sample, how = training.sample, (choice.loss, choice.penalty)
     if choice.keeps_logistic_fit:
-        goal = weighted_goal(sample, 0.5)
+        goal, start = weighted_goal(sample, 0.5), choice.start if start is None else start
         problem, solution = training.solve(WeightedProblem, [goal], *how, start=start)
         return problem * len(alphas), solution * len(alphas)
     goals = [reachable_budget(sample, choice.loss, alpha) for alpha in alphas]
@@ -141,8 +166,9 @@ def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple
     # Many columns that share their noise, as genes do, need a weak ridge to cancel it.
     if rows.folds and (rows.fits_together or not training.standardised):
         search = RidgeSearch.run(rows, Logistic(), [weighted_goal(training.sample, 0.5)], training)
-        best, start = float(search.priors[search.best]), search.points[:, 0, search.best].mean(0)
-        prior = float(np.sqrt(prior * best)) if training.standardised else best
+        if search.is_sound:
+            best, start = float(search.priors[search.best]), search.mean_point
+            prior = float(np.sqrt(prior * best)) if training.standardised else best
     return prior, Pilot.fit(rows.sample, prior, width, unhurried, start)
 
 
@@ -172,6 +198,9 @@ def _cross_validate(
 
 def _loosen(rows: TuningRows, train: Indices, pull: Penalty, loss: Loss, alpha: float) -> Floats:
     """One fold's rule at each strength."""
+    assert pull.center is not None
+    if rows.settings.expired:
+        return np.tile(pull.center, (len(STRENGTHS), 1))
     program = smooth_program(rows.sample.take(train), FprBudget(alpha), loss, pull, rows.region)
     center, settings = program.regulariser.center, rows.settings
     result, coefs = Result(Status.FEASIBLE, np.append(center, 0.0)), [center]
