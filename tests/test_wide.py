@@ -1,0 +1,157 @@
+"""Tables with many columns, against the same problems solved the plain way."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import roc_opt as ro
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.folds import make_folds
+from roc_opt.data.sample import Sample
+from roc_opt.errors import TooLargeError
+from roc_opt.estimators.tuning import rows as tuning_rows
+from roc_opt.estimators.tuning.fold_fits import FoldFits
+from roc_opt.estimators.tuning.rows import TuningRows
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.notes import table_notes
+from roc_opt_solvers import pace, row_space
+from roc_opt_solvers.backend import COLD
+from roc_opt_solvers.choice import find_backend
+from roc_opt_solvers.result import Settings
+
+
+def genes(rows, columns, seed=0, effect=0.6):
+    """Columns that share their noise; the first 40 carry the signal. Then 3,000 new rows."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(rows + 3000) < 0.4
+    X = rng.normal(size=(len(y), columns))
+    X += rng.normal(size=(len(y), 8)) @ rng.normal(scale=0.3, size=(8, columns))
+    X[:, :40] += effect * y[:, None]
+    return X[:rows], y[:rows], X[rows:], y[rows:]
+
+
+@pytest.mark.parametrize("loss", ["logistic", "hinge"])
+def test_a_problem_on_the_span_has_the_optimum_of_its_exported_model(loss):
+    X, y, *_ = genes(30, 120)
+    problem = ro.WeightedProblem(X * 3 + 5, y, 0.4, loss=loss, penalty=ro.Penalty(l2=0.1))
+    solution, model = problem.solve(), problem.to_cvxpy()
+    model.solve("CLARABEL")
+    assert solution.status == "optimal"
+    assert solution.coef == pytest.approx(model.var_dict["coef"].value, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"penalty": ro.Penalty(l2=0.1, l1=0.01)},
+        {"penalty": ro.Penalty(l2=0.1, center=np.full(80, 0.05))},
+        {"penalty": ro.Penalty(l2=0.1, metric=np.diag(np.linspace(0.1, 3, 80)))},
+        {"penalty": ro.Penalty(l2=0.1), "bounds": (0, None)},
+    ],
+)
+def test_a_penalty_that_favours_columns_is_not_held_to_the_span(options):
+    X, y, *_ = genes(20, 80)
+    problem = ro.WeightedProblem(X, y, 0.5, loss="logistic", **options)
+    model = problem.to_cvxpy()
+    model.solve("CLARABEL")
+    assert problem.solve().coef == pytest.approx(model.var_dict["coef"].value, abs=1e-4)
+
+
+@pytest.mark.parametrize("estimator", [ro.ConstrainedROC([0.1]), ro.CutoffROC([0.1])])
+def test_a_tuned_fit_on_the_span_is_the_fit_on_every_column(estimator, monkeypatch):
+    X, y, X_new, _ = genes(70, 200)
+    on_span = estimator.fit(X, y).scores(X_new)
+    assert estimator.coef_.shape == (1, 200)
+    assert len(estimator.solutions_[0].coef) == 69
+    monkeypatch.setattr(row_space, "WIDER_BY", np.inf)
+    whole = estimator.fit(X, y).scores(X_new)
+    assert len(estimator.solutions_[0].coef) == 200
+    assert np.abs(on_span - whole).max() < 0.03 * whole.std()
+
+
+@pytest.mark.parametrize("takes_hessians", [True, False])
+def test_the_folds_fitted_together_are_scikit_learns(takes_hessians):
+    X, y, *_ = genes(200, 70)
+    rows = TuningRows(Sample(X, y, np.ones(200)), make_folds(5, y), Settings())
+    fits = FoldFits.near(np.zeros(71), rows, 10 / 200, takes_hessians)
+    for point, (train, _) in zip(fits.points, rows.folds, strict=True):
+        peer = LogisticRegression(C=0.1, tol=1e-10, max_iter=1000).fit(X[train], y[train])
+        assert point == pytest.approx(np.r_[peer.coef_[0], peer.intercept_], abs=5e-3)
+
+
+def test_tuning_together_sees_no_more_of_held_out_rows_than_tuning_apart(monkeypatch):
+    X, y, *_ = genes(600, 100, effect=0.25)
+    fit = ro.ConstrainedROC([0.05, 0.2])
+    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS", np.array([10.0]))
+    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS_OF_MANY", ())
+    monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.PRIOR_STEPS", 0)
+    monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.usual_prior", lambda _: 10.0)
+    together = fit.fit(X, y).cv_results_["tpr_gain"][:3]
+    monkeypatch.setattr(tuning_rows, "MANY_FEATURES", 1000)
+    assert together.tolist() == pytest.approx(fit.fit(X, y).cv_results_["tpr_gain"][:3], abs=0.006)
+
+
+def test_the_default_keeps_up_with_logistic_regression_on_columns_that_share_noise():
+    gains, rates = [], []
+    for seed in range(6):
+        X, y, X_new, y_new = genes(100, 300, seed)
+        scores = ro.ConstrainedROC([0.1]).fit(X, y).scores(X_new)[:, 0]
+        peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+        gains.append(
+            roc_auc_score(y_new, scores) - roc_auc_score(y_new, peer.decision_function(X_new))
+        )
+        rates.append((scores[~y_new] > 0).mean())
+    assert np.mean(gains) > -0.01
+    assert np.mean(rates) < 0.13
+
+
+@pytest.mark.parametrize("loss", ["auto", "psi"])
+def test_with_no_time_for_hessians_the_rule_still_holds_alpha(loss, monkeypatch):
+    monkeypatch.setattr(pace, "FLOPS_A_SECOND", 1.0)
+    X, y, X_new, y_new = genes(400, 300)
+    curve = ro.ConstrainedROC([0.1], loss, time_limit=100).fit(X, y).evaluate(X_new, y_new)
+    assert 0.04 < curve.fpr[0] < 0.16
+    assert curve.tpr[0] > 0.8
+
+
+@pytest.mark.parametrize("solver", ["cvxpy:clarabel", "pyomo:highs"])
+def test_a_model_too_large_for_the_time_is_not_built(solver):
+    X, y, *_ = genes(20, 40)
+    program = ro.WeightedProblem(X, y, 0.5, penalty=ro.Penalty(l2=0.1)).statement.program()
+    huge = replace(program, X=np.broadcast_to(0.0, (10**6, 40)), builders=None)
+    assert find_backend(solver).solve(huge, COLD, Settings.within(1)).status == "time_limit"
+
+
+def test_columns_read_together_get_the_terms_and_notes_of_columns_read_alone():
+    rng = np.random.default_rng(0)
+    y, table = rng.random(200) < 0.4, pd.DataFrame(rng.lognormal(size=(200, 30))).add_prefix("g")
+    table = table.assign(
+        leak=rng.normal(-9.0 * y), count=rng.poisson(2, 200), flag=y ^ (table.g0 > 1)
+    )
+    table.loc[:30, "g1"], table.loc[3, "g2"], table.loc[5, "g3"] = 999.0, 1e7, np.nan
+    weight = rng.integers(1, 4, 200)
+    # Nullable columns are read one by one.
+    alone = table.astype(dict.fromkeys(table, "Float64"))
+    for weights in (None, weight):
+        data, slow = (Dataset.read(each, y, counts=weights) for each in (table, alone))
+        encodings = Encoding.of(data), Encoding.of(slow)
+        assert [vars(t) for t in encodings[0].terms] == [vars(t) for t in encodings[1].terms]
+        assert np.array_equal(encodings[0](table), encodings[1](alone))
+        median = np.quantile(table.g9, 0.5, weights=data.weight, method="inverted_cdf")
+        assert encodings[0].terms[9].fill == pytest.approx(median, abs=0.002)
+    data = Dataset.read(table, y)
+    every = table_notes(data, data.source.header.columns(table, data.source.used), {})
+    assert ro.CutoffROC([0.1]).fit(table, y).notes_ == every
+    assert all(any(name in note for note in every) for name in ("leak", "g1", "g2", "g3"))
+
+
+def test_sizes_that_tables_and_proofs_cannot_do_are_refused():
+    X, y, *_ = genes(50, 501)
+    with pytest.raises(TooLargeError, match="at most 500 columns"):
+        ro.ConstrainedROC(kernel="additive").fit(X, y)
