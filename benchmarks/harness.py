@@ -1,6 +1,7 @@
 """What the benchmarks share: the data folder, data sets, and timing."""
 
 import argparse
+import multiprocessing
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -11,6 +12,8 @@ import pandas as pd
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
+
+from roc_opt.errors import TooLargeError
 
 T = TypeVar("T")
 
@@ -55,6 +58,36 @@ def timed(work: Callable[[], T], repeats: int = 3) -> tuple[float, T]:
             result = work()
             seconds.append(time.perf_counter() - start)
     return min(seconds), result
+
+
+def shape_of(text: str) -> list[int]:
+    """Rows and columns, from text such as 200x1000."""
+    return [int(each) for each in text.split("x")]
+
+
+def in_own_process(work: Callable[..., str], arguments: tuple, give_up: float) -> str:
+    """What ``work(*arguments, started)`` returns, unless it runs too long after ``started()``."""
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    child = multiprocessing.Process(target=_send_result, args=(work, arguments, sender))
+    child.start()
+    sender.close()
+    try:
+        receiver.recv()
+        began = time.perf_counter()
+        found = receiver.recv() if receiver.poll(give_up) else f"over {give_up:.0f} s"
+        return found or f"refused in {time.perf_counter() - began:.1f} s"
+    except EOFError:
+        return "failed"
+    finally:
+        child.kill()
+
+
+def _send_result(work: Callable[..., str], arguments: tuple, sender) -> None:
+    try:
+        with threadpool_limits(1):
+            sender.send(work(*arguments, lambda: sender.send(None)))
+    except TooLargeError:
+        sender.send(None)
 
 
 def report(rows: list[dict[str, object]]) -> None:

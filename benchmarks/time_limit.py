@@ -4,17 +4,15 @@ Each fit runs in a process of its own, after a small one that loads and compiles
 """
 
 import argparse
-import multiprocessing
 import time
 
 import numpy as np
-from harness import report, simulated
+from harness import in_own_process, report, shape_of, simulated
 from sklearn.metrics import roc_auc_score
-from threadpoolctl import threadpool_limits
 
 import roc_opt as ro
 
-LIMIT, GIVE_UP = 2.0, 20.0
+LIMIT, GIVE_UP = 2.0, 12.0
 ALLOWED = 1.2 * LIMIT + 1
 RIDGE, LASSO = ro.Penalty(l2=1e-3), ro.Penalty(l1=1e-3)
 SHAPES = ["200x5000", "3000x500", "3000x3000", "20000x1000", "200000x50", "2000x8"]
@@ -39,36 +37,17 @@ FITS = {
 }
 
 
-def fit_once(name, shape, sender):
-    rows, columns = map(int, shape.split("x"))
+def fit_once(name, shape, started):
+    rows, columns = shape_of(shape)
     X, y = simulated(rows + 1000, columns)
-    estimator = FITS[name]
-    with threadpool_limits(1):
-        estimator.set_params(time_limit=0.2).fit(*simulated(60, 2, 0.5))
-        sender.send("ready")
-        start = time.perf_counter()
-        try:
-            estimator.set_params(time_limit=LIMIT).fit(X[:rows], y[:rows])
-        except ro.errors.TooLargeError:
-            return sender.send(f"refused in {time.perf_counter() - start:.1f}")
-        seconds = time.perf_counter() - start
+    estimator = FITS[name].set_params(time_limit=0.2).fit(*simulated(60, 2, 0.5))
+    started()
+    start = time.perf_counter()
+    estimator.set_params(time_limit=LIMIT).fit(X[:rows], y[:rows])
+    seconds = time.perf_counter() - start
     scores = np.reshape(estimator.decision_function(X[rows:]), (1000, -1))
     auc = roc_auc_score(y[rows:], scores[:, scores.shape[1] // 2])
-    return sender.send(f"{seconds:.1f}{'!' * (seconds > ALLOWED)} ({auc:.2f})")
-
-
-def cell(name: str, shape: str) -> str:
-    receiver, sender = multiprocessing.Pipe(duplex=False)
-    child = multiprocessing.Process(target=fit_once, args=(name, shape, sender))
-    child.start()
-    sender.close()
-    try:
-        receiver.recv()
-        return receiver.recv() if receiver.poll(GIVE_UP) else f"over {GIVE_UP:.0f}!"
-    except EOFError:
-        return "failed!"
-    finally:
-        child.kill()
+    return f"{seconds:.1f}{'!' * (seconds > ALLOWED)} ({auc:.2f})"
 
 
 if __name__ == "__main__":
@@ -76,4 +55,9 @@ if __name__ == "__main__":
     parser.add_argument("--fits", nargs="+", default=FITS, choices=FITS)
     parser.add_argument("--shapes", nargs="+", default=SHAPES)
     given = parser.parse_args()
-    report([{"fit": name} | {s: cell(name, s) for s in given.shapes} for name in given.fits])
+    report(
+        [
+            {"fit": name} | {s: in_own_process(fit_once, (name, s), GIVE_UP) for s in given.shapes}
+            for name in given.fits
+        ]
+    )

@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
+from .fewer_columns import Kept, Span
 from .program import Program, Region, Regulariser, SameProgram
 from .result import Settings
-from .row_space import row_space, span_pays
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -19,20 +19,24 @@ BULK_ROWS = 500
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """The same program on the columns (x − shift) / scale, or first on the span of its rows."""
+    """The same program on the columns (x − shift) / scale, after any step to fewer of them."""
 
     shift: Floats
     scale: Floats
-    span: Floats | None = None
+    fewer: "Span | Kept | None" = None
 
     @classmethod
     def for_program(cls, program: Program, settings: Settings) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
         if program.library:  # A user's rows speak of the coefficients in their own units.
             return cls(np.zeros(program.X.shape[1]), np.ones(program.X.shape[1]))
-        if span_pays(program.X, settings) and _is_round(program):
-            span = row_space(program.X)
-            return replace(cls.for_program(_on_span(program.by_row(), span), settings), span=span)
+        fewer = Kept.of(program) or Span.of(program, settings)
+        return replace(
+            cls._scaling(fewer.apply(program.by_row()) if fewer else program), fewer=fewer
+        )
+
+    @classmethod
+    def _scaling(cls, program: Program) -> "Frame":
         weighty = program.weight > 0
         X = program.X if weighty.all() else program.X[weighty]
         mean, spread = _moments(X)
@@ -51,8 +55,7 @@ class Frame:
         )
 
     def apply(self, program: SameProgram) -> SameProgram:
-        if self.span is not None:
-            program = _on_span(program, self.span)
+        program = self.fewer.apply(program) if self.fewer else program
         if not self.shift.any() and (self.scale == 1).all():
             return replace(program, region=self._region(program.region))
         scale, penalty = self.scale, program.regulariser
@@ -83,30 +86,13 @@ class Frame:
         )
 
     def enter(self, point: Floats) -> Floats:
-        coef = point[:-1] if self.span is None else point[:-1] @ self.span
+        coef = self.fewer.enter(point[:-1]) if self.fewer else point[:-1]
         return np.append(coef * self.scale, point[-1] + coef @ self.shift)
 
     def leave(self, point: Floats) -> Floats:
         coef = point[:-1] / self.scale
         intercept = point[-1] - coef @ self.shift
-        return np.append(coef if self.span is None else self.span @ coef, intercept)
-
-
-def _is_round(program: Program) -> bool:
-    """Whether the penalty and the region look the same from every direction."""
-    penalty, ridge = program.regulariser, program.regulariser.quadratic.diagonal()
-    if penalty.l1.any() or penalty.center.any() or not program.region.is_everywhere:
-        return False
-    return bool((ridge == ridge[0]).all()) and (
-        np.count_nonzero(penalty.quadratic) == np.count_nonzero(ridge)
-    )
-
-
-def _on_span(program: SameProgram, span: Floats) -> SameProgram:
-    rank = span.shape[1]
-    ridge = program.regulariser.quadratic[0, 0] * np.eye(rank)
-    penalty = Regulariser(ridge, np.zeros(rank), np.zeros(rank))
-    return replace(program, X=program.X @ span, regulariser=penalty, region=Region.everywhere(rank))
+        return np.append(self.fewer.leave(coef) if self.fewer else coef, intercept)
 
 
 def _bulk(X: Floats) -> tuple[Floats, Floats]:

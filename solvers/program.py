@@ -45,9 +45,9 @@ class Region:
             floors += [sign * bound[bounded], sign * side[closed]]
         return np.vstack(blocks), np.concatenate(floors)
 
-    @property
+    @cached_property
     def is_everywhere(self) -> bool:
-        return len(self.inequalities[1]) == 0
+        return not np.isfinite(np.r_[self.lower, self.upper, self.row_lower, self.row_upper]).any()
 
     @property
     def held_at_zero(self) -> Bools:
@@ -69,8 +69,16 @@ class Region:
         return Region(self.lower[columns], self.upper[columns], rows[matters], *sides)
 
     def violation(self, coef: Floats) -> float:
-        rows, floor = self.inequalities
-        return float((floor - rows @ coef).max(initial=0.0))
+        if self.is_everywhere:
+            return 0.0
+        values = self.rows @ coef
+        past = (
+            self.lower - coef,
+            coef - self.upper,
+            self.row_lower - values,
+            values - self.row_upper,
+        )
+        return float(np.concatenate(past).max(initial=0.0))
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import table_notes
-from roc_opt_solvers import pace, row_space
+from roc_opt_solvers import fewer_columns, pace
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import find_backend
 from roc_opt_solvers.result import Settings
@@ -69,7 +69,7 @@ def test_a_tuned_fit_on_the_span_is_the_fit_on_every_column(estimator, monkeypat
     on_span = estimator.fit(X, y).scores(X_new)
     assert estimator.coef_.shape == (1, 200)
     assert len(estimator.solutions_[0].coef) == 69
-    monkeypatch.setattr(row_space, "WIDER_BY", np.inf)
+    monkeypatch.setattr(fewer_columns, "WIDER_BY", np.inf)
     whole = estimator.fit(X, y).scores(X_new)
     assert len(estimator.solutions_[0].coef) == 200
     assert np.abs(on_span - whole).max() < 0.03 * whole.std()
@@ -155,3 +155,20 @@ def test_sizes_that_tables_and_proofs_cannot_do_are_refused():
     X, y, *_ = genes(50, 501)
     with pytest.raises(TooLargeError, match="at most 500 columns"):
         ro.ConstrainedROC(kernel="additive").fit(X, y)
+
+
+def test_a_card_and_the_misspecification_check_take_more_columns_than_tables_do():
+    X, y, *_ = genes(120, 600, effect=0.0)
+    X[:, 517] += 3 * y
+    assert "x517" in ro.PointScoreClassifier().fit(X, y).rule_.columns
+    assert ro.check_misspecification(X[:60], y[:60], [0.1], cv=2).richer == {}
+
+
+def test_columns_held_at_zero_leave_the_problem_on_the_others():
+    X, y, *_ = genes(60, 50)
+    kept, options = np.arange(50) % 10 == 0, {"penalty": ro.Penalty(l2=0.01, l1=0.002)}
+    reach = np.where(kept, np.inf, 0.0)
+    held = ro.ConstrainedProblem(X, y, 0.4, loss="hinge", bounds=(-reach, reach), **options).solve()
+    fewer = ro.ConstrainedProblem(X[:, kept], y, 0.4, loss="hinge", **options).solve()
+    assert not held.coef[~kept].any()
+    assert held.coef[kept] == pytest.approx(fewer.coef, abs=1e-7)

@@ -6,9 +6,10 @@ from typing import TypeAlias
 
 import numpy as np
 
-from roc_opt.arrays import Bools
+from roc_opt.arrays import Bools, Floats
 from roc_opt.data.cells import shown
 from roc_opt.data.columns import Column
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.errors import InputError
 from roc_opt.features.item_making import items_of
@@ -21,6 +22,7 @@ Signs: TypeAlias = Mapping[Hashable, int] | None
 
 # Past this many items, the columns that tell least on their own are left out.
 MOST_OFFERED = 1_000
+MANY_COLUMNS = 200
 # Up to so many categories, joining them by their labels adds little to a search's luck.
 FEW_LEVELS = 5
 
@@ -104,8 +106,7 @@ class Candidates:
         titles = data.source.header.titles
         keys = [key for key in [*wishes.offered, *wishes.required] if key not in wishes.barred]
         used = sorted({wishes.column_of(key) for key in keys}.difference(wishes.barred))
-        columns = data.source.header.columns(data.table, used)
-        found = {j: _column_items(j, column, data, wishes) for j, column in columns.items()}
+        found = _promising_items(used, data, wishes)
         kept = _most_telling(found, data, {wishes.column_of(key) for key in wishes.required})
         items = [item for j in kept for item in found[j][0]]
         if not items:
@@ -127,7 +128,35 @@ class Candidates:
         limits = PointLimits(max_items, max_points, signs, group)
         many = any(len(data.source.levels.get(j, ())) > FEW_LEVELS for j in kept)
         table = np.hstack([found[j][1] for j in kept])
-        return cls(items, table, limits, many or len(kept) < len(found))
+        return cls(items, table, limits, many or len(kept) < len(used))
+
+
+def _promising_items(
+    used: list[int], data: Dataset, wishes: Wishes
+) -> dict[int, tuple[list[Item], Bools]]:
+    """Each column's items and answers. Of very many plain columns, the weakest get none made."""
+    header, order = data.source.header, used
+    wished = {*map(wishes.column_of, [*wishes.required, *wishes.stated]), *data.source.levels}
+    plain, matrix = complete_columns(header, data.table, [j for j in used if j not in wished])
+    if is_screened := len(plain) > MANY_COLUMNS:
+        ranks = np.argsort(matrix.T)
+        ordered = np.take_along_axis(matrix.T, ranks, axis=1)
+        gaps = np.abs(_signed_shares(data)[ranks].cumsum(axis=1))[:, :-1] * (np.diff(ordered) > 0)
+        by_worth = [plain[k] for k in np.argsort(-gaps.max(axis=1), kind="stable")]
+        order = [*set(used).difference(plain), *by_worth]
+    found, made = {}, 0
+    for k, j in enumerate(order):
+        if made > 2 * MOST_OFFERED:
+            break
+        found[j] = _column_items(j, header.columns(data.table, [j])[j], data, wishes)
+        made += len(found[j][0]) * (is_screened and k >= len(used) - len(plain))
+    return dict(sorted(found.items()))
+
+
+def _signed_shares(data: Dataset) -> Floats:
+    """Summed over the rows that meet an item, they are its TPR − FPR."""
+    share = data.weight / np.bincount(data.positive, data.weight)[data.positive.astype(int)]
+    return np.asarray(np.where(data.positive, share, -share))
 
 
 def _column_items(
@@ -165,8 +194,7 @@ def _most_telling(
     """The columns, as many as have room, by the greatest |TPR − FPR| of one of their items."""
     if sum(len(items) for items, _ in found.values()) <= MOST_OFFERED:
         return list(found)
-    share = data.weight / np.bincount(data.positive, data.weight)[data.positive.astype(int)]
-    signed = np.where(data.positive, share, -share)
+    signed = _signed_shares(data)
     worth = {j: np.abs(signed @ table).max(initial=0) for j, (_, table) in found.items()}
     order = sorted(found, key=lambda j: (j not in required, -worth[j]))
     room = np.cumsum([len(found[j][0]) for j in order]) <= MOST_OFFERED

@@ -45,7 +45,7 @@ from roc_opt.rules.segment_cuts import has_own_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.row_space import span_pays
+from roc_opt_solvers.fewer_columns import span_pays
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
 SHARED_PARAMETERS = """

@@ -15,7 +15,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.wild import Tamed
-from roc_opt_solvers.row_space import row_space
+from roc_opt_solvers.fewer_columns import row_space
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,7 @@ from roc_opt.problems.exact import choose_formulation, solve_discrete
 from roc_opt.problems.solution import Solution
 from roc_opt.progress import progress
 from roc_opt_solvers.choice import Solver
+from roc_opt_solvers.fewer_columns import Kept
 from roc_opt_solvers.result import Result, Settings
 
 FORMULATIONS = ("convex", "dc", "nlp", "milp", "search")
@@ -99,9 +100,7 @@ def _without_zeros(
 
 def _with_zeros(result: Result, kept: Bools) -> Result:
     def widened(point: Floats) -> Floats:
-        whole = np.zeros(len(kept) + 1)
-        whole[np.append(kept, True)] = point
-        return whole
+        return np.append(Kept(kept).leave(point[:-1]), point[-1])
 
     point = None if result.point is None else widened(result.point)
     return replace(result, point=point, iterates=tuple(map(widened, result.iterates)))

@@ -152,7 +152,7 @@ def check_misspecification(
     methods = [
         kind(alphas, kernel=kernel, random_state=seed) for kind in (ConstrainedROC, CutoffROC)
     ]
-    richer = richer_kernels(kernel)
+    richer = richer_kernels(kernel, len(data.source.used))
     methods += [ConstrainedROC(alphas, kernel=each, random_state=seed) for each in richer]
     tasks = [(methods, data, fold) for fold in folds]
     scores = run_tasks(_held_out_scores, tasks, n_jobs, "checking the model", verbose)

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from roc_opt.curves.compare import TprComparison
+from roc_opt.estimators.additive.learning import MOST_COLUMNS
 
 RICHER = {"linear": ("additive", "pairwise"), "additive": ("pairwise",)}
 WORTH_THE_TABLES = 0.01
 """The gain in TPR for which a richer class is advised over a simpler one."""
 
 
-def richer_kernels(kernel: object) -> tuple[str, ...]:
-    return RICHER.get(kernel, ()) if isinstance(kernel, str) else ()
+def richer_kernels(kernel: object, columns: int) -> tuple[str, ...]:
+    return RICHER.get(kernel, ()) if isinstance(kernel, str) and columns <= MOST_COLUMNS else ()
 
 
 def advised_kernel(own: TprComparison, richer: Mapping[str, TprComparison]) -> str | None:

@@ -1,0 +1,102 @@
+"""How time and memory grow: each job at a usual size, then with ten times the rows or columns.
+
+A cell is processor seconds, then the megabytes that the job adds to its process. Each runs in a
+process of its own on one thread, on a frame, after a small run that loads what it needs.
+"""
+
+import argparse
+import resource
+import time
+
+import numpy as np
+import pandas as pd
+from harness import in_own_process, report, shape_of, simulated
+
+import roc_opt as ro
+from roc_opt.rates import call_rate, fpr, tpr
+
+ALPHAS = [0.01, 0.05, 0.1, 0.2]
+RIDGE = ro.Penalty(l2=1e-3)
+
+
+def fit_of(estimator, **options):
+    return lambda X, y: estimator.fit(X, y, **options)
+
+
+def by_segment(X, y):
+    ro.ConstrainedROC([0.05]).fit(X, y, segments=np.arange(len(y)) % 3)
+
+
+def own_problem(X, y):
+    limits = [fpr(where=X["x0"] > 0) <= 0.05, call_rate() <= 0.2]
+    ro.RateProblem(X, y, maximize=tpr(), subject_to=limits).solve()
+
+
+def score_intervals(X, y):
+    curve = ro.roc_curve(y, marker := X["x0"] + 2 * y)
+    curve.sensitivity_at(0.9), curve.youden_cuts(), ro.compare_auc(y, marker, X["x1"])
+
+
+def use_rule(X, y):
+    rule = ro.CutoffROC([0.1], penalty=RIDGE).fit(X, y).rules_[0]
+    repr(rule), rule.to_sql(), rule.apply(X), rule.evaluate(X, y)
+
+
+JOBS = {
+    "constrained": fit_of(ro.ConstrainedROC(ALPHAS)),
+    "cutoff": fit_of(ro.CutoffROC()),
+    "weighted": fit_of(ro.WeightedROC()),
+    "precision": fit_of(ro.ConstrainedPrecisionRecall([0.4, 0.6], "sample")),
+    "psi": fit_of(ro.ConstrainedROC(ALPHAS, penalty=RIDGE)),
+    "lasso": fit_of(ro.CutoffROC(penalty=ro.Penalty(l1=3e-3))),
+    "bounds": fit_of(ro.ConstrainedROC(ALPHAS, bounds=(0, None))),
+    "segments": by_segment,
+    "rates": own_problem,
+    "rbf": fit_of(ro.ConstrainedROC(ALPHAS, kernel="rbf")),
+    "pairwise": fit_of(ro.ConstrainedROC(ALPHAS, kernel="pairwise")),
+    "zero_one": fit_of(ro.ConstrainedROC([0.1], "zero_one", formulation="dc")),
+    "panel": fit_of(ro.ConstrainedROC([0.1], max_features=3, formulation="dc")),
+    "card": fit_of(ro.PointScoreClassifier()),
+    "guarantee": fit_of(ro.NeymanPearsonClassifier(0.1, 0.1)),
+    "ratio": fit_of(ro.LikelihoodRatio()),
+    "quadratic": fit_of(ro.LikelihoodRatio("gaussian_unequal")),
+    "zone": fit_of(ro.NeutralZoneClassifier(max_fpr=0.1, max_fnr=0.1)),
+    "stages": fit_of(
+        ro.TwoStageClassifier(["x0"], first_max_fpr=0.05, first_max_fnr=0.05, prevalence=0.2)
+    ),
+    "misspecification": ro.check_misspecification,
+    "study": lambda X, y: ro.study(X, y, specificity=0.9),
+    "intervals": score_intervals,
+    "rule": use_rule,
+}
+
+
+def measure(name, shape, started):
+    def table(rows, columns):
+        X, y = simulated(rows, columns, 0.4)
+        return pd.DataFrame(X).add_prefix("x"), y
+
+    JOBS["pairwise" if name == "study" else name](*table(300, 4))
+    X, y = table(*shape_of(shape))
+    started()
+    before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()
+    JOBS[name](X, y)
+    grown = (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) / 1024
+    return f"{time.process_time() - start:.2f} s, {grown:.0f} MB"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--jobs", nargs="+", default=JOBS, choices=JOBS)
+    parser.add_argument(
+        "--shapes", nargs="+", default=["2000x20", "20000x20", "2000x200", "200x5000"]
+    )
+    parser.add_argument("--give-up", type=float, default=120, help="after so many seconds")
+    given = parser.parse_args()
+    report(
+        [
+            {"job": job}
+            | {s: in_own_process(measure, (job, s), given.give_up) for s in given.shapes}
+            for job in given.jobs
+        ]
+    )

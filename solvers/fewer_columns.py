@@ -1,0 +1,84 @@
+"""The same program on fewer columns: those that are not held at 0, or the span of the rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .arrays import Bools, Floats
+from .pace import dense_seconds, has_time
+from .program import Program, Region, Regulariser, SameProgram
+from .result import Settings
+
+FEW_COLUMNS = 64
+WIDER_BY = 1.5
+"""With fewer columns for each row, finding the span costs more than it saves."""
+HESSIANS_A_SPAN = 8
+
+
+def span_pays(X: Floats, settings: Settings) -> bool:
+    rows, columns = X.shape
+    seconds = HESSIANS_A_SPAN * dense_seconds(columns, rows)
+    return columns > max(FEW_COLUMNS, WIDER_BY * rows) and has_time(settings, 2 * seconds)
+
+
+def row_space(X: Floats) -> Floats:
+    """Orthonormal directions that span the rows, shape (columns, rank)."""
+    directions, sizes, _ = np.linalg.svd(X.T, full_matrices=False)
+    rank = np.count_nonzero(sizes > sizes[0] * X.shape[1] * np.finfo(float).eps)
+    return np.ascontiguousarray(directions[:, : max(int(rank), 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Span:
+    """Only the part of β that lies in the span of the rows moves a score, and a plain ridge keeps
+    the rest at 0. The span has no more directions than there are rows."""
+
+    directions: Floats
+
+    @classmethod
+    def of(cls, program: Program, settings: Settings) -> "Span | None":
+        penalty, ridge = program.regulariser, program.regulariser.quadratic.diagonal()
+        if penalty.l1.any() or penalty.center.any() or not span_pays(program.X, settings):
+            return None
+        is_diagonal = np.count_nonzero(penalty.quadratic) == np.count_nonzero(ridge)
+        is_round = is_diagonal and (ridge == ridge[0]).all() and program.region.is_everywhere
+        return cls(row_space(program.X)) if is_round else None
+
+    def apply(self, program: SameProgram) -> SameProgram:
+        X, rank = program.X @ self.directions, self.directions.shape[1]
+        ridge = program.regulariser.quadratic[0, 0] * np.eye(rank)
+        penalty = Regulariser(ridge, np.zeros(rank), np.zeros(rank))
+        return replace(program, X=X, regulariser=penalty, region=Region.everywhere(rank))
+
+    def enter(self, coef: Floats) -> Floats:
+        return coef @ self.directions
+
+    def leave(self, coef: Floats) -> Floats:
+        return self.directions @ coef
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """The columns whose bounds allow a coefficient other than 0."""
+
+    columns: Bools
+
+    @classmethod
+    def of(cls, program: Program) -> "Kept | None":
+        free = (program.region.lower != 0) | (program.region.upper != 0)
+        is_part = free.any() and not free.all()
+        return cls(free) if is_part and not program.regulariser.center.any() else None
+
+    def apply(self, program: SameProgram) -> SameProgram:
+        kept, old = self.columns, program.regulariser
+        penalty = Regulariser(old.quadratic[np.ix_(kept, kept)], old.center[kept], old.l1[kept])
+        X, region = program.X.compress(kept, axis=1), program.region.on(kept)
+        return replace(program, X=X, regulariser=penalty, region=region)
+
+    def enter(self, coef: Floats) -> Floats:
+        return coef[self.columns]
+
+    def leave(self, coef: Floats) -> Floats:
+        whole = np.zeros(len(self.columns))
+        whole[self.columns] = coef
+        return whole
