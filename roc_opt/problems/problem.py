@@ -23,10 +23,12 @@ from roc_opt.models.rate_model import RateModel
 from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
 from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.given import Given, clear_cut
 from roc_opt.problems.losses import BUILT_IN
 from roc_opt.problems.losses import read_loss as read_loss
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements
+from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 from roc_opt_solvers.result import Result, Settings, Status
@@ -80,6 +82,7 @@ class Problem:
     """
 
     statement: Statement
+    _given: Given | None = None
 
     @classmethod
     def from_statement(cls, statement: Statement) -> Self:
@@ -151,6 +154,31 @@ class Problem:
             raise InputError("start breaks the problem's bounds or linear rows.")
         settings = read_settings(time_limit, verbose)
         return _solve([self], formulation, solver, settings, point)[0]
+
+    def rule(self, solution: Solution) -> ThresholdRule:
+        """The solution as a ``Rule`` on your own columns and labels, to print, save and apply.
+
+        On the problem's rows it makes the calls that ``value`` and ``constraints`` count. It
+        promises nothing on new rows, where a blank counts as the column's median.
+
+        Parameters
+        ----------
+        solution : Solution
+            From ``solve``, ``solve_all`` or ``solution_from``.
+        """
+        if self._given is None:
+            raise InputError(
+                "This problem does not know your columns and labels. If it is an estimator's, use "
+                "that estimator's rules_; if roc-opt 0.1.0 pickled it, state it again."
+            )
+        if isinstance(solution, Solution):
+            if not solution.has_rule:
+                clash = f": it cannot meet {' and '.join(solution.unmet)}" * bool(solution.unmet)
+                raise InputError(f"The solve found no rule (status '{solution.status}'){clash}.")
+            if solution.header not in (None, self._sample.header):
+                raise InputError("This solution is from a problem with other columns.")
+        point = self._read_point("solution", solution)
+        return self._given.rule(point[:-1], float(point[-1]))
 
     def objective(self, coef: ArrayLike, intercept: float) -> float:
         """The objective of any rule, whether or not it is feasible."""
@@ -261,10 +289,12 @@ class Problem:
     def _reported(self, solution: Solution) -> Solution:
         """The solution with the true rates of its rule."""
         rates, sample = self._rates, self._sample
+        solution = replace(solution, encoding=self._given.encoding if self._given else None)
         if not solution.has_rule:
             checks = [(str(each), nan, each.limit, False, nan) for each in rates.constraints]
             return replace(solution, checks=tuple(checks))
-        calls, checks = sample.X @ solution.coef + solution.intercept > 0, []
+        cut = clear_cut(sample.X, solution.coef, solution.intercept)
+        calls, checks = sample.X @ solution.coef + solution.intercept > cut, []
         prices = self._budget_slopes(solution) * (solution.multipliers or nan)
         for each, price in zip(rates.constraints, prices, strict=True):
             value = each.quantity.at(sample, calls)

@@ -16,6 +16,7 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.models.rate_model import RateModel, safe_bound
 from roc_opt.models.rates import Limit, PredictiveValue, Rate
 from roc_opt.models.region import Limits, Rows
+from roc_opt.problems.given import Given
 from roc_opt.problems.losses import read_stated_loss
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt.problems.solution import Solution
@@ -33,8 +34,9 @@ class RateProblem(Problem):
 
     Parameters
     ----------
-    X : array of shape (rows, features)
-        Numbers, used exactly as given.
+    X : table of shape (rows, columns)
+        Numbers keep their units. Categories and blanks get features, as in an estimator, and
+        ``coef``, ``bounds``, ``constraints`` and ``max_features`` go by feature.
     y : array of shape (rows,)
         Two labels.
     maximize, minimize : Rate
@@ -79,7 +81,14 @@ class RateProblem(Problem):
         for quantity in (objective, *(each.quantity for each in self.model.constraints)):
             for rows in quantity.subsets:
                 check_order(X=X, **rows.given)
-        self.sample = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample()
+        data = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label)
+        self._given = Given.encoded(data)
+        self.sample = self._given.sample
+        if (required is not None or costs is not None) and not self._given.features_are_columns:
+            raise InputError(
+                "required and costs need one feature for each column, but X has categories or "
+                "blanks. Make every column numbers with no blank, or use ConstrainedROC."
+            )
         V = read_stated_loss(loss, width)
         priced, goal, self._slopes = self.model.priced(self.sample, V)
         limits = bounds, constraints, max_features, required, costs, max_cost

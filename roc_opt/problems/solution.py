@@ -10,6 +10,7 @@ from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.numbers import read_matrix
 from roc_opt.errors import InputError
+from roc_opt.features.encoding import Encoding
 from roc_opt.models.statement import Statement
 from roc_opt_solvers.result import Result, Status
 
@@ -19,6 +20,8 @@ FEASIBILITY = 1e-6
 @dataclass(frozen=True, eq=False, repr=False)
 class Solution:
     """A rule f(x) = xᵀβ + b, and what is known of it.
+
+    ``problem.rule(solution)`` makes it a ``Rule``, which can be printed and saved.
 
     Attributes
     ----------
@@ -68,6 +71,7 @@ class Solution:
     value: float | None = None
     unmet: tuple[str, ...] = ()
     checks: tuple[tuple[str, float, float, bool, float], ...] = ()
+    encoding: Encoding | None = None
 
     @classmethod
     def from_result(cls, statement: Statement, result: Result, seconds: float) -> "Solution":
@@ -125,7 +129,11 @@ class Solution:
 
     def decision_function(self, X: TableLike) -> Floats:
         """f(x) for each row of X, shape (rows,); above 0 is positive. Frames match by name."""
-        matrix = read_matrix(self.header.select(X) if self.header and self.header.names else X)
+        if self.encoding is not None:
+            X = self.encoding(X)
+        elif self.header and self.header.names:
+            X = self.header.select(X)
+        matrix = read_matrix(X)
         if matrix.shape[1] != len(self.coef):
             raise InputError(f"X has {matrix.shape[1]} columns, but the rule has {len(self.coef)}.")
         scores: Floats = matrix @ self.coef + self.intercept

@@ -1,0 +1,70 @@
+"""A problem's rows as the user gave them, by which a solution becomes a rule."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.fingerprint import Fingerprint
+from roc_opt.data.header import Header
+from roc_opt.data.numbers import finite_matrix
+from roc_opt.data.sample import Sample
+from roc_opt.features.encoding import Encoding
+from roc_opt.features.learning import learnt_terms
+from roc_opt.features.scaling import blocks
+from roc_opt.rules.scores import CANCELLATION, LinearScore
+from roc_opt.rules.threshold import ThresholdRule
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """The table, and its rows as numbers. With no encoding, each column is its own feature."""
+
+    data: Dataset
+    sample: Sample
+    encoding: Encoding | None = None
+
+    @classmethod
+    def numbers(cls, data: Dataset) -> "Given":
+        return cls(data, data.sample())
+
+    @classmethod
+    def encoded(cls, data: Dataset) -> "Given":
+        """With features for categories and blanks, as an estimator makes them."""
+        if finite_matrix(data.table) is not None:
+            return cls.numbers(data)
+        encoding = Encoding.of(data)
+        header = encoding.header
+        if encoding.names != header.titles:
+            header = Header(len(encoding.names), tuple(encoding.names))
+        return cls(data, replace(data.sample(encoding(data.table)), header=header), encoding)
+
+    @property
+    def features_are_columns(self) -> bool:
+        return self.sample.header == self.data.source.header
+
+    def rule(self, coef: Floats, intercept: float) -> ThresholdRule:
+        X, header = self.sample.X, self.data.source.header
+        encoding = self.encoding or Encoding(
+            header, tuple(learnt_terms(replace(self.data, table=X, source=Source.whole(X))))
+        )
+        score = LinearScore(encoding, coef.copy(), intercept - clear_cut(X, coef, intercept))
+        known = Fingerprint.of(self.data, header, score.used) if score.used else None
+        rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known)
+        return rule.printable_for(X, score.on(X))
+
+
+def clear_cut(X: Floats, coef: Floats, intercept: float) -> float:
+    """0, or a cut just beside it if rounding could otherwise decide a row's call.
+
+    A matrix product, a saved rule and SQL each add in their own order. Rows that are on the cut
+    to within rounding go together: they are negative, unless every one of them is above it.
+    """
+    scores = X @ coef + intercept
+    sizes = np.concatenate([np.abs(X[rows]) @ np.abs(coef) for rows in blocks(*X.shape)])
+    noise, cut = CANCELLATION * (sizes + abs(intercept)), 0.0
+    side = -1.0 if (scores[np.abs(scores) <= noise] > 0).all() else 1.0
+    while (near := np.abs(scores - cut) < noise).any():
+        cut += side * 2 * float(noise[near].max())
+    return cut
