@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 from typing import TypeVar
 
-from tqdm.auto import tqdm
+from tqdm import tqdm  # Plain text: tqdm.auto warns in a notebook that lacks ipywidgets.
 
 T = TypeVar("T")
 
