@@ -40,6 +40,7 @@ def test_the_demo_prints_three_methods_twice_and_keeps_existing_files(run, tmp_p
     assert (tmp_path / "demo.png").read_text() == "mine"
     assert (tmp_path / "demo-2.png").read_bytes().startswith(b"\x89PNG")
     assert "demo-2.png" in out
+    assert "roc-opt study FILE" in out.splitlines()[-1]
 
 
 def test_solvers_lists_what_is_installed_and_how_to_get_the_rest(run):

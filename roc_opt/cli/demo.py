@@ -17,10 +17,12 @@ from roc_opt.population.paper import paper_2d
 from roc_opt.validation.comparison import compare_methods
 from roc_opt.validation.misspecification import gain_in_words
 
-METHODS = """Three ways to find linear rules with a false-positive rate (FPR) of about alpha:
-  constrained  the highest true-positive rate (TPR) within each alpha, a new direction each time
-  cutoff       one logistic regression, with its threshold moved: the usual ROC curve
-  weighted     a logistic regression for each class weight; shown is the one nearest to alpha"""
+METHODS = """A linear rule adds up measurements, each times a weight, and says "ill" above a cut.
+Its true-positive rate (TPR) is the share of the ill that it finds. Its false-positive rate (FPR)
+is the share of the well that get a false alarm. Three ways to aim at an FPR of alpha:
+  constrained  new weights for each alpha, with the highest TPR within it
+  cutoff       the standard weights (logistic regression), with only the cut moved
+  weighted     a logistic regression for each cost of a false alarm; the one nearest to alpha"""
 
 
 def run_demo(folder: Path, overwrite: bool) -> None:
@@ -28,7 +30,8 @@ def run_demo(folder: Path, overwrite: bool) -> None:
     echo(METHODS)
     panels = [_breast_cancer(), _paper_example()]
     save_figure(plot_panels(panels), path)
-    echo(f"\nPlot: {path}\nYour own data: roc-opt curve FILE --label COLUMN")
+    echo(f"\nPlot: {path}")
+    echo("Your own data: roc-opt study FILE --label COLUMN --positive VALUE --specificity 0.95")
 
 
 def _breast_cancer() -> Panel:
@@ -46,7 +49,7 @@ def _breast_cancer() -> Panel:
 
 def _paper_example() -> Panel:
     model, alphas = paper_2d(), [0.01, 0.1, 0.7]
-    echo("\n2. The paper's 2-D example: two Gaussian classes, where logistic regression is wrong.")
+    echo("\n2. The paper's 2-D example: two made-up measurements that mislead logistic regression.")
     results = _compare(*model.sample(2_000, 0), *model.sample(20_000, 1), alphas)
     best = ", ".join(f"{tpr:.3f}" for tpr in model.optimal_roc(alphas).tpr)
     echo(f"  The best possible linear rules have TPR {best}.")
