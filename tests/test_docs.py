@@ -126,6 +126,7 @@ def test_the_tutorial_is_true(capsys):
     assert (fair.loc["ill"] < plain.loc["ill"]).all()
     assert names["solution"].constraints["met"].all()
     assert names["calls"].mean() == pytest.approx(0.19, abs=0.02)
+    assert list(pd.read_csv("own-calls.csv")["prediction"] == "ill") == list(names["calls"])
 
 
 def test_the_gallery_shows_every_example():
