@@ -107,3 +107,15 @@ def test_what_cannot_be_a_rule_is_refused(solved):
         ro.Problem.from_statement(problem.statement).rule(solution)
     with pytest.raises(ro.InputError, match="one feature for each column"):
         ro.RateProblem(X, y, maximize=tpr(), costs={"lactate": 2}, max_cost=1, pos_label="well")
+
+
+@pytest.mark.parametrize("loss", ["hinge", "psi", "zero_one"])
+@pytest.mark.parametrize("kind", [ro.ConstrainedProblem, ro.WeightedProblem])
+def test_the_other_problems_give_rules_too(kind, loss):
+    X, y = ward_table(2, 60)
+    X = X[["lactate", "pulse"]].fillna(2).round()
+    problem = kind(X, y, 0.3, loss, pos_label="sepsis")
+    solution = problem.solve()
+    rule = problem.rule(solution)
+    assert list(rule.predict(X) == "sepsis") == list(solution.decision_function(X) > 0)
+    assert set(rule.columns) <= set(X)

@@ -90,7 +90,7 @@ def grouped_by_id(
     table, label = pd.DataFrame(data.table), selection.classes.label
     cells = read_cells(file, layout, [label], notation.decimal, Findings())
     notation, found = notation.shown_by(cells), {}
-    dropped = find_columns(list(cells), "--drop", selection.drop, Findings())
+    dropped = find_columns(list(cells.columns), "--drop", selection.drop, Findings())
     taken = {*table.columns, *dropped, find_column(cells, "--label", label)}
     for name in (each for each in cells.columns if each not in taken and has_identifier_name(each)):
         codes = pd.factorize(notation.plain(cells[name].loc[table.index], numeric=False))[0]

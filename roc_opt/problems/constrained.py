@@ -14,6 +14,7 @@ from roc_opt.models.goals import FprBudget, Goal, PpvFloor
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import Limits, Rows
+from roc_opt.problems.given import Given
 from roc_opt.problems.losses import read_stated_loss
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt_solvers.losses import Loss
@@ -107,10 +108,9 @@ class ConstrainedProblem(Problem):
         min_calls: float = 1,
         pos_label: Label = None,
     ) -> None:
-        sample, V = (
-            Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample(),
-            read_stated_loss(loss, width),
-        )
+        data = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label)
+        self._given = Given.numbers(data)
+        sample, V = self._given.sample, read_stated_loss(loss, width)
         if sum(limit is not None for limit in (alpha, budget, min_ppv)) != 1:
             raise InputError("Give exactly one of alpha, budget and min_ppv.")
         if min_ppv is None:

@@ -11,6 +11,7 @@ from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import Limits, Rows
+from roc_opt.problems.given import Given
 from roc_opt.problems.losses import read_stated_loss
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt_solvers.losses import Loss
@@ -61,7 +62,9 @@ class WeightedProblem(Problem):
         width: float = 0.25,
         pos_label: Label = None,
     ) -> None:
-        sample = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label).sample()
+        data = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label)
+        self._given = Given.numbers(data)
+        sample = self._given.sample
         goal = weighted_goal(sample, read_rate("weight", weight))
         limits = bounds, constraints, max_features, required, costs, max_cost
         self.statement = read_statement(
