@@ -8,7 +8,7 @@ import pandas as pd
 
 # A cell that starts like this is run as a formula, unless it is only signs, digits and marks.
 FORMULA = re.compile(r"(?![-+][\d.,' ]*([eE][-+]?\d+)?%?\Z)[-=+@\t\r]")
-_SUSPECT = re.compile(r"\0(?:[=+@\t\r]|-[0-9.,]*+[^\0])")
+_SUSPECT = re.compile(r"\0(?:[=+@\t\r]|-[0-9.,]*+(?:[eE][-+]?[0-9]++)?+[^\0])")
 
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[Any]":

@@ -5,10 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 
+import numpy as np
+
+from roc_opt.cli.block import Block, Rows
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.records import FIRST_ROWS, Records, Rows
+from roc_opt.cli.records import FIRST_ROWS
 from roc_opt.data.cells import first_few, folded, listed
 
 TOTAL = re.compile(r"((grand )?totals?|sum|average):?")
@@ -18,14 +21,14 @@ TOTAL = re.compile(r"((grand )?totals?|sum|average):?")
 class Body:
     """The rows below the line ``top``, without empty ones or the footers from the line ``end``."""
 
-    blocks: Sequence[Records]
+    blocks: Sequence[Block]
     header: list[str]
     top: int
     end: float
     blank_is_case: bool
 
     @classmethod
-    def of(cls, blocks: Sequence[Records], wanted: Sequence[str], findings: Findings) -> "Body":
+    def of(cls, blocks: Sequence[Block], wanted: Sequence[str], findings: Findings) -> "Body":
         """Titles may be above the header, and totals or footnotes below the last row."""
         first, names = dict(islice(filled_rows(blocks), FIRST_ROWS + 1)), set(map(folded, wanted))
         lines = list(first)
@@ -42,37 +45,28 @@ class Body:
         # With no identifier or other column, a row of blanks may well be a case.
         return cls(blocks, header, line, min(footers, default=math.inf), set(header) <= set(wanted))
 
-    def __iter__(self) -> Iterator[Records]:
-        blank = [""] * len(self.header) if self.blank_is_case else None
-        for block in filter(None, self.blocks):
-            inside = self.top < next(iter(block)) and next(reversed(block)) < self.end
-            if inside and all(map(any, block.values())):
-                yield block
-            else:
-                yield {
-                    line: fields
-                    for line, fields in block.items()
-                    if line > self.top and (line < self.end if any(fields) else fields == blank)
-                }
-
-    def rows(self) -> Rows:
-        return (row for block in self for row in block.items())
+    def __iter__(self) -> Iterator[Block]:
+        for block in self.blocks:
+            blank_case = self.blank_is_case & (block.widths == len(self.header))
+            is_case = np.where(block.filled, block.lines < self.end, blank_case)
+            yield block.take(is_case & (block.lines > self.top))
 
     def widths(self) -> Counter[int]:
         """How many rows have each number of fields."""
-        return sum((Counter(map(len, block.values())) for block in self), Counter())
+        found = (np.transpose(np.unique(block.widths, return_counts=True)) for block in self)
+        return sum((Counter(dict(pairs.tolist())) for pairs in found), Counter())
 
 
-def filled_rows(blocks: Sequence[Records]) -> Rows:
-    return (row for block in blocks for row in block.items() if any(row[1]))
+def filled_rows(blocks: Sequence[Block]) -> Rows:
+    return (row for block in blocks for row in block.take(block.filled).rows())
 
 
-def _footers(blocks: Sequence[Records], below: int, width: int) -> list[int]:
+def _footers(blocks: Sequence[Block], below: int, width: int) -> list[int]:
     """The first few of their lines. A word such as "average" is a value if earlier rows have it."""
 
     def trailing(values: Container[str]) -> list[int]:
         lines: list[int] = []
-        for line, fields in (row for block in reversed(blocks) for row in reversed(block.items())):
+        for line, fields in (row for block in reversed(blocks) for row in [*block.rows()][::-1]):
             if line <= below or (any(fields) and not _is_footer(fields, width, values)):
                 break
             if any(fields):
@@ -81,8 +75,10 @@ def _footers(blocks: Sequence[Records], below: int, width: int) -> list[int]:
 
     if not (lines := trailing(())):
         return []
-    earlier = takewhile(lambda row: row[0] < lines[0], islice(filled_rows(blocks), 1, None))
-    return trailing({fields[0] for _, fields in earlier if TOTAL.fullmatch(fields[0].lower())})
+    top, _ = next(filled_rows(blocks))
+    earlier = (block.take((top < block.lines) & (block.lines < lines[0])) for block in blocks)
+    firsts = (text for block in earlier for text in set(block.column(0)))
+    return trailing({text for text in firsts if TOTAL.fullmatch(text.lower())})
 
 
 def _is_footer(fields: list[str], width: int, values: Container[str]) -> bool:

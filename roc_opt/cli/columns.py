@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from roc_opt.arrays import Floats
 from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
-from roc_opt.cli.reading import UNNAMED, find_column, find_columns, read_cells, short_lines
+from roc_opt.cli.reading import UNNAMED, Cells, TextColumns, find_column, find_columns
 from roc_opt.cli.records import Layout
 from roc_opt.cli.strays import Strays
 from roc_opt.data.cells import folded, shown
-from roc_opt.data.columns import Column, column_of, columns_of
+from roc_opt.data.columns import Column, column_at, column_of
 from roc_opt.data.dataset import Dataset, Source
-from roc_opt.data.identifiers import has_identifier_name
+from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
+from roc_opt.data.patterns import ZERO_PADDED
 from roc_opt.data.readings import Reading
 from roc_opt.data.shapes import MAX_FEATURES
 from roc_opt.errors import (
@@ -28,11 +30,12 @@ from roc_opt.errors import (
     UnusableColumnError,
 )
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.notes import by_class, left_out_note, table_notes
+from roc_opt.features.notes import by_class, left_out_note, table_notes, worth_a_look
 
 LEAST_OF_A_CLASS = 2
 # Numbers and text with up to so many different values, such as 0, 1, 2 and 3+, are grades.
 MOST_GRADES = 8
+PERCENT_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -49,22 +52,25 @@ def select(
 ) -> tuple[Dataset, list[str]]:
     """The rows, and notes for the user on what was read and what was left out."""
     findings = Findings()
-    cells = read_cells(file, layout, [selection.classes.label], notation.decimal, findings)
+    cells = Cells(file, layout, [selection.classes.label], notation.decimal, findings)
     try:
-        label = find_column(cells, "--label", selection.classes.label)
+        label = find_column(cells.names, "--label", selection.classes.label)
     except InputError as error:
         findings.problems = [str(error), *findings.problems]
         findings.stop_if_any()
-    notation, whole = notation.shown_by(cells), cells.notna().all(axis=1)
-    notation = notation.with_percentages(cells[whole])
-    y, positive = cells[label][whole], None
+    notation, names, fault = notation.shown_by(cells.holding), cells.names, cells.short_lines()
     with findings.noting_errors():
-        notation.check_missing(cells.columns, [cells])
+        notation.check_missing(names, cells.holding)
+    texts = cells.columns(names)
+    del cells  # The text is held twice only for a moment, and not at all beside a fit's copies.
+    notation = notation.with_percentages(texts.heads("%", PERCENT_ROWS))
+    y, positive = texts[label], None
     with findings.noting_errors():
         y, positive = selection.classes.read(y, notation, findings)
         _check_classes(y, positive)
-    table = _features(cells.loc[y.index], label, selection, notation, findings)
-    if (fault := short_lines([cells])) and selection.drop_incomplete:
+    table = _features(texts.at(y.index), names, label, selection, notation, findings)
+    del texts
+    if fault and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
     elif fault:
         harmless = table.notna().all(axis=None)
@@ -78,7 +84,7 @@ def select(
     data = Dataset.read(table, y, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
-    readings = notation.readings(table, list(cells.columns))
+    readings = notation.readings(table, names)
     return _ready(data, y, readings, findings), findings.notes
 
 
@@ -96,14 +102,19 @@ def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
 
 
 def _features(
-    cells: pd.DataFrame, label: str, selection: Selection, notation: Notation, findings: Findings
+    cells: TextColumns,
+    names: list[str],
+    label: str,
+    selection: Selection,
+    notation: Notation,
+    findings: Findings,
 ) -> pd.DataFrame:
     chosen, dropped, categorical = (
-        find_columns(list(cells.columns), f"--{option}", getattr(selection, option), findings)
+        find_columns(names, f"--{option}", getattr(selection, option), findings)
         for option in ("columns", "drop", "categorical")
     )
-    table = {}
-    for name in dict.fromkeys(chosen or cells.columns):
+    table: dict[str, Floats | pd.Series[Any]] = {}
+    for name in dict.fromkeys(chosen or names):
         if name in (label, *dropped):
             continue
         with findings.noting_errors():
@@ -111,11 +122,23 @@ def _features(
                 table[name] = _categories(cells[name], notation)
             elif name.startswith(UNNAMED) and not chosen:
                 findings.notes.append(_left_out(name, "has no name"))
+            elif (numbers := _measurements(name, cells.texts(name), notation)) is not None:
+                table[name] = numbers
             elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
                 table[name] = entries
         if len(table) > MAX_FEATURES:
             raise TooLargeError(f"The file has more than {MAX_FEATURES:,} columns, the limit.")
-    return pd.DataFrame(table, cells.index)
+    return pd.DataFrame(table, cells.lines)
+
+
+def _measurements(name: str, texts: list[str], notation: Notation) -> Floats | None:
+    """The column if it is bare numbers that cannot be identifiers, as most columns are."""
+    if (numbers := notation.numbers(name, texts)) is None or np.isnan(numbers).all():
+        return None
+    if (numbers % 1 > 0).any():
+        return numbers
+    padded = any(map(ZERO_PADDED.fullmatch, set(texts)))
+    return None if padded or numbers_identify(name, numbers[~np.isnan(numbers)]) else numbers
 
 
 def _feature(
@@ -175,15 +198,17 @@ def _categories(cells: "pd.Series[Any]", notation: Notation) -> "pd.Series[Any]"
 def _without_class_blanks(table: pd.DataFrame, positive: Any, findings: Findings) -> pd.DataFrame:
     """Here "NA" is blank among text too."""
     data = Dataset.read(positive[:, None], positive)
-    for name, column in zip(list(table), columns_of(table), strict=True):
-        entries = column.entries
-        if isinstance(entries.dtype, pd.CategoricalDtype):
+    is_text = [isinstance(dtype, pd.CategoricalDtype) for dtype in table.dtypes]
+    left_out = []
+    for j in np.flatnonzero(table.isna().any().to_numpy() | np.array(is_text, bool)).tolist():
+        entries = (column := column_at(table, j)).entries
+        if is_text[j]:
             absent = [each for each in entries.cat.categories if folded(each) in NOT_AVAILABLE]
             column = replace(column, entries=entries.cat.remove_categories(absent))
         if note := left_out_note(column, data):
             findings.notes.append(note)
-            table = table.drop(columns=name)
-    return table
+            left_out.append(entries.name)
+    return table.drop(columns=left_out)
 
 
 def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset:
@@ -209,7 +234,7 @@ def _ready(
 ) -> Dataset:
     """With the readings that a rule must keep, and with notes on its table."""
     source, labels = data.source, data.labels
-    columns = source.header.columns(data.table, source.used)
+    columns = source.header.columns(data.table, worth_a_look(data, source.used))
     if any(isinstance(label, SeveralLabels) for label in labels.classes):
         rows = labels.encode(y)
         findings.notes.append(f"Positive: {counted(y[rows])}. Negative: {counted(y[~rows])}.")
@@ -217,7 +242,7 @@ def _ready(
         note.replace("make it blank", "make it blank with --missing COLUMN=VALUE")
         for note in table_notes(data, columns, source.levels)
     ]
-    width, size = len(columns), len(Encoding.of(data).names)
+    width, size = len(source.used), len(Encoding.of(data).names)
     findings.notes.append(
         f"{len(data.positive):,} rows, of which {data.positive.sum():,} are positive ({y.name} = "
         f"{labels.pos_label}); {width:,} {'column gives' if width == 1 else 'columns give'} "

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import compress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any
@@ -11,9 +12,11 @@ import numpy as np
 import pandas as pd
 from typer import echo
 
+from roc_opt.arrays import Floats
+from roc_opt.cli.block import Block
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import Notation
-from roc_opt.cli.reading import UNNAMED, Cells, find_column, short_lines
+from roc_opt.cli.notation import Notation, is_settled
+from roc_opt.cli.reading import UNNAMED, Cells, find_column
 from roc_opt.cli.records import Layout
 from roc_opt.cli.spool import HELD_BYTES, Spool
 from roc_opt.cli.strays import Strays
@@ -31,12 +34,12 @@ MOST_SOUGHT = 5
 
 class NewRows:
     def __init__(self, rule: Rule, cells: Cells, notation: Notation, findings: Findings) -> None:
-        if cells.may_be_short and (fault := short_lines(cells)):
+        if fault := cells.short_lines():
             findings.problem(f"{fault} Mend that.")
         with findings.noting_errors():
-            notation.check_missing(cells.names, cells)
+            notation.check_missing(cells.names, cells.holding)
         self.rule, self.cells, self.findings = rule, cells, findings
-        self.notation = notation.shown_by(cells)
+        self.notation = notation.shown_by(cells.holding)
 
     @classmethod
     @contextmanager
@@ -49,38 +52,39 @@ class NewRows:
             yield cls(rule, cells, notation, findings)
 
     def column(self, name: str) -> "pd.Series[Any]":
-        return pd.concat([cells[[name]].copy() for cells in self._blocks()])[name]
+        return self.cells.columns([name])[name]
 
-    def _blocks(self, lines: pd.Index | None = None) -> Iterator[pd.DataFrame]:
+    def _blocks(self, lines: pd.Index | None) -> Iterator[Block]:
         """Of the lines that have all their fields, all or these."""
-        for cells in self.cells:
-            cells = cells.dropna() if self.cells.may_be_short else cells
-            yield cells if lines is None else cells[lines.get_indexer(cells.index) >= 0]
+        for block in self.cells.whole_rows():
+            yield block if lines is None else block.take(lines.get_indexer(block.lines) >= 0)
 
     def tables(
         self, label: str | None = None, lines: pd.Index | None = None
-    ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    ) -> Iterator[tuple[Block, pd.DataFrame]]:
         """Each block, with the columns that the rule reads under the names that it knows.
 
         At the end it prints the notes, or raises the problems.
         """
         readers, counts = self._readers(label), NewRowCounts(self.rule)
-        for cells in self._blocks(lines):
+        for block in self._blocks(lines):
+            marked = self.notation.has_telling_mark(block.text)
             for reader in readers.values():
-                reader.survey(cells)
-        for cells in self._blocks(lines):
-            columns = {key: reader.read(cells) for key, reader in readers.items()}
+                reader.survey(block, marked)
+        for block in self._blocks(lines):
+            index = pd.Index(block.lines, name="line")
+            columns = {key: reader.read(block, index) for key, reader in readers.items()}
             if (
-                len(cells)
+                len(block)
                 and not self.findings.problems
                 and all(each is not None for each in columns.values())
             ):
                 keys = self.rule.header.names or range(self.rule.header.width)
                 table = pd.DataFrame(
-                    {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, cells.index
+                    {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, index
                 )
                 counts.add(table)
-                yield cells, table
+                yield block, table
         for reader in readers.values():
             reader.report(self.findings)
         self.findings.stop_if_any()
@@ -99,7 +103,7 @@ class NewRows:
             )
             numeric = not any(levels_of(term, j) for term in terms.get(j, ()))
             valued = any(term.kind != "blankness" for term in terms.get(j, ()))
-            readers[j] = _ColumnReader(name, notation, numeric, valued)
+            readers[j] = _ColumnReader(name, self.cells.places[name], notation, numeric, valued)
         return readers
 
     def _names_in_file(self, label: str | None) -> dict[int, str]:
@@ -146,22 +150,30 @@ class NewRows:
 
 
 class _ColumnReader:
-    def __init__(self, name: str, notation: Notation, numeric: bool, valued: bool) -> None:
+    def __init__(
+        self, name: str, place: int, notation: Notation, numeric: bool, valued: bool
+    ) -> None:
         """A column is not ``valued`` if the rule asks only whether it is blank."""
-        self._name, self._notation, self._numeric, self._valued = name, notation, numeric, valued
+        self._name, self._place, self._notation = name, place, notation
+        self._numeric, self._valued = numeric, valued
         self._telling: dict[Hashable, str] = {}
         self._strays, self._error = Strays(name), ""
 
-    def survey(self, cells: pd.DataFrame) -> None:
-        if self._numeric:
-            self._notation.add_telling(self._name, self._telling, cells[self._name].tolist())
+    def survey(self, block: Block, marked: bool) -> None:
+        if self._numeric and (marked or not is_settled(self._telling)):
+            self._notation.add_telling(self._name, self._telling, block.column(self._place))
 
-    def read(self, cells: pd.DataFrame) -> "pd.Series[Any] | None":
+    def read(self, block: Block, index: pd.Index) -> "Floats | pd.Series[Any] | None":
         """None if the cells have a fault, which ``report`` tells of."""
+        cells = block.column(self._place)
         if not self._numeric:
-            return self._notation.plain(cells[self._name], numeric=False)
-        telling = np.array(list(dict.fromkeys(self._telling.values())), object)
-        texts, own = np.append(telling, cells[self._name]), slice(len(telling), None)
+            return self._notation.plain(pd.Series(cells, index, object, self._name), numeric=False)
+        telling = list(dict.fromkeys(self._telling.values()))
+        texts, own = telling + cells, slice(len(telling), None)
+        if self._valued and (numbers := self._notation.numbers(self._name, texts)) is not None:
+            present = compress(texts, (~np.isnan(numbers)).tobytes())
+            self._strays.add_numbers(present, self._notation.decimal)
+            return numbers[own]
         try:
             column = column_of(
                 self._notation.plain(pd.Series(texts, None, object, self._name), numeric=True)
@@ -169,7 +181,7 @@ class _ColumnReader:
         except InputError as error:
             self._error = self._error or str(error)
             return None
-        entries = pd.Series(column.entries.to_numpy()[own], cells.index, object, copy=False)
+        entries = pd.Series(column.entries.to_numpy()[own], index, object, copy=False)
         if not self._valued:
             return entries
         strays = [] if column.is_plain else column.present.not_numbers()
@@ -179,7 +191,7 @@ class _ColumnReader:
         if strays:
             return None
         numbers = column.converted()[own]
-        return pd.Series(numbers, cells.index, numbers.dtype, copy=False)
+        return pd.Series(numbers, index, numbers.dtype, copy=False)
 
     def report(self, findings: Findings) -> None:
         if self._error:

@@ -1,16 +1,27 @@
 """How a file writes numbers and missing values."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from roc_opt.arrays import Floats
 from roc_opt.data import patterns
-from roc_opt.data.cells import LIMIT_MARKS, folded, is_missing, shown, to_code, to_number
+from roc_opt.data.cells import (
+    BLANK_TEXTS,
+    LIMIT_MARKS,
+    folded,
+    is_missing,
+    shown,
+    to_code,
+    to_number,
+)
 from roc_opt.data.readings import Reading
 from roc_opt.errors import InputError
 
@@ -31,6 +42,10 @@ _WIDE = str.maketrans("－．＜＞", "-.<>")
 _CURRENCIES = "$€£¥₹"
 # A cell that is no small whole number, no "1.200" and no 0 or 1 settles all that those leave open.
 _DECISIVE = (False, False, True)
+_AS_NAN = dict.fromkeys([*BLANK_TEXTS, *MISSING_NUMBERS, *map(str.upper, MISSING_NUMBERS)], "nan")
+
+Holding = Callable[[str], Iterable[str]]
+"""Gives the cells of a file in which a character occurs."""
 
 
 def looks_numeric(text: str) -> bool:
@@ -59,40 +74,30 @@ class Notation:
         markers = frozenset(folded(text) for text in missing or [])
         return cls(mark, thousands or "", markers, bool(decimal or thousands))
 
-    def shown_by(self, cells: pd.DataFrame | Iterable[pd.DataFrame]) -> "Notation":
+    def shown_by(self, holding: Holding) -> "Notation":
         """With the marks that the options left open, if the file's numbers leave no doubt."""
         if self.stated:
             return self
-        sure: set[str] = set()
-        thousands = points = False
-        for block in [cells] if isinstance(cells, pd.DataFrame) else cells:
-            texts = list(filter(None, block.to_numpy().ravel().tolist()))
-            joined = "".join(texts)
-            if "." in joined and not points:
-                points = any(_has_decimal_point(_number_in(text)) for text in texts if "." in text)
-            for text in texts if "," in joined and len(sure) < FEWEST_COMMAS else ():
-                if "," in text and len(sure) < FEWEST_COMMAS:
-                    number = _number_in(text)
-                    thousands = thousands or bool(patterns.SURE_THOUSANDS.fullmatch(number))
-                    sure.update([text] * _has_decimal_comma(number))
+        sure, thousands = set[str](), False
+        for text in takewhile(lambda _: len(sure) < FEWEST_COMMAS, holding(",")):
+            number = _number_in(text)
+            thousands = thousands or bool(patterns.SURE_THOUSANDS.fullmatch(number))
+            sure.update([text] * _has_decimal_comma(number))
         if thousands and not sure:
             return replace(self, thousands=",", stated=True)
-        if len(sure) >= FEWEST_COMMAS and not points:
+        points = map(_has_decimal_point, map(_number_in, holding(".")))
+        if len(sure) >= FEWEST_COMMAS and not any(points):
             return replace(self, decimal=",", thousands=".", stated=True)
         return self
 
-    def with_percentages(self, cells: pd.DataFrame) -> "Notation":
-        """Knowing the columns whose numbers all end in a percent sign."""
+    def with_percentages(self, columns: Iterable["pd.Series[Any]"]) -> "Notation":
+        """Knowing those of the columns whose numbers all end in a percent sign."""
 
         def all_marked(column: "pd.Series[Any]") -> bool:
             texts = self.plain(column, numeric=False).dropna().unique()
             return {text.endswith("%") for text in texts if looks_numeric(text)} == {True}
 
-        first = cells.head(1000)
-        signed = (
-            n for n, texts in zip(first, first.to_numpy().T, strict=True) if "%" in "".join(texts)
-        )
-        return replace(self, percent=frozenset(str(n) for n in signed if all_marked(first[n])))
+        return replace(self, percent=frozenset(str(c.name) for c in columns if all_marked(c)))
 
     def readings(self, table: pd.DataFrame, header: list[str]) -> tuple[Reading, ...]:
         """What a rule must keep of this, for a table of some of the columns in a file's header."""
@@ -114,15 +119,29 @@ class Notation:
     def _markers(self, name: str) -> set[str]:
         return {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
 
-    def check_missing(self, names: Iterable[Any], blocks: Iterable[pd.DataFrame]) -> None:
+    def check_missing(self, names: Iterable[Any], holding: Holding) -> None:
         starts = tuple(map(_scope, names))
         strays = {each for each in self.missing if "=" in each and not each.startswith(starts)}
-        for cells in blocks if strays else ():
-            strays -= {folded(text) for text in cells.to_numpy().flat if text and "=" in text}
+        strays.difference_update(map(folded, holding("=") if strays else ()))
         if strays:
             raise InputError(
                 f"--missing {shown(min(strays))} names no column, and matches no cell."
             )
+
+    def numbers(self, name: str, texts: list[str]) -> Floats | None:
+        """What ``plain`` makes of bare numbers and usual blanks, at once; None for other cells."""
+        joined = "".join(texts)
+        if any(mark in joined for mark in "_" + self.thousands + "." * (self.decimal == ",")):
+            return None
+        pointed = [text.replace(",", ".") for text in texts] if self.decimal == "," else texts
+        if (numbers := _floats(pointed)) is None:
+            return None
+        if not all(texts[k] in _AS_NAN for k in np.flatnonzero(~np.isfinite(numbers)).tolist()):
+            return None
+        if values := self._missing_values(self._markers(name)):
+            numbers[np.isin(numbers, values)] = np.nan
+        present = compress(texts, (~np.isnan(numbers)).tobytes())
+        return None if not self.stated and "." in joined and _may_be_whole(present) else numbers
 
     def plain(self, cells: "pd.Series[Any]", numeric: bool | None = None) -> "pd.Series[Any]":
         """The column with None for missing cells, and its numbers spelt as Python spells them.
@@ -157,13 +176,12 @@ class Notation:
 
         Beside these few cells, any part of the column is read as it would be in the whole.
         """
-        markers, marks = self._markers(name), _CURRENCIES + (".．" if self.decimal == "," else ",")
-        values, joined = self._missing_values(markers), "".join(texts)
-        if _DECISIVE in known and not any(mark in joined for mark in marks):
-            return
-        has_mark = re.compile(f"[{marks}]").search
-        for text in dict.fromkeys(texts):
-            if _DECISIVE in known and not has_mark(text):
+        markers, marked = self._markers(name), self.has_telling_mark("".join(texts))
+        values, has_mark = self._missing_values(markers), re.compile(f"[{self._marks}]").search
+        for text in dict.fromkeys(texts) if marked or not is_settled(known) else ():
+            if not marked and is_settled(known):
+                return
+            if is_settled(known) and not has_mark(text):
                 continue
             if _is_blank(text, markers) or text.casefold() in MISSING_NUMBERS:
                 continue
@@ -180,6 +198,13 @@ class Notation:
                 sure = patterns.SURE_THOUSANDS.fullmatch(folded(number).lstrip(LIMIT_MARKS))
                 signs = frozenset(_CURRENCIES).intersection(text)
                 known.setdefault((signs, bool(sure), self._has_wrong_point(bare)), text)
+
+    def has_telling_mark(self, text: str) -> bool:
+        return any(mark in text for mark in self._marks)
+
+    @property
+    def _marks(self) -> str:
+        return _CURRENCIES + (".．" if self.decimal == "," else ",")
 
     def _missing_values(self, markers: set[str]) -> list[float]:
         values = (to_number(self._respelt(marker)) for marker in markers)
@@ -235,6 +260,23 @@ class Notation:
         return re.compile(rf"[-+]?{whole}({re.escape(self.decimal)}\d*)?([eE][-+]?\d+)?")
 
 
+def is_settled(known: dict[Hashable, str]) -> bool:
+    """Whether, after these telling cells, only one with a telling mark can add anything."""
+    return _DECISIVE in known
+
+
+def _floats(texts: list[str]) -> Floats | None:
+    # Looking every cell up costs nearly as much as converting it, and most columns have no blank.
+    for cells in (texts, map(_AS_NAN.get, texts, texts)):
+        with suppress(ValueError):
+            return np.fromiter(map(float, cells), np.float64, len(texts))
+    return None
+
+
+def _may_be_whole(texts: Iterable[str]) -> bool:
+    return all(_SMALL_INTEGER.fullmatch(t) or _GROUPED_BY_POINT.fullmatch(t) for t in texts)
+
+
 def _is_blank(text: str, markers: set[str]) -> bool:
     return is_missing(text) or (bool(markers) and folded(text) in markers)
 
@@ -263,7 +305,7 @@ def _unspaced(text: str) -> str:
 
 def _refuse_points_as_thousands(name: str, texts: list[str]) -> None:
     """Whole numbers such as 950 beside 1.200 and 12.500, and no other kind, may be thousands."""
-    if not all(_SMALL_INTEGER.fullmatch(t) or _GROUPED_BY_POINT.fullmatch(t) for t in texts):
+    if not _may_be_whole(texts):
         return
     pointed = [text for text in texts if "." in text]
     if 0 < len(pointed) < len(texts):

@@ -1,22 +1,21 @@
 """``roc-opt predict``: a file of any length written again, with a saved rule's calls."""
 
-import csv
 import os
 import sys
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import SpooledTemporaryFile
-from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO
 
 import numpy as np
 import pandas as pd
 from typer import echo
 
+from roc_opt.cli.block import Block
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim
@@ -29,6 +28,7 @@ from roc_opt.rules.rule import Rule
 from roc_opt.spreadsheet import distinct_names, texts_as_text
 
 ADDED = ("score", "decision", "prediction")
+_NEEDS_QUOTES = '",\r\n'
 
 
 def run_predict(
@@ -49,10 +49,13 @@ def run_predict(
     with NewRows.read(rule, file, layout, notation) as rows:
         ending = "\n" if output is None else os.linesep
         with _printed_whole() if output is None else written_whole(output) as text:
-            text.write(_csv([[*distinct_names(rows.cells.names, ADDED), *ADDED]], ending))
-            for cells, calls in _called(rows, seed):
-                own = map(texts_as_text, cells.to_numpy().T.tolist())
-                text.write(_csv(zip(*own, *_spelt(calls), strict=True), ending))
+            text.write(
+                ",".join(_quoted([*distinct_names(rows.cells.names, ADDED), *ADDED])) + ending
+            )
+            for block, calls in _called(rows, seed):
+                own = [_quoted(texts_as_text(block.column(j))) for j in rows.cells.places.values()]
+                lines = map(",".join, zip(*own, *_spelt(calls), strict=True))
+                text.write(ending.join([*lines, ""]))
                 counts.update(calls["decision"].tolist())
     if output is not None:
         echo(
@@ -60,15 +63,15 @@ def run_predict(
         )
 
 
-def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    """Each block's cells and calls. The file's problems come before a row that the rule refuses."""
+def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFrame]]:
+    """Each block with its calls. The file's problems come before a row that the rule refuses."""
     rule, refusal = rows.rule, None
     random = np.random.RandomState(seed) if isinstance(rule, RandomisedRule) else None
-    for cells, table in rows.tables():
+    for block, table in rows.tables():
         if refusal is None:
             try:
                 yield (
-                    cells,
+                    block,
                     rule.apply(table, random)
                     if isinstance(rule, RandomisedRule)
                     else rule.apply(table),
@@ -93,19 +96,24 @@ def _first_refusal(rule: Rule, table: pd.DataFrame) -> InputError:
     return InputError(f"{fault(row)}\nLine {table.index[row]} is the first that the rule refuses.")
 
 
-def _spelt(calls: pd.DataFrame) -> list[list[Any]]:
+def _spelt(calls: pd.DataFrame) -> list[list[str]]:
     """An undecided row of a two-stage rule has no score and no prediction."""
-    score, decision, prediction = (
-        calls[name].to_numpy(object, na_value="").tolist() for name in ADDED
-    )
-    return [score, decision, texts_as_text(list(map(str, prediction)))]
+    columns = [list(map(str, calls["score"].to_numpy(object, na_value="").tolist()))]
+    for name in ADDED[1:]:
+        codes, values = pd.factorize(calls[name])
+        # pandas codes a missing entry as -1, which picks the appended blank.
+        texts = _quoted(texts_as_text([*map(str, values.tolist()), ""]))
+        columns.append(np.array(texts, object)[codes].tolist())
+    return columns
 
 
-def _csv(rows: Iterable[Sequence[Any]], ending: str) -> str:
-    # Python 3.11 quotes a cell that holds a lone CR only if its own lines end in CRLF.
-    lines: list[str] = []
-    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
-    return "".join([line[:-2] + ending for line in lines])
+def _quoted(texts: list[str]) -> list[str]:
+    """As fields of a CSV file. The csv module takes longer over them than all the reading."""
+    joined = "".join(texts)
+    if not any(mark in joined for mark in _NEEDS_QUOTES):
+        return texts
+    is_bare = frozenset(_NEEDS_QUOTES).isdisjoint
+    return [text if is_bare(text) else '"' + text.replace('"', '""') + '"' for text in texts]
 
 
 @contextmanager

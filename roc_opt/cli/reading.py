@@ -2,20 +2,22 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from roc_opt.arrays import Bools
+from roc_opt.cli.block import Block
 from roc_opt.cli.body import Body, filled_rows
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import MISSING_NUMBERS, looks_numeric
-from roc_opt.cli.records import FIRST_ROWS, Layout, Records, read_records
+from roc_opt.cli.records import FIRST_ROWS, Layout, read_records
 from roc_opt.data.cells import first_few, folded, is_missing, listed, shown
 from roc_opt.errors import InputError
 
@@ -28,7 +30,7 @@ UNIT = re.compile(r"[(\[].*[)\]]|[^\s/]*[gulm]/[^\s/]*[lgh2]|%|years?|[kmµμnp]
 
 
 class Cells:
-    """A file's cells with no outer spaces, block by block; a field that its line lacks is missing.
+    """A file's cells with no outer spaces, block by block; a field that its line lacks is empty.
 
     All that depends on the whole file is settled first, so the blocks may end anywhere.
     """
@@ -40,7 +42,7 @@ class Cells:
         wanted: Sequence[str],
         decimal: str,
         findings: Findings,
-        keep: Callable[[Iterator[Records]], Sequence[Records]] = list,
+        keep: Callable[[Iterator[Block]], Sequence[Block]] = list,
     ) -> None:
         """``wanted`` are names that the header should have, and ``keep`` stores the blocks."""
         blocks = keep(read_records(file, layout, wanted, decimal, findings))
@@ -49,50 +51,61 @@ class Cells:
                 f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}."
             )
         self._body = Body.of(blocks, wanted, findings)
-        if not any(any(fields) for _, fields in self._body.rows()):
+        if not any(block.filled.any() for block in self._body):
             raise InputError(f"{file.name} has no rows below a header.")
         self._widths, self._width = self._body.widths(), len(self._body.header)
         self._report_long_lines(findings)
-        self._places = _named(self._body.top, self._titles(), wanted, findings)
-        self.names = list(self._places)
-        rows = (row for row in self._body.rows() if not self._is_long(row[1]))
-        if units := _units(first := self._table(dict(islice(rows, FIRST_ROWS)))):
-            line = first.index[0]
+        self.places = _named(self._body.top, self._titles(), wanted, findings)
+        self.names = list(self.places)
+        first = dict(islice((row for block in self for row in block.rows()), FIRST_ROWS))
+        padded = [fields + [""] * self._width for fields in first.values()]
+        if units := _units([[fields[j] for fields in padded] for j in self.places.values()]):
+            line = next(iter(first))
             findings.notes.append(f"Line {line} is left out: it holds units, {listed(units)}.")
             self._body = replace(self._body, top=line)
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        return (table for table in map(self._table, self._body) if len(table))
+    def __iter__(self) -> Iterator[Block]:
+        return filter(None, (block.take(~self._is_long(block)) for block in self._body))
 
-    def whole(self) -> pd.DataFrame:
-        return self._table(dict(self._body.rows()))
+    def whole_rows(self) -> Iterator[Block]:
+        """The blocks without the rows that lack a column's field."""
+        return filter(None, (block.take(~self._is_short(block)) for block in self))
 
-    @property
-    def may_be_short(self) -> bool:
-        return min(self._widths) < self._width
+    def short_lines(self) -> str | None:
+        lines = (line for block in self for line in block.lines[self._is_short(block)].tolist())
+        if min(self._widths) < self._width and (short := first_few(lines)):
+            size = len(self.names)
+            return f"The header has {size} fields, and there are fewer at line {listed(short)}."
+        return None
 
-    def _table(self, records: Records) -> pd.DataFrame:
-        rows: Mapping[int, Sequence[str | None]] = records
-        if self._widths.keys() != {self._width}:
-            rows = {
-                line: [*fields[: self._width], *[None] * (self._width - len(fields))]
-                for line, fields in records.items()
-                if not self._is_long(fields)
-            }
-        cells = np.fromiter(chain.from_iterable(rows.values()), object, len(rows) * self._width)
-        cells = cells.reshape(-1, self._width)
-        if len(self.names) < self._width:
-            cells = cells[:, list(self._places.values())]
-        lines = pd.Index(np.fromiter(rows, np.int64), name="line")
-        return pd.DataFrame(cells, lines, self.names, dtype=object, copy=False)
+    def holding(self, mark: str) -> Iterator[str]:
+        """The cells in which this character occurs, without most of the repeats."""
+        for block in (block for block in self if mark in block.text):
+            for texts in map(block.column, self.places.values()):
+                if mark in "".join(texts):
+                    yield from (text for text in set(texts) if mark in text)
 
-    def _is_long(self, fields: list[str]) -> bool:
+    def columns(self, names: Iterable[str], short_too: bool = False) -> "TextColumns":
+        pieces: dict[str, list[str]] = {name: [] for name in names}
+        marks, lines = [], [np.empty(0, np.intp)]
+        for block in self if short_too else self.whole_rows():
+            marks.append(block.mark)
+            lines.append(block.lines)
+            for name, texts in pieces.items():
+                texts.append(block.mark.join(block.column(self.places[name])))
+        index = pd.Index(np.hstack(lines), name="line")
+        return TextColumns(pieces, marks, index, np.ones(len(index), bool))
+
+    def _is_short(self, block: Block) -> Bools:
+        return block.widths <= self.places[self.names[-1]]
+
+    def _is_long(self, block: Block) -> Bools:
         # A separator may end every line but the header.
-        return len(fields) > self._width and (len(self._widths) > 1 or any(fields[self._width :]))
+        return (block.widths if len(self._widths) > 1 else block.reaches) > self._width
 
     def _report_long_lines(self, findings: Findings) -> None:
         def lines() -> Iterator[int]:
-            return (line for line, fields in self._body.rows() if self._is_long(fields))
+            return (n for block in self._body for n in block.lines[self._is_long(block)].tolist())
 
         if max(self._widths) > self._width and (long := first_few(lines())):
             findings.problem(
@@ -105,18 +118,39 @@ class Cells:
     def _titles(self) -> dict[int, str]:
         """By position, for the columns that have a name or a value."""
         empty = {j for j, title in enumerate(self._body.header) if not title}
-        for _, fields in self._body.rows():
-            if not empty:
-                break
-            if not self._is_long(fields):
-                empty = {j for j in empty if j >= len(fields) or not fields[j]}
+        for block in self if empty else ():
+            empty -= {j for j in empty if j < block.reaches.max() and any(block.column(j))}
         return {j: title for j, title in enumerate(self._body.header) if j not in empty}
 
 
-def read_cells(
-    file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
-) -> pd.DataFrame:
-    return Cells(file, layout, wanted, decimal, findings).whole()
+@dataclass(frozen=True, eq=False)
+class TextColumns:
+    """Whole columns, packed as blocks are, so that only the one in use is a list of strings."""
+
+    pieces: dict[str, list[str]]
+    marks: list[str]
+    lines: pd.Index
+    """Those that it gives."""
+    kept: Bools
+    """Which of the packed rows these are."""
+
+    def at(self, lines: pd.Index) -> "TextColumns":
+        """Only these of its lines."""
+        kept = self.kept.copy()
+        kept[kept] = self.lines.isin(lines)
+        return replace(self, lines=lines, kept=kept)
+
+    def texts(self, name: str) -> list[str]:
+        texts = chain.from_iterable(map(str.split, self.pieces[name], self.marks))
+        return list(compress(texts, self.kept.tobytes()))
+
+    def __getitem__(self, name: str) -> "pd.Series[Any]":
+        return pd.Series(self.texts(name), self.lines, object, name)
+
+    def heads(self, mark: str, rows: int) -> Iterator["pd.Series[Any]"]:
+        """The first rows of each column in which this character may occur."""
+        found = (name for name, pieces in self.pieces.items() if any(mark in p for p in pieces))
+        return (self[name].head(rows) for name in found)
 
 
 def _named(
@@ -138,28 +172,18 @@ def _named(
     return places
 
 
-def _units(cells: pd.DataFrame) -> list[str]:
+def _units(columns: list[list[str]]) -> list[str]:
     """The first row's text above columns of numbers, if that row can be no case."""
-    first, below = cells.iloc[0], cells.iloc[1:]
-    filled = {name: text for name, text in first.items() if not is_missing(text)}
-    texts = {name: text for name, text in filled.items() if folded(text) not in MISSING_NUMBERS}
-    if any(looks_numeric(text) or (below[name] == text).any() for name, text in texts.items()):
+    texts = [
+        (text, below)
+        for text, *below in filter(None, columns)
+        if not is_missing(text) and folded(text) not in MISSING_NUMBERS
+    ]
+    if any(looks_numeric(text) or text in below for text, below in texts):
         return []
-    below = below.fillna("")
-    units = [text for name, text in texts.items() if below[name].map(looks_numeric).mean() > 0.5]
+    units = [text for text, below in texts if sum(map(looks_numeric, below)) > len(below) / 2]
     sure = len(set(units)) > 1 or any(UNIT.fullmatch(folded(text)) for text in units)
     return units if sure else []
-
-
-def short_lines(blocks: Iterable[pd.DataFrame]) -> str | None:
-    lines: list[int] = []
-    for cells in blocks:
-        lines = first_few([*lines, *cells.index[cells.iloc[:, -1].isna()].tolist()])
-    if lines:
-        return (
-            f"The header has {cells.shape[1]} fields, and there are fewer at line {listed(lines)}."
-        )
-    return None
 
 
 def find_columns(

@@ -14,14 +14,11 @@ from typing import Any
 
 import pandas as pd
 
+from roc_opt.cli.block import Block, Rows
 from roc_opt.cli.findings import Findings
 from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.cells import folded, listed, shown, spelling
 from roc_opt.errors import InputError
-
-Records = dict[int, list[str]]
-"""The fields of each row, by the line on which it starts."""
-Rows = Iterator[tuple[int, list[str]]]
 
 UTF_8 = "utf-8-sig"
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -29,7 +26,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SEPARATORS = "\t;,| "
 FIRST_ROWS = 30
 # A block has about so many cells, but enough rows to be worth the work on each of its columns.
-BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**15, 500
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**16, 500
 
 
 def _only_member(file: Path, _: str, **options: Any) -> Any:
@@ -55,17 +52,17 @@ class Layout:
 
 def read_records(
     file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
-) -> Iterator[Records]:
+) -> Iterator[Block]:
     """Block by block. Of several sheets it takes the first that has a wanted name."""
-    block: Records = {}
-    size = 0
+    lines, widths, cells = list[int](), list[int](), list[str]()
     for line, fields in _rows(file, layout, wanted, decimal, findings):
-        block[line] = fields
-        size += len(fields) or 1
-        if size >= BLOCK_CELLS and len(block) >= FEWEST_BLOCK_ROWS:
-            yield block
-            block, size = {}, 0
-    yield block
+        lines.append(line)
+        widths.append(len(fields))
+        cells += fields
+        if len(cells) + len(lines) >= BLOCK_CELLS and len(lines) >= FEWEST_BLOCK_ROWS:
+            yield Block.of(lines, widths, cells)
+            lines, widths, cells = [], [], []
+    yield Block.of(lines, widths, cells)
 
 
 def _rows(
@@ -106,7 +103,7 @@ def _delimited(file: Path, lines: Iterator[str], layout: Layout) -> Rows:
     line = first = layout.skip_rows + 1
     try:
         for fields in reader:
-            yield line, [*map(str.strip, fields)]
+            yield line, fields
             line = first + reader.line_num
     except csv.Error as error:
         raise InputError(

@@ -1,5 +1,6 @@
 """Text among a file's numbers, and the narrowest option that mends it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -32,9 +33,7 @@ class Strays:
 
     def add(self, entries: "pd.Series[Any]", rows: Bools) -> "Strays":
         """Those rows of the column are strays, and its others are numbers or blanks."""
-        numbers = entries.to_numpy()[~rows]
-        self.any_number = self.any_number or any(numbers)
-        self.any_point = self.any_point or any("." in text for text in filter(None, numbers))
+        self.add_numbers(filter(None, entries.to_numpy()[~rows]), ".")
         if not rows.any():
             return self
         texts = entries[rows].unique().tolist()
@@ -45,6 +44,11 @@ class Strays:
         self.any_decimal_comma |= any(map(patterns.DECIMAL_COMMA.fullmatch, texts))
         self.any_unstated_limit |= any(patterns.UNSTATED_LIMIT.fullmatch(folded(t)) for t in texts)
         return self
+
+    def add_numbers(self, texts: Iterable[str], decimal: str) -> None:
+        if not self.any_point:
+            self.any_number |= bool(joined := "".join(texts))
+            self.any_point = decimal in joined
 
     def report(self, findings: Findings, fits: bool) -> None:
         texts, where = self.texts, places("line", self.lines, self.count)

@@ -12,7 +12,7 @@ from roc_opt.cli.columns import Selection
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.paths import claim, stem_of
-from roc_opt.cli.reading import find_column, find_columns, read_cells
+from roc_opt.cli.reading import Cells, find_column, find_columns
 from roc_opt.cli.records import Layout
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
@@ -64,15 +64,14 @@ def placing_columns(
     given = {option: name for option, name in names.items() if name is not None}
     if not given:
         return {}
-    cells = read_cells(file, layout, [label], notation.decimal, Findings())
-    notation = notation.shown_by(cells)
-    return {
-        option: notation.plain(
-            cells[find_column(cells, f"--{option}", name)].fillna(""),
-            numeric=False if option == "groups" else None,
-        )
-        for option, name in given.items()
-    }
+    cells = Cells(file, layout, [label], notation.decimal, Findings())
+    notation = notation.shown_by(cells.holding)
+    placing = {}
+    for option, title in given.items():
+        name = find_column(cells.names, f"--{option}", title)
+        numeric = False if option == "groups" else None
+        placing[option] = notation.plain(cells.columns([name], short_too=True)[name], numeric)
+    return placing
 
 
 def grouped(data: Dataset, placing: Placing) -> Dataset:
@@ -88,12 +87,14 @@ def grouped_by_id(
     if data.groups is not None:
         return data, []
     table, label = pd.DataFrame(data.table), selection.classes.label
-    cells = read_cells(file, layout, [label], notation.decimal, Findings())
-    notation, found = notation.shown_by(cells), {}
-    dropped = find_columns(list(cells), "--drop", selection.drop, Findings())
-    taken = {*table.columns, *dropped, find_column(cells, "--label", label)}
-    for name in (each for each in cells.columns if each not in taken and has_identifier_name(each)):
-        codes = pd.factorize(notation.plain(cells[name].loc[table.index], numeric=False))[0]
+    cells = Cells(file, layout, [label], notation.decimal, Findings())
+    notation, found = notation.shown_by(cells.holding), {}
+    dropped = find_columns(cells.names, "--drop", selection.drop, Findings())
+    taken = {*table.columns, *dropped, find_column(cells.names, "--label", label)}
+    names = [each for each in cells.names if each not in taken and has_identifier_name(each)]
+    columns = cells.columns(names).at(table.index)
+    for name in names:
+        codes = pd.factorize(notation.plain(columns[name], numeric=False))[0]
         # A row with no identifier is a group of its own.
         groups = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
         if max(FEWEST_VALUES, len(groups) / MOST_VISITS) <= groups.max() + 1 < len(groups):

@@ -5,11 +5,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.columns import column_from
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
+from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_matrix, read_scores
@@ -55,12 +58,26 @@ class Source:
         if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
             return {}
         levels = {}
-        for j, each in self.header.columns(self.table, self.used).items():
+        for j, each in self.header.columns(self.table, self._doubtful()).items():
             if len(each.present.entries) and each.present.holds_categories():
                 levels[j] = each.present.levels()
             elif self.header.names is not None:
                 each.refuse_row_numbers()
         return levels
+
+    def _doubtful(self) -> list[int]:
+        """The used columns, less the complete ones that are seen to identify no rows."""
+        if not isinstance(self.table, pd.DataFrame):
+            return list(self.used)
+        complete, matrix = complete_columns(self.header, self.table, self.used)
+        names, dtypes = self.table.columns.tolist(), self.table.dtypes.tolist()
+        measured = {
+            j
+            for j, numbers in zip(complete, matrix.T, strict=True)
+            if (dtypes[j].kind == "f" and not has_identifier_name(names[j]))
+            or not numbers_identify(names[j], numbers)
+        }
+        return [j for j in self.used if j not in measured]
 
 
 @dataclass(frozen=True, eq=False)

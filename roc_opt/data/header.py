@@ -45,7 +45,7 @@ class Header:
         """The names of those training columns that a frame lacks."""
         if self.names is None or not isinstance(table, pd.DataFrame):
             return []
-        present = set(table.columns)
+        present = set(table.columns.tolist())
         return [self.names[j] for j in positions if self.names[j] not in present]
 
     def find(self, table: Table, positions: Sequence[int]) -> list[int]:
@@ -64,6 +64,8 @@ class Header:
                 )
             return list(positions)
         present: list[Hashable] = [*table.columns.tolist()]
+        if tuple(present) == self.names:
+            return list(positions)
         if absent := self.absent(table, positions):
             raise InputError(
                 f"X is missing columns that were used in training: {listed(absent)}. "

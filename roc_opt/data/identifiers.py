@@ -40,7 +40,7 @@ MOST_LEVELS = 1_000
 
 def has_identifier_name(name: Hashable) -> bool:
     """Whether the name is, or may be, that of an identifier."""
-    named = _NAME.fullmatch(_words(name)) or _DOUBTFUL_NAME.fullmatch(_words(name))
+    named = _NAME.fullmatch(words := _words(name)) or _DOUBTFUL_NAME.fullmatch(words)
     return named is not None and name not in _MEASUREMENTS
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from roc_opt.data.cells import first_few, listed
 from roc_opt.data.columns import UNSEEN, Column
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.shapes import Table
 from roc_opt.features.notes import left_out_note, table_notes, worth_a_look
@@ -48,7 +49,11 @@ class NewRowCounts:
         absent = set(self._header.absent(table, list(self._tallies)))
         names = self._header.names or range(self._header.width)
         present = [j for j in self._tallies if names[j] not in absent]
-        for j, column in self._header.columns(table, present).items():
+        numbers = [j for j in present if not self._tallies[j].levels]
+        quiet = set(complete_columns(self._header, table, numbers)[0])
+        for j, column in self._header.columns(
+            table, [j for j in present if j not in quiet]
+        ).items():
             self._tallies[j].add(column)
         return self
 

@@ -11,10 +11,11 @@ import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.data.columns import Column
+from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.numbers import ranks_of_grades, read_scores
-from roc_opt.data.shapes import as_table
+from roc_opt.data.shapes import Table, as_table
 from roc_opt.errors import InputError
 from roc_opt.features import sql
 from roc_opt.features.encoding import Encoding
@@ -155,7 +156,9 @@ class LinearScore(FormulaScore):
 
     @cached_property
     def _active(self) -> list[tuple[Term, Floats]]:
-        return [(term, coef) for term, coef in self.encoding.split(self.coef) if coef.any()]
+        nonzero = (self.coef != 0).tolist()
+        spans = zip(self.encoding.terms, self.encoding.spans, strict=True)
+        return [(term, self.coef[span]) for term, span in spans if any(nonzero[span])]
 
     @property
     def used(self) -> list[int]:
@@ -169,13 +172,25 @@ class LinearScore(FormulaScore):
                 scores = self.on(np.asarray(table))
                 if np.isfinite(scores.sum()):
                     return scores
-            columns, scores = self.header.columns(table, self.used), np.zeros(len(table))
-            for term, coef in self._active:
-                scores += np.einsum("ij,j->i", term.encode(columns), coef)
+            scores = self._sum_of_terms(table)
         scores += self.intercept
         if np.isnan(scores).any():
             entries = pd.Series(scores, getattr(table, "index", None))
             return Column("The score, which overflows,", entries).numbers()
+        return scores
+
+    def _sum_of_terms(self, table: Table) -> Floats:
+        """Term by term, so that a row's last digit does not depend on other rows' blanks."""
+        complete, matrix = complete_columns(self.header, table, self.used)
+        values = dict(zip(complete, matrix.T, strict=True))
+        others = {t for t, _ in self._active if type(t) is not Number or t.column not in values}
+        columns = self.header.columns(table, sorted({j for term in others for j in term.columns}))
+        scores = np.zeros(len(table))
+        for term, coef in self._active:
+            if term in others:
+                scores += np.einsum("ij,j->i", term.encode(columns), coef)
+            else:
+                scores += values[term.column] * coef[0]
         return scores
 
     def on(self, features: Floats) -> Floats:
