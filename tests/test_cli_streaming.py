@@ -16,6 +16,11 @@ from numpy.testing import assert_array_equal
 
 import roc_opt as ro
 from roc_opt.cli import main
+from roc_opt.cli.classes import Classes
+from roc_opt.cli.columns import Selection, select
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.records import Layout
+from roc_opt.errors import TooLargeError
 
 
 def rows(size, seed=0):
@@ -194,10 +199,11 @@ def test_notes_count_the_whole_file_once(predict):
 
 def test_text_passes_through(predict):
     texts = ["007", "1" * 30, "1e5", "NA", 'a "b", c', "x\ny", "x\r\ny", "x\ry", "é", "-2.50", ""]
-    table = pd.DataFrame({"a": 1, "b": 1, "site": "north", "note": [*texts, "-1+1", "=A1"]})
+    texts += ["-1e-05", "a\0b", "\0\1"]
+    table = pd.DataFrame({"a": 1, "b": 1, "site": "north", "note": [*texts, "-1+1", "-1e", "=A1"]})
     out = predict(table.to_csv(index=False, quoting=csv.QUOTE_ALL))[1]
     written = [row[3] for row in csv.reader(io.StringIO(out, newline=""))]
-    assert written == ["note", *texts, "'-1+1", "'=A1"]
+    assert written == ["note", *texts, "'-1+1", "'-1e", "'=A1"]
 
 
 def test_the_input_is_never_the_output(predict):
@@ -217,7 +223,7 @@ def test_a_pipe_is_not_replaced_by_a_file(predict):
 
 
 def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
-    monkeypatch.setattr("roc_opt.cli.new_rows.HELD_BYTES", 1)
+    monkeypatch.setattr("roc_opt.cli.spool.HELD_BYTES", 1)
     peaks = []
     for size in (1200, 1200, 9600):
         content = rows(size)[0].to_csv().encode()
@@ -240,3 +246,42 @@ def test_a_rule_of_many_columns_names_only_a_few_absent_ones(predict, saved):
     ro.CutoffROC([0.2], penalty=ro.Penalty(l2=0.1)).fit(wide, y).rules_[0].save(saved / "wide")
     assert predict(wide.head().rename(columns=str.upper).to_csv(index=False), rule="wide")[0] == 0
     assert "15 more of its columns are absent" in predict(with_column([1]), rule="wide")[2]
+
+
+def test_columns_read_at_once_equal_columns_read_cell_by_cell(predict, monkeypatch):
+    files = [ugly_file(seed) for seed in range(60, 100)]
+    at_once = [predict(content, *options, block=9) for content, options in files]
+    monkeypatch.setattr(Notation, "numbers", lambda *_: None)
+    assert [predict(content, *options, block=9) for content, options in files] == at_once
+
+
+def selected(file):
+    return select(file, Layout(), Selection(Classes("y")), Notation.read(None, None, None))[0]
+
+
+@pytest.fixture
+def measured(tmp_path):
+    """Numbers with all their digits, which take 19 bytes each as text."""
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(4000, 40))).add_prefix("m")
+    table.iloc[::50, 3] = np.nan
+    table.assign(y=[0, 1] * 2000).to_csv(tmp_path / "rows.csv", index=False, na_rep="NA")
+    return tmp_path / "rows.csv", table
+
+
+def test_a_fit_holds_numbers_and_not_their_text(measured, monkeypatch):
+    file, table = measured
+    monkeypatch.setattr("roc_opt.cli.spool.HELD_BYTES", 1)
+    monkeypatch.setattr("roc_opt.cli.records.BLOCK_CELLS", 1)
+    monkeypatch.setattr("roc_opt.cli.records.FEWEST_BLOCK_ROWS", 200)
+    tracemalloc.start()
+    data = selected(file)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert_array_equal(data.table, table)
+    assert peak < 50 * table.size
+
+
+def test_a_file_of_too_many_cells_is_refused(measured, monkeypatch):
+    monkeypatch.setattr("roc_opt.cli.columns.MAX_CELLS", 10_000)
+    with pytest.raises(TooLargeError, match="more than 10,000 cells"):
+        selected(measured[0])

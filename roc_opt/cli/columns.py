@@ -11,9 +11,10 @@ from roc_opt.arrays import Floats
 from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
-from roc_opt.cli.reading import UNNAMED, Cells, TextColumns, find_column, find_columns
+from roc_opt.cli.reading import UNNAMED, Cells, find_column, find_columns
 from roc_opt.cli.records import Layout
 from roc_opt.cli.strays import Strays
+from roc_opt.cli.text_columns import TextColumns
 from roc_opt.data.cells import folded, shown
 from roc_opt.data.columns import Column, column_at, column_of
 from roc_opt.data.dataset import Dataset, Source
@@ -21,7 +22,7 @@ from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
 from roc_opt.data.patterns import ZERO_PADDED
 from roc_opt.data.readings import Reading
-from roc_opt.data.shapes import MAX_FEATURES
+from roc_opt.data.shapes import MAX_CELLS, MAX_FEATURES
 from roc_opt.errors import (
     IdentifierError,
     InputError,
@@ -35,7 +36,6 @@ from roc_opt.features.notes import by_class, left_out_note, table_notes, worth_a
 LEAST_OF_A_CLASS = 2
 # Numbers and text with up to so many different values, such as 0, 1, 2 and 3+, are grades.
 MOST_GRADES = 8
-PERCENT_ROWS = 1_000
 
 
 @dataclass(frozen=True)
@@ -62,14 +62,12 @@ def select(
     with findings.noting_errors():
         notation.check_missing(names, cells.holding)
     texts = cells.columns(names)
-    del cells  # The text is held twice only for a moment, and not at all beside a fit's copies.
-    notation = notation.with_percentages(texts.heads("%", PERCENT_ROWS))
+    notation = notation.with_percentages(texts.holding("%"))
     y, positive = texts[label], None
     with findings.noting_errors():
         y, positive = selection.classes.read(y, notation, findings)
         _check_classes(y, positive)
-    table = _features(texts.at(y.index), names, label, selection, notation, findings)
-    del texts
+    table = _features(texts.at(y.index), label, selection, notation, findings)
     if fault and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
     elif fault:
@@ -103,18 +101,17 @@ def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
 
 def _features(
     cells: TextColumns,
-    names: list[str],
     label: str,
     selection: Selection,
     notation: Notation,
     findings: Findings,
 ) -> pd.DataFrame:
     chosen, dropped, categorical = (
-        find_columns(names, f"--{option}", getattr(selection, option), findings)
+        find_columns(list(cells.places), f"--{option}", getattr(selection, option), findings)
         for option in ("columns", "drop", "categorical")
     )
     table: dict[str, Floats | pd.Series[Any]] = {}
-    for name in dict.fromkeys(chosen or names):
+    for name in dict.fromkeys(chosen or cells.places):
         if name in (label, *dropped):
             continue
         with findings.noting_errors():
@@ -128,6 +125,8 @@ def _features(
                 table[name] = entries
         if len(table) > MAX_FEATURES:
             raise TooLargeError(f"The file has more than {MAX_FEATURES:,} columns, the limit.")
+        if len(table) * len(cells.lines) > MAX_CELLS:
+            raise TooLargeError(f"The file has more than {MAX_CELLS:,} cells, the limit.")
     return pd.DataFrame(table, cells.lines)
 
 
@@ -135,7 +134,7 @@ def _measurements(name: str, texts: list[str], notation: Notation) -> Floats | N
     """The column if it is bare numbers that cannot be identifiers, as most columns are."""
     if (numbers := notation.numbers(name, texts)) is None or np.isnan(numbers).all():
         return None
-    if (numbers % 1 > 0).any():
+    if (numbers > np.floor(numbers)).any():
         return numbers
     padded = any(map(ZERO_PADDED.fullmatch, set(texts)))
     return None if padded or numbers_identify(name, numbers[~np.isnan(numbers)]) else numbers

@@ -22,16 +22,16 @@ def run_evaluate(
     rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes
 ) -> None:
     label, lines = classes.label, None
-    with NewRows.read(rule, file, layout, notation) as rows:
-        with rows.findings.noting_errors():
-            label = find_column(rows.cells.names, "--label", label)
-            y, positive = classes.read(rows.column(label), rows.notation, rows.findings)
-            lines = y.index
-            if positive is None:
-                _check_labels(y, rule, rows.findings)
-            else:
-                y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
-        table = pd.concat([table for _, table in rows.tables(label, lines)])
+    rows = NewRows(rule, file, layout, notation)
+    with rows.findings.noting_errors():
+        label = find_column(rows.cells.names, "--label", label)
+        y, positive = classes.read(rows.column(label), rows.notation, rows.findings)
+        lines = y.index
+        if positive is None:
+            _check_labels(y, rule, rows.findings)
+        else:
+            y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
+    table = pd.concat([table for _, table in rows.tables(label, lines)])
     echo(f"{rule!r}\n\n{rule.evaluate_dataset(Dataset.read(table, y, labels=rule.labels))!r}")
 
 

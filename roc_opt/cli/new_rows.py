@@ -1,11 +1,8 @@
 """A new file's cells as the table that a saved rule reads, block by block."""
 
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from itertools import compress
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import Any
 
 import numpy as np
@@ -18,7 +15,6 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import Notation, is_settled
 from roc_opt.cli.reading import UNNAMED, Cells, find_column
 from roc_opt.cli.records import Layout
-from roc_opt.cli.spool import HELD_BYTES, Spool
 from roc_opt.cli.strays import Strays
 from roc_opt.data.cells import folded, listed, to_number
 from roc_opt.data.columns import column_of
@@ -33,7 +29,9 @@ MOST_SOUGHT = 5
 
 
 class NewRows:
-    def __init__(self, rule: Rule, cells: Cells, notation: Notation, findings: Findings) -> None:
+    def __init__(self, rule: Rule, file: Path, layout: Layout, notation: Notation) -> None:
+        findings = Findings()
+        cells = Cells(file, layout, rule.header.titles, notation.decimal, findings)
         if fault := cells.short_lines():
             findings.problem(f"{fault} Mend that.")
         with findings.noting_errors():
@@ -41,23 +39,14 @@ class NewRows:
         self.rule, self.cells, self.findings = rule, cells, findings
         self.notation = notation.shown_by(cells.holding)
 
-    @classmethod
-    @contextmanager
-    def read(
-        cls, rule: Rule, file: Path, layout: Layout, notation: Notation
-    ) -> Iterator["NewRows"]:
-        findings, titles = Findings(), rule.header.titles
-        with SpooledTemporaryFile(HELD_BYTES) as store:
-            cells = Cells(file, layout, titles, notation.decimal, findings, partial(Spool, store))
-            yield cls(rule, cells, notation, findings)
-
     def column(self, name: str) -> "pd.Series[Any]":
         return self.cells.columns([name])[name]
 
     def _blocks(self, lines: pd.Index | None) -> Iterator[Block]:
         """Of the lines that have all their fields, all or these."""
         for block in self.cells.whole_rows():
-            yield block if lines is None else block.take(lines.get_indexer(block.lines) >= 0)
+            own = pd.Index(block.lines)
+            yield block if lines is None else block.take(lines.get_indexer(own) >= 0)
 
     def tables(
         self, label: str | None = None, lines: pd.Index | None = None

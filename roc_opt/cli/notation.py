@@ -94,7 +94,7 @@ class Notation:
         """Knowing those of the columns whose numbers all end in a percent sign."""
 
         def all_marked(column: "pd.Series[Any]") -> bool:
-            texts = self.plain(column, numeric=False).dropna().unique()
+            texts = self.plain(column.head(1000), numeric=False).dropna().unique()
             return {text.endswith("%") for text in texts if looks_numeric(text)} == {True}
 
         return replace(self, percent=frozenset(str(c.name) for c in columns if all_marked(c)))

@@ -46,17 +46,15 @@ def run_predict(
     if seed is not None and not isinstance(rule, RandomisedRule):
         raise InputError("--seed would have no effect, as this rule tosses no coin. Leave it out.")
     counts = Counter[int]()
-    with NewRows.read(rule, file, layout, notation) as rows:
-        ending = "\n" if output is None else os.linesep
-        with _printed_whole() if output is None else written_whole(output) as text:
-            text.write(
-                ",".join(_quoted([*distinct_names(rows.cells.names, ADDED), *ADDED])) + ending
-            )
-            for block, calls in _called(rows, seed):
-                own = [_quoted(texts_as_text(block.column(j))) for j in rows.cells.places.values()]
-                lines = map(",".join, zip(*own, *_spelt(calls), strict=True))
-                text.write(ending.join([*lines, ""]))
-                counts.update(calls["decision"].tolist())
+    rows = NewRows(rule, file, layout, notation)
+    ending = "\n" if output is None else os.linesep
+    with _printed_whole() if output is None else written_whole(output) as text:
+        text.write(",".join(_quoted([*distinct_names(rows.cells.names, ADDED), *ADDED])) + ending)
+        for block, calls in _called(rows, seed):
+            own = [_quoted(texts_as_text(block.column(j))) for j in rows.cells.places.values()]
+            lines = map(",".join, zip(*own, *_spelt(calls), strict=True))
+            text.write(ending.join([*lines, ""]))
+            counts.update(calls["decision"].tolist())
     if output is not None:
         echo(
             f"{counts[1]:,} positive, {counts[-1]:,} negative and {counts[0]:,} undecided: {output}"

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
-from itertools import chain, compress, islice
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from roc_opt.cli.body import Body, filled_rows
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import MISSING_NUMBERS, looks_numeric
 from roc_opt.cli.records import FIRST_ROWS, Layout, read_records
+from roc_opt.cli.spool import Spool
+from roc_opt.cli.text_columns import TextColumns
 from roc_opt.data.cells import first_few, folded, is_missing, listed, shown
 from roc_opt.errors import InputError
 
@@ -36,16 +38,10 @@ class Cells:
     """
 
     def __init__(
-        self,
-        file: Path,
-        layout: Layout,
-        wanted: Sequence[str],
-        decimal: str,
-        findings: Findings,
-        keep: Callable[[Iterator[Block]], Sequence[Block]] = list,
+        self, file: Path, layout: Layout, wanted: Sequence[str], decimal: str, findings: Findings
     ) -> None:
-        """``wanted`` are names that the header should have, and ``keep`` stores the blocks."""
-        blocks = keep(read_records(file, layout, wanted, decimal, findings))
+        """``wanted`` are names that the header should have."""
+        blocks = Spool(read_records(file, layout, wanted, decimal, findings))
         if not any(filled_rows(blocks)):
             raise InputError(
                 f"{file.name} is empty{' after --skip-rows' * bool(layout.skip_rows)}."
@@ -85,16 +81,18 @@ class Cells:
                 if mark in "".join(texts):
                     yield from (text for text in set(texts) if mark in text)
 
-    def columns(self, names: Iterable[str], short_too: bool = False) -> "TextColumns":
-        pieces: dict[str, list[str]] = {name: [] for name in names}
-        marks, lines = [], [np.empty(0, np.intp)]
-        for block in self if short_too else self.whole_rows():
-            marks.append(block.mark)
-            lines.append(block.lines)
-            for name, texts in pieces.items():
-                texts.append(block.mark.join(block.column(self.places[name])))
-        index = pd.Index(np.hstack(lines), name="line")
-        return TextColumns(pieces, marks, index, np.ones(len(index), bool))
+    def columns(self, names: Sequence[str], short_too: bool = False) -> TextColumns:
+        marks, lines = list[str](), [np.empty(0, np.intp)]
+
+        def pieces() -> Iterator[str]:
+            for block in self if short_too else self.whole_rows():
+                marks.append(block.mark)
+                lines.append(block.lines)
+                yield from (block.mark.join(block.column(self.places[name])) for name in names)
+
+        spool, index = Spool(pieces()), pd.Index(np.hstack(lines), name="line")
+        places = {name: range(j, len(spool), len(names)) for j, name in enumerate(names)}
+        return TextColumns(spool, places, marks, index, np.ones(len(index), bool))
 
     def _is_short(self, block: Block) -> Bools:
         return block.widths <= self.places[self.names[-1]]
@@ -121,36 +119,6 @@ class Cells:
         for block in self if empty else ():
             empty -= {j for j in empty if j < block.reaches.max() and any(block.column(j))}
         return {j: title for j, title in enumerate(self._body.header) if j not in empty}
-
-
-@dataclass(frozen=True, eq=False)
-class TextColumns:
-    """Whole columns, packed as blocks are, so that only the one in use is a list of strings."""
-
-    pieces: dict[str, list[str]]
-    marks: list[str]
-    lines: pd.Index
-    """Those that it gives."""
-    kept: Bools
-    """Which of the packed rows these are."""
-
-    def at(self, lines: pd.Index) -> "TextColumns":
-        """Only these of its lines."""
-        kept = self.kept.copy()
-        kept[kept] = self.lines.isin(lines)
-        return replace(self, lines=lines, kept=kept)
-
-    def texts(self, name: str) -> list[str]:
-        texts = chain.from_iterable(map(str.split, self.pieces[name], self.marks))
-        return list(compress(texts, self.kept.tobytes()))
-
-    def __getitem__(self, name: str) -> "pd.Series[Any]":
-        return pd.Series(self.texts(name), self.lines, object, name)
-
-    def heads(self, mark: str, rows: int) -> Iterator["pd.Series[Any]"]:
-        """The first rows of each column in which this character may occur."""
-        found = (name for name, pieces in self.pieces.items() if any(mark in p for p in pieces))
-        return (self[name].head(rows) for name in found)
 
 
 def _named(

@@ -26,7 +26,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SEPARATORS = "\t;,| "
 FIRST_ROWS = 30
 # A block has about so many cells, but enough rows to be worth the work on each of its columns.
-BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**16, 500
+BLOCK_CELLS, FEWEST_BLOCK_ROWS = 2**15, 500
 
 
 def _only_member(file: Path, _: str, **options: Any) -> Any:

@@ -1,20 +1,22 @@
-"""Blocks of rows that wait in a temporary file, as a pipe can be read only once."""
+"""A file's text waits in a temporary file: it may not fit in memory, and a pipe is read once."""
 
 import pickle
+import weakref
 from collections.abc import Iterable, Sequence
-from typing import IO, Any
-
-from roc_opt.cli.block import Block
+from tempfile import SpooledTemporaryFile
+from typing import Any, TypeVar
 
 # A temporary file stays in memory up to this size.
 HELD_BYTES = 2**22
+_T = TypeVar("_T")
 
 
-class Spool(Sequence[Block]):
-    def __init__(self, file: IO[bytes], blocks: Iterable[Block]) -> None:
-        self._file, self._ends = file, [0]
-        for block in blocks:
-            self._ends.append(self._ends[-1] + file.write(pickle.dumps(block)))
+class Spool(Sequence[_T]):
+    def __init__(self, items: Iterable[_T]) -> None:
+        self._file, self._ends = SpooledTemporaryFile(HELD_BYTES), [0]  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        for item in items:
+            self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
 
     def __len__(self) -> int:
         return len(self._ends) - 1
