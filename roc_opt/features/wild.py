@@ -18,7 +18,7 @@ MOST_WILD = 0.1
 """A larger share of a column, or of a class, is part of the data."""
 FEWEST_TAME = 3
 """For each wild cell, this many others must differ from the column's commonest value."""
-PROBE_ROWS = 2000
+PROBE_ROWS = 500
 
 
 @dataclass(frozen=True, eq=False)
