@@ -11,6 +11,7 @@ import pytest
 
 import roc_opt as ro
 from roc_opt.cli import main
+from roc_opt.errors import MissingValueError
 from roc_opt.rates import call_rate, fpr, tpr
 
 
@@ -119,3 +120,30 @@ def test_the_other_problems_give_rules_too(kind, loss):
     rule = problem.rule(solution)
     assert list(rule.predict(X) == "sepsis") == list(solution.decision_function(X) > 0)
     assert set(rule.columns) <= set(X)
+
+
+@pytest.mark.parametrize("value", [1.5, "II"])
+@pytest.mark.parametrize(
+    ("blank", "fault"),
+    [
+        (["well"], "is blank in every negative row"),
+        (["sepsis"], "is blank in every positive row"),
+        (["well", "sepsis"], "has no values"),
+    ],
+)
+def test_a_column_that_a_class_leaves_blank_is_refused_by_name(value, blank, fault):
+    X, y = ward_table(0)
+    X["stage"] = pd.Series(value, X.index).mask(y.isin(blank))
+    with pytest.raises(MissingValueError, match=f"^Column 'stage' {fault}.*Drop it"):
+        ro.RateProblem(X, y, maximize=tpr(), pos_label="sepsis")
+
+
+def test_a_limit_written_as_a_percentage_is_refused():
+    X, y = ward_table(0)
+    gap = fpr(X["ward"] == "ICU") - fpr()
+    for slip in (fpr() <= 5, tpr() >= 5, abs(gap) <= 5):
+        with pytest.raises(ro.InputError, match=r"write 5% as 0\.05"):
+            ro.RateProblem(X, y, maximize=tpr(), subject_to=slip, pos_label="sepsis")
+    meant = [fpr() <= 1, 100 * fpr() <= 5, tpr() + call_rate() <= 1.5]
+    problem = ro.RateProblem(X, y, maximize=tpr(), subject_to=meant, pos_label="sepsis")
+    assert problem.solve().constraints["met"].all()

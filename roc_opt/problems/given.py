@@ -10,8 +10,9 @@ from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
 from roc_opt.data.numbers import finite_matrix
 from roc_opt.data.sample import Sample
+from roc_opt.errors import MissingValueError
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.learning import learnt_terms
+from roc_opt.features.learning import blank_classes, learnt_terms
 from roc_opt.features.scaling import blocks
 from roc_opt.rules.scores import CANCELLATION, LinearScore
 from roc_opt.rules.threshold import ThresholdRule
@@ -35,6 +36,7 @@ class Given:
         if finite_matrix(data.table) is not None:
             return cls.numbers(data)
         encoding = Encoding.of(data)
+        _refuse_left_out(data, encoding)
         header = encoding.header
         if encoding.names != header.titles:
             header = Header(len(encoding.names), tuple(encoding.names))
@@ -53,6 +55,24 @@ class Given:
         known = Fingerprint.of(self.data, header, score.used) if score.used else None
         rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known)
         return rule.printable_for(X, score.on(X))
+
+
+def _refuse_left_out(data: Dataset, encoding: Encoding) -> None:
+    """An estimator leaves such a column out with a note, but a problem has no notes."""
+    left_out = sorted(set(data.source.used) - set(encoding.used))
+    faults = []
+    for column in data.source.header.columns(data.table, left_out).values():
+        negatives, positives = blank_classes(column.blank, data)
+        faults.append(
+            f"{column.title} has no values."
+            if negatives and positives
+            else f"{column.title} is blank in every {'negative' if negatives else 'positive'} "
+            "row, and so would give the label away."
+        )
+    if faults:
+        raise MissingValueError(
+            f"{' '.join(faults)} Drop {'it' if len(faults) == 1 else 'them'} from X."
+        )
 
 
 def clear_cut(X: Floats, coef: Floats, intercept: float) -> float:

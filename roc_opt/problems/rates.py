@@ -36,7 +36,8 @@ class RateProblem(Problem):
     ----------
     X : table of shape (rows, columns)
         Numbers keep their units. Categories and blanks get features, as in an estimator, and
-        ``coef``, ``bounds``, ``constraints`` and ``max_features`` go by feature.
+        ``coef``, ``bounds``, ``constraints`` and ``max_features`` go by feature. A column that is
+        blank throughout a class is refused.
     y : array of shape (rows,)
         Two labels.
     maximize, minimize : Rate
@@ -78,6 +79,8 @@ class RateProblem(Problem):
                 f"The objective must be a sum of rates such as tpr(), not {objective!r}."
             )
         self.model = RateModel(objective, minimize is None, tuple(_flattened(subject_to)))
+        for each in self.model.constraints:
+            _refuse_percentage(each)
         for quantity in (objective, *(each.quantity for each in self.model.constraints)):
             for rows in quantity.subsets:
                 check_order(X=X, **rows.given)
@@ -120,6 +123,18 @@ class RateProblem(Problem):
             f"{self.model}\n{'over':<12}linear rules on {rows:,} rows × {features:,} features, "
             f"with loss={self.loss!r} and {self.penalty}"
         )
+
+
+def _refuse_percentage(constraint: Limit) -> None:
+    """As a cap, ``fpr() <= 5`` holds for every rule, so the best one would call every row."""
+    rate = constraint.quantity
+    if isinstance(rate, Rate):
+        most = rate.constant + sum(max(factor, 0) for factor, _ in rate.terms)
+        if constraint.limit > max(most, 1):
+            raise InputError(
+                f"In {constraint}, the left side is never above {most:g}. Rates are shares: "
+                f"write {constraint.limit:g}% as {constraint.limit / 100:g}."
+            )
 
 
 def _flattened(constraints: Any) -> Iterator[Limit]:
