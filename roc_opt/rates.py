@@ -99,6 +99,8 @@ def _rows(where: ArrayLike | None, value: ArrayLike | None, name: str) -> Rows:
         if not ((flags == 0) | (flags == 1)).all():
             raise InputError("where must be True or False for each row, as age < 30 is.")
         chosen = flags == 1
+        if not chosen.any():
+            raise InputError("where is False for every row, so the rate has no rows to count.")
         first = ", ".join(map(str, np.flatnonzero(chosen)[:2]))
         parts.append(f"{np.count_nonzero(chosen):,} rows: {first}, ...")
     if value is not None:

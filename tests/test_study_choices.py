@@ -160,3 +160,11 @@ def test_an_identifier_that_repeats_makes_groups(people, drop, groups, tmp_path)
     data, notes = grouped_by_id(data, file, layout, notation, selection)
     assert (0 if data.groups is None else len(set(data.groups))) == groups
     assert len(notes) == bool(groups)
+
+
+def test_a_tied_marker_has_an_interval_that_holds_its_own_cut():
+    y = np.arange(600) < 140
+    late = np.r_[np.repeat([3.0, 2, 0], [11, 50, 79]), np.repeat([3.0, 2, 0], [14, 90, 356])]
+    row = marker_table(Dataset.read(late[:, None], y), Aim.read(0.9, None), 600).iloc[0]
+    assert row["sensitivity"] == 11 / 140
+    assert row["sensitivity_low"] == pytest.approx(binomtest(11, 140).proportion_ci().low)

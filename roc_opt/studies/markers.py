@@ -70,18 +70,22 @@ def _on_numbers(data: Dataset, values: Floats, aim: Aim) -> dict[str, Any]:
     if len(levels) == 2:
         row["positive_if"] = f"= {sign * levels[1] + 0.0:.15g}"
     if curve.has_intervals and np.bincount(data.positive).min() > 1:
+        at_cut = score_curve(data, (scores > threshold).astype(float))
         row["auc_low"], row["auc_high"] = curve.auc_interval(LEVEL)
-        row[f"{aim.sought}_low"], row[f"{aim.sought}_high"] = _interval(curve, aim, row[aim.sought])
+        row[f"{aim.sought}_low"], row[f"{aim.sought}_high"] = _interval(curve, at_cut, aim)
     return row
 
 
-def _interval(curve: ScoreCurve, aim: Aim, at_cut: float) -> tuple[float, float]:
-    """Within a tie the curve is a line that no cut reaches, so this also holds the cut's rate."""
+def _interval(curve: ScoreCurve, at_cut: ScoreCurve, aim: Aim) -> tuple[float, float]:
+    """``at_cut`` is the curve of the cut's calls."""
+    k = int(at_cut.levels.max() > 0)
+    fpr_low, fpr_high, tpr_low, tpr_high = (float(end[k]) for end in at_cut.intervals(LEVEL))
+    low, high = (tpr_low, tpr_high) if aim.side > 0 else (1 - fpr_high, 1 - fpr_low)
     if len(curve.levels) == 2:  # The rows had no say in the cut.
-        fpr_low, fpr_high, tpr_low, tpr_high = (float(end[1]) for end in curve.intervals(LEVEL))
-        return (tpr_low, tpr_high) if aim.side > 0 else (1 - fpr_high, 1 - fpr_low)
+        return low, high
     point = (curve.sensitivity_at if aim.side > 0 else curve.specificity_at)(aim.rate, LEVEL)
-    return min(point.interval[0], at_cut), point.interval[1]
+    # Within a tie the curve is a line that no cut reaches, so the cut's own rate may lie lower.
+    return min(point.interval[0], low), point.interval[1]
 
 
 def _on_categories(
@@ -98,9 +102,8 @@ def _on_categories(
 def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], float]:
     positive = aim.facing(data).positive
     threshold = aim.side * threshold_at_fpr(aim.side * scores, positive, data.weight, aim.alpha)
-    if (
-        len(levels := np.unique(scores)) == 2
-    ):  # A sign has one cut, whether it meets the aim or not.
+    # A sign has one cut, whether it meets the aim or not.
+    if len(levels := np.unique(scores)) == 2:
         threshold = float(levels.mean())
     right = (scores > threshold) == data.positive
     specificity, sensitivity = (

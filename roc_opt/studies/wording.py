@@ -171,7 +171,7 @@ def summary(study: Study) -> str:
     markers = marker_sheet(study).head(MOST_PRINTED_MARKERS)
     first = f", the first {len(markers)}" * (len(markers) < len(study.markers))
     tables = {
-        f"Each marker alone{first} (cuts are set on these rows)": markers.drop(
+        f"Each marker alone{first} (cuts are set on these rows, less its blanks)": markers.drop(
             columns=["Rows", "Direction"]
         ),
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
