@@ -5,9 +5,11 @@ which our objective lies above the peer's; below zero, ours is better at every w
 """
 
 import warnings
+from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
-from harness import data_folder, halves, load, report, timed
+from harness import data_folder, halves, load, report, simulated, timed
 from rehline import ReHLine
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -18,6 +20,11 @@ import roc_opt as ro
 L2 = 1e-3
 RIDGE = ro.Penalty(l2=L2)
 WEIGHTS = np.linspace(0.02, 0.98, 25)
+TALL_SETS = [
+    *("adult", "bank", "bank_full", "credit_data", "credit_default", "flchain", "htru2", "magic"),
+    *("mammography", "mlc_churn", "phoneme", "spambase"),
+]
+"""The public sets of 4,000 rows or more."""
 
 
 def costs(y: np.ndarray, w: float) -> np.ndarray:
@@ -58,9 +65,7 @@ def linear_curves(name: str, X: np.ndarray, y: np.ndarray) -> list[dict[str, obj
         reached = [each.objective(*rule) for each, rule in zip(curve.problems_, rules, strict=True)]
         excess = (np.array([each.objective for each in curve.solutions_]) / reached - 1).max()
         rows.append(row(f"{loss} curve, {name}", peer, ours, theirs, excess=excess))
-    psi = ro.ConstrainedROC(loss="psi", penalty=RIDGE, standardize=False)
-    ours, _ = timed(lambda: psi.fit(X, y))
-    return [*rows, row(f"ψ curve, {name}", "LinearSVC", ours, rows[0]["peer s"])]
+    return rows
 
 
 def tuned_fit(X: np.ndarray, y: np.ndarray) -> dict[str, object]:
@@ -81,12 +86,41 @@ def kernel_curve(X, X_test, y, y_test) -> dict[str, object]:
     return row("RBF curve, half of magic", "SVC", ours, theirs, tpr_shortfall=shortfall)
 
 
+def correlated(rows: int, columns: int, groups: int, positive: int) -> tuple[np.ndarray, ...]:
+    """Groups in a few hidden dimensions, as in tables of letters or pixels; some are positive."""
+    rng, hidden = np.random.default_rng(0), 8
+    group = rng.integers(groups, size=rows)
+    means, spreads = rng.normal(size=(groups, hidden)), rng.uniform(0.4, 1.3, (groups, hidden))
+    loadings = rng.normal(size=(hidden, columns)) * 0.75 ** np.arange(hidden)[:, None]
+    X = (means[group] + spreads[group] * rng.normal(size=(rows, hidden))) @ loadings
+    return np.round(3 * X + rng.normal(size=X.shape)), (group < positive).astype(int)
+
+
+def tall_tables(folder: Path) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
+    for name in TALL_SETS:
+        yield name, *load(folder, name)
+    yield "20,000 × 16, correlated", *correlated(20_000, 16, 26, 13)
+    yield "6,400 × 36, correlated", *correlated(6400, 36, 6, 1)
+    yield "4,000 × 5", *simulated(4000, 5)
+    yield "20,000 × 20, 1% positive", *simulated(20_000, 20, 0.01)
+
+
+def psi_curve(name: str, X: np.ndarray, y: np.ndarray) -> dict[str, object]:
+    curve = ro.ConstrainedROC(loss="psi", penalty=RIDGE, standardize=False)
+    ours, _ = timed(lambda: curve.fit(X, y))
+    theirs, _ = timed(lambda: sweep(LinearSVC(loss="hinge", random_state=0), X, y))
+    objective = np.mean([each.objective for each in curve.solutions_])
+    return row(f"ψ curve, {name}", "LinearSVC", ours, theirs, mean_objective=objective)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # The peers often stop at their iteration limits.
     folder = data_folder(__doc__)
     for name in ("bank", "magic", "bank_full"):
         X, y = load(folder, name)
         report(linear_curves(name, StandardScaler().fit_transform(X), y))
+    tables = tall_tables(folder)
+    report([psi_curve(name, StandardScaler().fit_transform(X), y) for name, X, y in tables])
     X, _, y, _ = halves(*load(folder, "bank_full"))
     report([tuned_fit(X, y)])
     report([kernel_curve(*halves(*load(folder, "magic")))])

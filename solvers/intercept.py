@@ -5,6 +5,7 @@ any β the best b spends the whole budget, and one search in one dimension finds
 """
 
 import math
+from copy import copy
 
 import numpy as np
 
@@ -25,6 +26,11 @@ class InterceptSearch:
         self.rows = np.flatnonzero(load > 0)
         self.load, self.loss, self.budget = load.take(self.rows), program.loss, program.budget
         self.is_smooth = not program.loss.reaches_zero
+
+    def at_budget(self, budget: float) -> "InterceptSearch":
+        other = copy(self)
+        other.budget = budget
+        return other
 
     def __call__(self, scores: Floats, guess: float) -> float:
         """Halley's method inside a bracket, given every row's xᵀβ."""

@@ -54,6 +54,10 @@ class Loss(ABC):
         """V at each margin."""
         return self.derivatives(z)[0]
 
+    def with_slope(self, z: Floats) -> tuple[Floats, Floats]:
+        """V and V′ at each margin. It may overwrite z."""
+        return self.derivatives(z)[:2]
+
     def cvxpy(self, z: Any) -> Any:
         raise SolverError(f"The {self.name} loss has no CVXPY model; give it a method cvxpy(z).")
 
@@ -163,19 +167,23 @@ class Sigmoid(Loss):
     width: float = 0.25
 
     def derivatives(self, z: Floats) -> Derivatives:
-        # In place where possible: this is the innermost loop of every default fit.
-        rate = 0.5 / self.width
-        tanh = z - 0.5
-        tanh *= rate
-        np.tanh(tanh, out=tanh)
-        slope = tanh * tanh
+        value, slope = self.with_slope(z.copy())
+        curvature = value - 0.5
+        curvature *= slope
+        curvature *= 2 / self.width
+        return value, slope, curvature
+
+    def with_slope(self, z: Floats) -> tuple[Floats, Floats]:
+        # In place: this is the innermost loop of every default fit.
+        z -= 0.5
+        z *= -0.5 / self.width
+        np.tanh(z, out=z)
+        slope = z * z
         slope -= 1
-        slope *= 0.5 * rate
-        curvature = slope * tanh
-        curvature *= -2 * rate
-        tanh *= -0.5
-        tanh += 0.5
-        return tanh, slope, curvature
+        slope *= 0.25 / self.width
+        z *= 0.5
+        z += 0.5
+        return z, slope
 
     def pyomo(self, z: Any) -> Any:
         return 1 / (1 + _pyomo().exp((z - 0.5) / self.width))

@@ -11,6 +11,12 @@ from scipy.optimize import minimize
 from sklearn.metrics import precision_score
 
 import roc_opt as ro
+from roc_opt.algorithms.continuous import nonconvex_path, pivot_loops, pivoting
+from roc_opt.algorithms.continuous.dc import descend
+from roc_opt.algorithms.continuous.logistic import logistic_fit
+from roc_opt.algorithms.continuous.refining import evaluated
+from roc_opt_solvers.direct import DirectBackend
+from roc_opt_solvers.result import NO_LIMIT
 
 ALPHAS = [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5, 0.8, 1]
 
@@ -224,3 +230,58 @@ def test_requests_that_do_not_fit_the_loss(tmp_path):
         ro.WeightedProblem(X, y, loss="logistic").write(tmp_path / "model.lp")
     with pytest.raises(ro.InputError, match="1e15"):
         ro.WeightedProblem(X * 1e15, y).to_pyomo()
+
+
+MANY_ROWS = [
+    {"penalty": RIDGE},
+    {"penalty": RIDGE, "sample_weight": np.random.default_rng(0).integers(0, 4, 2400)},
+    {"penalty": ro.Penalty(l2=0.01, center=[1, 0, 0, 1], metric=np.eye(4) + 0.5)},
+    {"penalty": ro.Penalty(l2=0.0)},
+]
+
+
+@pytest.mark.parametrize("kind", [ro.ConstrainedProblem, ro.WeightedProblem])
+@pytest.mark.parametrize("seed", range(len(MANY_ROWS)))
+def test_pivots_end_where_the_exported_step_cannot_improve(kind, seed, tmp_path):
+    problem = kind(*overlapping(seed, 2400, ties=seed % 2), 0.2, "psi", **MANY_ROWS[seed])
+    solution = problem.solve()
+    assert (solution.status, solution.solver) == ("local", "direct")
+    assert solution.violation <= 1e-12
+    assert step_optimum(problem, solution, tmp_path) == pytest.approx(solution.objective, abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_pivots_prove_a_fixed_point_only_at_one(seed, monkeypatch):
+    data = overlapping(seed, 2000, 8, ties=seed % 2)
+    program = ro.ConstrainedProblem(*data, 0.1, "psi", RIDGE).statement.program()
+    start = logistic_fit(program, NO_LIMIT)
+    start = evaluated(program, start).point
+    found = pivoting.Pivoting(program).descend(program, start, NO_LIMIT)
+    stepped = descend(program, DirectBackend(), found, NO_LIMIT)
+    assert found.status == stepped.status == "local"
+    assert found.objective == pytest.approx(stepped.objective, abs=1e-8)
+    assert found.multiplier == pytest.approx(stepped.multiplier, rel=1e-3)
+
+    # Loops that come to rest too soon are not believed.
+    def resting(*arguments):
+        return True, *real(*arguments[:-1], 2)[1:]
+
+    real = pivot_loops.pivot
+    monkeypatch.setattr(pivot_loops, "pivot", resting)
+    early = pivoting.Pivoting(program).descend(program, start, NO_LIMIT)
+    assert early.status == "feasible"
+    assert program.violation(early.point) <= 1e-12
+
+
+@pytest.mark.parametrize(("loss", "rows"), [("psi", 3000), ("psi", 40_000), ("sigmoid", 3000)])
+def test_a_curve_started_jointly_is_as_good_as_one_started_in_turn(loss, rows, monkeypatch):
+    X, y = overlapping(3, rows)
+    curve = ro.ConstrainedROC(ALPHAS[loss != "psi" : -1], loss, penalty=RIDGE)
+    jointly = curve.fit(X, y).solutions_
+    assert {each.status for each in jointly} == {"local"}
+    assert max(each.violation for each in jointly) <= 1e-12
+    monkeypatch.setattr(nonconvex_path, "MANY_ROWS", np.inf)
+    in_turn = curve.fit(X, y).solutions_
+    excess = [a.objective - b.objective for a, b in zip(jointly, in_turn, strict=True)]
+    assert np.mean(excess) < 5e-4
+    assert max(excess) < 5e-3

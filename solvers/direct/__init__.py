@@ -1,4 +1,4 @@
-"""The built-in backend, for problems with many rows and few columns.
+"""The built-in backend, which works on dense arrays.
 
 Smooth losses go to Newton's method and the hinge to an interior-point method. Both check their
 own optimality residual, and the tests hold them to the optimum of the explicit models.
@@ -23,7 +23,7 @@ class DirectBackend(Backend):
 
     def _solve(self, program: Program, start: Result, settings: Settings) -> Result:
         if program.loss == Hinge():
-            return solve_hinge(program, start)
+            return solve_hinge(program, start, settings)
         if isinstance(program, RowProgram):
             return solve_budgets(program, start, settings)
         return solve_smooth(program, start, settings)

@@ -7,8 +7,9 @@ import numpy as np
 from ..arrays import Floats
 from ..backend import COLD
 from ..losses import Hinge
-from ..program import MarginProgram, Program, Region, Regulariser
-from ..result import Result, Status
+from ..program import MarginProgram, Program, Region, Regulariser, RowProgram
+from ..result import NO_LIMIT, Result, Settings, Status
+from .columns import on_few_columns
 
 ACCEPTED_ERROR = 1e-7
 EXHAUSTED_BUDGET = 1e-13
@@ -16,10 +17,13 @@ SNAP_TO_ZERO = 1e-8
 USUAL_ENTRY = 10.0
 
 
-def solve_hinge(stated: Program, start: Result) -> Result:
+def solve_hinge(program: Program, start: Result, settings: Settings) -> Result:
+    return on_few_columns(_solve, program.by_row(), start, settings)
+
+
+def _solve(program: RowProgram, start: Result, settings: Settings) -> tuple[Result, Floats]:
     from .interior_point import interior_point
 
-    program = stated.by_row()
     penalty, n_features = program.regulariser, program.X.shape[1]
     cost, load = program.row_cost, program.row_load
     rows = np.column_stack([program.X * program.sign[:, None], program.sign])
@@ -45,7 +49,7 @@ def solve_hinge(stated: Program, start: Result) -> Result:
     guesses = np.full(len(loads), start.multiplier or 1.0)
     if live.any() and len(start.multipliers) == len(live):
         guesses = np.nan_to_num(start.multipliers, nan=1.0)[live]
-    point, prices, gap, error = interior_point(
+    point, duals, gap, error = interior_point(
         Q,
         -Q @ center,
         A,
@@ -56,6 +60,7 @@ def solve_hinge(stated: Program, start: Result) -> Result:
         center if start.point is None else start.point,
         guesses.clip(1e-2, 1e3),
         0.5 * center @ Q @ center,
+        settings.deadline,
     )
     # Interior points only approach a zero or a bound.
     coef = point[:-1]
@@ -68,10 +73,14 @@ def solve_hinge(stated: Program, start: Result) -> Result:
     objective = program.objective(point)
     result = Result(Status.OPTIMAL, point, objective, objective - gap / unit)
     if error > ACCEPTED_ERROR:
-        result = Result(Status.INACCURATE, point, objective)
+        result = Result(
+            Status.TIME_LIMIT if settings.expired else Status.INACCURATE, point, objective
+        )
     multipliers = np.full(len(live), np.nan)
-    multipliers[live] = prices[: live.sum()]
-    return result.priced(multipliers) if live.any() else result
+    multipliers[live] = duals[-len(loads) :][: live.sum()]
+    pull = np.zeros(len(rows))
+    pull[soft], pull[hard] = duals[: soft.sum()], duals[loads.shape[1] :][: hard.sum()]
+    return result.priced(multipliers) if live.any() else result, pull * program.sign / -unit
 
 
 @cache
@@ -79,7 +88,9 @@ def compile_hinge() -> None:
     """Have Numba compile or load the method now, by solving the least of programs."""
     one = np.ones(1)
     penalty, region = Regulariser(np.eye(1), one, 0 * one), Region.everywhere(1)
-    solve_hinge(MarginProgram(np.eye(1), one, one, Hinge(), penalty, region, (1, 1)), COLD)
+    solve_hinge(
+        MarginProgram(np.eye(1), one, one, Hinge(), penalty, region, (1, 1)), COLD, NO_LIMIT
+    )
 
 
 def _with_zero_column(matrix: Floats) -> Floats:

@@ -11,14 +11,19 @@ and a budget of 1. Numba compiles this module, so it is imported late and writte
 """
 
 import numpy as np
+from numba import objmode
 
 from ..arrays import Floats
 from ..compiling import compiled
+from ..result import Settings
+from .smooth import gram
 
 MAX_ITERATIONS = 100
 TARGET_ERROR = 1e-10
 STEP_SHARE = 0.995
 LEAK_SHARE = 0.1
+LARGE_PRODUCTS, ROW_PRODUCTS = 2 * 10**7, 2000
+"""An iteration of more products than this watches the deadline. A row's own loops count too."""
 
 
 @compiled(error_model="numpy")
@@ -33,8 +38,9 @@ def interior_point(
     start: Floats,
     prices: Floats,
     constant: float,
+    deadline: float,
 ) -> tuple[Floats, Floats, float, float]:
-    """The best θ, its budgets' prices λ, its duality gap, and its largest relative residual.
+    """The best θ, its duals, its duality gap, and its largest relative residual.
 
     ``start`` and ``prices`` are guesses at θ and λ; ``constant`` completes the objective.
     """
@@ -47,8 +53,9 @@ def interior_point(
     scaling, coupling, push = np.zeros(m), np.zeros((n_budgets, m)), np.zeros(m)
     budget_error, spent = np.zeros(n_budgets), np.zeros(n_budgets)
     row_error, cost_error, free_shortfall = np.zeros(m), np.zeros(n_soft), np.zeros(n_soft)
-    scaled = np.zeros((m, d))
-    best, best_price, best_gap, best_error = theta.copy(), prices.copy(), np.inf, np.inf
+    is_large = (m + d) * (d * d + ROW_PRODUCTS) > LARGE_PRODUCTS
+    scaled = np.zeros((0 if is_large else m, d))
+    best, best_dual, best_gap, best_error = theta.copy(), dual.copy(), np.inf, np.inf
     stalled, doubt = 0, 0.0
 
     for _ in range(MAX_ITERATIONS):
@@ -85,7 +92,7 @@ def interior_point(
         if error < best_error:
             # Small dual residuals still widen the gap if the point is far out.
             leak = abs(pulled @ theta) + abs((cost_error * slack[m:first]).sum())
-            best, best_price = theta.copy(), dual[first:].copy()
+            best, best_dual = theta.copy(), dual.copy()
             best_gap, best_error = gap + leak, error
             stalled, doubt = 0, LEAK_SHARE * leak / (1 + abs(objective))
         if error < TARGET_ERROR or (stalled > 2 and best_error < 1e-7):
@@ -103,11 +110,19 @@ def interior_point(
                     coupling[k, i] = scaling[i] * give * loads[k, i]
                     for j in range(n_budgets):
                         stiffness[k, j] += coupling[k, i] * loads[j, i] * slack[i] / dual[i]
-            for j in range(d):
-                scaled[i, j] = scaling[i] * A[i, j]
         tie, softness = coupling @ A, _inverse(stiffness)
         soft_tie = softness @ tie
-        normal, low_rank = A.T @ scaled, tie.T @ soft_tie
+        if is_large:
+            with objmode(normal="float64[:, ::1]", expired="boolean"):
+                normal, expired = _large_product(A, scaling, deadline)
+            if expired:
+                break
+        else:
+            for i in range(m):
+                for j in range(d):
+                    scaled[i, j] = scaling[i] * A[i, j]
+            normal = A.T @ scaled
+        low_rank = tie.T @ soft_tie
         for j in range(d):
             for k in range(d):
                 normal[j, k] += Q[j, k] + low_rank[j, k]
@@ -163,7 +178,16 @@ def interior_point(
         for i in range(pairs):
             slack[i] += length * d_slack[i]
             dual[i] += length * d_dual[i]
-    return best, best_price, best_gap, max(best_error, doubt)
+    return best, best_dual, best_gap, max(best_error, doubt)
+
+
+def _large_product(A: Floats, scaling: Floats, deadline: float) -> tuple[Floats, bool]:
+    """AᵀDA, and whether time ran out. Numba has neither a symmetric product nor a clock."""
+    settings, on_axis = Settings(deadline), np.count_nonzero(A, axis=1) == 1
+    product = gram(A, scaling, ~on_axis, settings)[:-1, :-1].copy()
+    # A bound or an l1 term adds only to the diagonal.
+    np.einsum("jj->j", product)[:] += scaling[on_axis] @ A[on_axis] ** 2
+    return product, settings.expired
 
 
 @compiled(error_model="numpy")

@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..intercept import spends_on_negatives_only
 from ..program import MarginProgram, Program
 from ..result import NO_LIMIT, Result, Settings, Status
+from .columns import on_few_columns
 from .quadratic import Model, constrained_step, model_of
 from .smooth import Evaluation, SmoothFunction
 
@@ -21,6 +22,7 @@ LEAST_CURVATURE = 1e-10
 SLOW_PROGRESS = 0.3
 LEAST_DAMPING = 0.02
 COLUMNS_PER_REUSE = 8
+CONVEX_PATIENCE = 8
 STALLED_GAIN = 1e-9
 """If rounding stops the line search, a point that expects to gain less than this is accepted."""
 STEP_ERROR = 1e-7
@@ -32,15 +34,22 @@ QUICK_ITERATIONS = 40
 def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
     if program.has_budget and not (spends_on_negatives_only(program) and program.budget > 0):
         return Result(Status.FAILED)
+    return on_few_columns(_solve, program, start, settings)
+
+
+def _solve(program: MarginProgram, start: Result, settings: Settings) -> tuple[Result, Floats]:
     point = first_point(program, start)
     status, here = minimise(SmoothFunction(program).at(point, program.X @ point[:-1]), settings)
-    return Result(status, here.point, here.objective, None, here.multiplier)
+    return Result(status, here.point, here.objective, None, here.multiplier), here.pull
 
 
 def first_point(program: Program, start: Result) -> Floats:
     """The start, or else the penalty's centre, moved into the region."""
     point = np.append(program.regulariser.center, 0.0) if start.point is None else start.point
-    if program.region.violation(point[:-1]) > 0:
+    region = program.region
+    if not len(region.rows):
+        return np.append(point[:-1].clip(region.lower, region.upper), point[-1])
+    if region.violation(point[:-1]) > 0:
         flat = np.zeros_like(point), np.eye(len(point))
         point = point + constrained_step(program, point, *flat, NO_LIMIT)
     return point
@@ -52,6 +61,8 @@ def minimise(
     program = here.function.program
     converged = Status.OPTIMAL if program.loss.convex else Status.LOCAL
     patience = 1 + len(here.point) // COLUMNS_PER_REUSE
+    if program.loss.convex:
+        patience = min(patience, CONVEX_PATIENCE + len(here.point) // 100)
     model: Model | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
@@ -65,6 +76,8 @@ def minimise(
                 return Status.TIME_LIMIT, here
             model, age = model_of(hessian, program, patience + QUICK_ITERATIONS, settings), 0
         step, gain = model.step(here)
+        if settings.expired:
+            return Status.TIME_LIMIT, here
         if gain < -STEP_ERROR * (1 + here.objective):
             if age == 0:
                 status = Status.INACCURATE
@@ -73,9 +86,6 @@ def minimise(
             continue
         if gain <= settings.tolerance:
             status = converged
-            break
-        if settings.expired:
-            status = Status.TIME_LIMIT
             break
         there, length, radius = _line_search(here, step, gain, radius)
         if there is here and age == 0:

@@ -30,7 +30,7 @@ class Model(ABC):
 
 def model_of(hessian: Floats, program: Program, steps: int, settings: Settings) -> Model:
     """A model that is to last for about so many steps."""
-    if len(hessian) > FEW_COLUMNS and _is_free(program):
+    if len(hessian) > FEW_COLUMNS and is_free(program):
         return Factored(hessian, steps)
     return Explicit(hessian, settings)
 
@@ -43,7 +43,7 @@ class Explicit(Model):
 
     def step(self, here: Evaluation) -> tuple[Floats, float]:
         program, point, gradient = here.function.program, here.point, here.gradient
-        if _is_free(program):
+        if is_free(program):
             step = inverse_of(self.hessian)(-gradient)
             return step, -float(gradient @ step)
         step = constrained_step(program, point, gradient, self.hessian, self.settings)
@@ -52,7 +52,7 @@ class Explicit(Model):
 
     def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
         expected = self.hessian @ moved
-        seen, modelled = moved @ turned, moved @ expected
+        seen, modelled = float(moved @ turned), float(moved @ expected)
         if not _has_bent(seen, modelled):
             return False
         self.hessian += np.array([turned / seen, -expected / modelled]).T @ [turned, expected]
@@ -80,10 +80,11 @@ class Factored(Model):
 
 
 def _has_bent(seen: float, modelled: float) -> bool:
-    return bool(0 < 1e-2 * modelled < seen)
+    return 0 < 1e-2 * modelled < seen
 
 
-def _is_free(program: Program) -> bool:
+def is_free(program: Program) -> bool:
+    """Whether it has no l1 term, bounds or linear rows."""
     return program.region.is_everywhere and not program.regulariser.l1.any()
 
 
@@ -105,10 +106,10 @@ def constrained_step(
     follow = hessian[-1, :-1] / hessian[-1, -1]
     reduced = hessian[:-1, :-1] - np.outer(follow, hessian[-1, :-1])
     free_minimum = point[:-1] - inverse_of(reduced)(gradient[:-1] - follow * gradient[-1])
-    model = Regulariser(reduced, free_minimum, program.regulariser.l1)
-    none = np.empty(0)
-    no_rows = MarginProgram(program.X[:0], none, none, Hinge(), model, program.region, (0.0, 0.0))
-    moved = solve_hinge(no_rows, Result(Status.FEASIBLE, point)).point
-    assert moved is not None
-    in_coef = moved[:-1] - point[:-1]
+    moved, l1 = free_minimum, program.regulariser.l1
+    if l1.any() or program.region.violation(moved) > 0:
+        none, model = np.empty(0), Regulariser(reduced, free_minimum, l1)
+        no_rows = MarginProgram(program.X[:0], none, none, Hinge(), model, program.region, (0, 0))
+        moved = solve_hinge(no_rows, Result(Status.FEASIBLE, point), settings).coef
+    in_coef = moved - point[:-1]
     return np.append(in_coef, -gradient[-1] / hessian[-1, -1] - follow @ in_coef)

@@ -66,9 +66,14 @@ class Evaluation:
         return self.function.signed_cost + self.multiplier * self.function.signed_load
 
     @cached_property
+    def pull(self) -> Floats:
+        """The slope in each row's score."""
+        return self._signed_price * self.row_slope
+
+    @cached_property
     def gradient(self) -> Floats:
         """Of all but the l1 term."""
-        program, pull = self.function.program, self._signed_price * self.row_slope
+        program, pull = self.function.program, self.pull
         penalty = program.regulariser
         in_coef = pull @ program.X + penalty.quadratic @ (self.point[:-1] - penalty.center)
         return np.append(in_coef, 0.0 if self.function.intercept else pull.sum())

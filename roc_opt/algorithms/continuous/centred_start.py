@@ -4,6 +4,7 @@ A centre says where to look. So the rule begins there, held firmly, and follows 
 hold is loosened. It leaves for another optimum only if that gains clearly more than sampling noise.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -22,14 +23,15 @@ NOISE = 0.3
 def centred_start(program: MarginProgram, rivals: list[Floats], settings: Settings) -> Result:
     start = Result(Status.FEASIBLE, np.append(program.regulariser.center, 0.0))
     for firmer in firmer_penalties(program.regulariser):
-        start = refined(replace(program, regulariser=firmer), start, settings, ROUGH)
+        if not settings.expired:
+            start = refined(replace(program, regulariser=firmer), start, settings, ROUGH)
     return challenged(program, refined(program, start, settings), rivals, settings)
 
 
-def firmer_penalties(penalty: Regulariser) -> list[Regulariser]:
+def firmer_penalties(penalty: Regulariser) -> Iterator[Regulariser]:
     """From a firm hold, where doubling the centre would cost about the whole loss, downwards."""
     hold = max(float(penalty.center @ penalty.quadratic @ penalty.center), 10.0**-MOST_LOOSENINGS)
-    return [penalty.scaled(10.0**power) for power in range(int(np.log10(2 / hold)), 0, -1)]
+    return (penalty.scaled(10.0**power) for power in range(int(np.log10(2 / hold)), 0, -1))
 
 
 def challenged(
@@ -39,6 +41,8 @@ def challenged(
     share = program.weight[program.sign > 0]
     noise = NOISE * float(np.sqrt(share @ share))
     for rival in rivals:
+        if settings.expired:
+            break
         start = evaluated(program, in_place_of(holder, rival, program))
         if start.objective < holder.objective + noise:
             start = refined(program, start, settings)

@@ -5,9 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from roc_opt.algorithms.continuous.joint_convex import joint_solutions, suits_joint_convex
 from roc_opt.algorithms.continuous.large_hinge import LargeHinge
+from roc_opt.algorithms.continuous.logistic import is_quick, logistic_fit
+from roc_opt.algorithms.continuous.refining import evaluated
 from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
+from roc_opt_solvers.direct.newton import first_point
 from roc_opt_solvers.losses import Hinge
 from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
@@ -26,6 +30,15 @@ def solve_convex_path(
 
     The sweeps go outwards from the middle, because the ends are degenerate and make poor starts.
     """
+    if start.point is None and not settings.expired and suits_joint_convex(programs, backend):
+        for program, found in zip(programs, joint_solutions(programs, settings), strict=True):
+            is_done = found.status == Status.OPTIMAL
+            yield (
+                replace(found, solver=backend.name)
+                if is_done
+                else backend.solve(program, found, settings)
+            )
+        return
 
     def solve_whole(program: MarginProgram, guess: Result) -> tuple[Result, Result]:
         result = backend.solve(program, guess, settings)
@@ -41,6 +54,12 @@ def solve_convex_path(
             if _stays_constant(program, result):
                 assert result.point is not None
                 result = replace(result, objective=program.objective(result.point), bound=None)
+            elif settings.expired and not is_quick(program):
+                # The last rule will have to do, if it ranks the rows.
+                if not (trail and trail[-1][1][:-1].any()):
+                    trail[:] = [(0.0, first_point(program, logistic_fit(program, settings)))]
+                result = evaluated(program, Result(Status.FEASIBLE, trail[-1][1]))
+                result = replace(result, status=Status.TIME_LIMIT, solver=backend.name)
             else:
                 position = _position(program)
                 result, guide = solve(program, _extrapolated(trail, position) if trail else start)

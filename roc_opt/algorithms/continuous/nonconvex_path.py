@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
 
 import numpy as np
 
 from roc_opt.algorithms.continuous.centred_start import centred_start
 from roc_opt.algorithms.continuous.dc import descend
+from roc_opt.algorithms.continuous.joint_start import joint_starts
+from roc_opt.algorithms.continuous.pivoting import Pivoting
 from roc_opt.algorithms.continuous.refining import evaluated
 from roc_opt.algorithms.continuous.rivals import rival_directions
 from roc_opt.algorithms.continuous.smooth_start import smooth_starts, smoothed
@@ -16,10 +17,13 @@ from roc_opt.arrays import Floats
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.direct import DirectBackend
+from roc_opt_solvers.direct.quadratic import is_free
 from roc_opt_solvers.losses import Logistic, Psi, Sigmoid
 from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import Result, Settings, Status
 
+MANY_ROWS = 2000
+PIVOTING_TRIES = 2
 SATURATED = 40.0
 """A sigmoid this many widths from its centre is 0 or 1 to the last digit."""
 
@@ -32,6 +36,9 @@ def solve_nonconvex_path(
     previous = COLD
     for program, result in zip(binding, _solve(binding, backend, settings, n_jobs), strict=True):
         # The rule for a tighter budget is feasible here too, so this one must be no worse.
+        if program.has_budget and previous.objective < result.objective:
+            result = next(_finish_from_starts([program], backend, [previous], settings))
+        # Pivots may end above their start, but DC steps cannot.
         if program.has_budget and previous.objective < result.objective:
             result = finish(program, backend, previous, settings)
         previous = result
@@ -46,22 +53,61 @@ def _solve(
     if not programs:
         return iter([])
     first = programs[0]
-    if not first.regulariser.center.any():
-        starts = smooth_starts(programs, settings)
-        return map(_finish_from_start, programs, repeat(backend), starts, repeat(settings))
-    rivals = rival_directions(first)
-    tasks = [(program, backend, rivals, settings) for program in programs]
-    return iter(run_tasks(_solve_from_center, tasks, n_jobs))
+    if first.regulariser.center.any():
+        rivals = rival_directions(first, settings)
+        tasks = [(program, backend, rivals, settings) for program in programs]
+        return iter(run_tasks(_solve_from_center, tasks, n_jobs))
+    return _finish_from_starts(programs, backend, curve_starts(programs, settings), settings)
+
+
+def curve_starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
+    is_joint = has_many_free_rows(programs[0]) and not settings.expired
+    return (joint_starts if is_joint else smooth_starts)(programs, settings)
+
+
+def has_many_free_rows(program: Program) -> bool:
+    """Whether it suits joint starts and pivots."""
+    return len(program.X) >= MANY_ROWS and is_free(program)
 
 
 def _solve_from_center(
     program: MarginProgram, backend: Backend, rivals: list[Floats], settings: Settings
 ) -> Result:
     start = centred_start(smoothed(program), rivals, settings)
-    return _finish_from_start(program, backend, start, settings)
+    return next(_finish_from_starts([program], backend, [start], settings))
 
 
-def _finish_from_start(
+def _finish_from_starts(
+    programs: Sequence[MarginProgram], backend: Backend, starts: list[Result], settings: Settings
+) -> Iterator[Result]:
+    first, pivoting = programs[0], None
+    if isinstance(first.loss, Psi) and has_many_free_rows(first) and not settings.expired:
+        pivoting = Pivoting(first)
+    for program, start in zip(programs, starts, strict=True):
+        if settings.expired:
+            yield finish(program, backend, start, settings)
+        elif pivoting:
+            yield _finish_by_pivots(pivoting, program, backend, start, settings)
+        else:
+            yield _finish_by_steps(program, backend, start, settings)
+
+
+def _finish_by_pivots(
+    pivoting: Pivoting, program: MarginProgram, backend: Backend, start: Result, settings: Settings
+) -> Result:
+    """DC steps follow if the pivots prove nothing, or if another backend is to have its say."""
+    for _ in range(PIVOTING_TRIES):
+        assert start.point is not None
+        found = pivoting.descend(program, start.point, settings)
+        if found.status == Status.LOCAL:
+            if isinstance(backend, DirectBackend):
+                return replace(found, solver=backend.name)
+            return descend(program, backend, found, settings)
+        start = min(evaluated(program, start), found, key=lambda rule: rule.objective)
+    return descend(program, backend, start, settings)
+
+
+def _finish_by_steps(
     program: MarginProgram, backend: Backend, start: Result, settings: Settings
 ) -> Result:
     """On many rows, most DC steps can be taken on the few near the boundary."""

@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from roc_opt.algorithms.continuous.dc import descend
+from roc_opt.algorithms.continuous.nonconvex_path import curve_starts
 from roc_opt.algorithms.continuous.rivals import rival_directions
-from roc_opt.algorithms.continuous.smooth_start import smooth_starts
 from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.program import MarginProgram
@@ -35,32 +35,41 @@ def solve_ppv_path(
     """Each rule calls positive some rows whose ``counts`` sum to at least ``min_calls``."""
     base = programs[0]
     curve = [replace(base, load=(0.0, 1.0), budget=fpr) for fpr in CANDIDATE_FPRS]
-    starts = smooth_starts(curve, settings) if start.point is None else [start]
+    starts = curve_starts(curve, settings) if start.point is None else [start]
     directions = [each.point[:-1] for each in starts if each.point is not None]
+    if settings.expired:  # The starts are then much alike.
+        directions = directions[len(directions) // 2 :][:1]
     coefs = [stretch * coef for coef in directions for stretch in STRETCHES]
-    candidates = _candidates(programs, coefs, counts, min_calls)
+    candidates = _candidates(programs, coefs, counts, min_calls, settings)
     if not all(candidates):
         # A strong penalty shrinks the starts to nothing, but the floor must be met at any price.
-        coefs = _spread_out(base, directions + rival_directions(base))
-        more = _candidates(programs, coefs, counts, min_calls)
+        coefs = _spread_out(base, directions + rival_directions(base, settings))
+        more = _candidates(programs, coefs, counts, min_calls, settings)
         candidates = [found or others for found, others in zip(candidates, more, strict=True)]
 
     for program, found in zip(programs, candidates, strict=True):
         found.sort(key=lambda result: result.objective)
-        runs = [descend(program, backend, each, settings) for each in found[:STARTS_TRIED]]
+        tried = found[: 1 if settings.expired else STARTS_TRIED]
+        runs = [descend(program, backend, each, settings) for each in tried]
         runs = [_while_calling(run, program, counts, min_calls) for run in runs]
         nothing = Result(Status.FAILED, solver=backend.name)
         yield min(runs, key=lambda run: run.objective, default=nothing)
 
 
 def _candidates(
-    programs: Sequence[MarginProgram], coefs: list[Floats], counts: Floats, min_calls: float
+    programs: Sequence[MarginProgram],
+    coefs: list[Floats],
+    counts: Floats,
+    min_calls: float,
+    settings: Settings,
 ) -> list[list[Result]]:
     """For each program, the best rule of each β that can meet its floor."""
     base = programs[0]
     coefs = [coef for coef in coefs if base.region.violation(coef) <= 1e-9]
     candidates: list[list[Result]] = [[] for _ in programs]
     for coef in coefs:
+        if settings.expired and all(candidates):
+            break
         intercepts, miss, false_alarm, calls = _scan(base, coef, counts)
         for program, found in zip(programs, candidates, strict=True):
             spent = program.load[0] * miss + program.load[1] * false_alarm

@@ -6,6 +6,7 @@ the model itself.
 """
 
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 import numpy as np
@@ -15,9 +16,10 @@ from roc_opt.algorithms.continuous.centred_start import firmer_penalties
 from roc_opt.algorithms.continuous.convex_path import SMALL
 from roc_opt.algorithms.continuous.cuts import guided_start
 from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
+from roc_opt.algorithms.continuous.logistic import is_quick, logistic_fit
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH
-from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, logistic_fit, with_some_ridge
+from roc_opt.algorithms.continuous.smooth_start import MIDDLING, WIDE, with_some_ridge
 from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.algorithms.discrete.thresholds import best_rule
@@ -43,7 +45,9 @@ def solve_rows(
     program: RowProgram, backend: Backend, settings: Settings, start: Result, neighbour: Result
 ) -> Result:
     """From ``start`` alone if it has a point; else from fresh starts and a neighbour's solution."""
-    if program.loss.convex:
+    if _is_hurried(program, settings) and not (start.has_point or program.library):
+        result = Result(Status.TIME_LIMIT)
+    elif program.loss.convex:
         result = _solve_convex(program, backend, settings, start if start.has_point else neighbour)
     elif isinstance(program.loss, Psi):
         starts = [start] if start.has_point else _fresh(program, backend, neighbour, settings)
@@ -74,16 +78,23 @@ def at_least_logistic(program: RowProgram, result: Result, settings: Settings) -
         is_empty = settings.expired and not (result.coef.any() or program.library)
         if is_empty or program.violation(result.point) > AGREEMENT:
             result = Result(result.status, bound=result.bound, solver=result.solver)
+    if result.has_point and _is_hurried(program, settings):
+        return replace(result, status=status)
     if not program.library:  # Only a backend can tell whether a rule meets a user's rows.
         logistic = logistic_fit(program, settings)
         for each in (result, logistic):
-            rule = _made_feasible(program, each) if each.has_point else each
+            rule = _made_feasible(program, each, settings) if each.has_point else each
             if rule.objective < result.objective - AGREEMENT:
                 result = replace(rule, solver=result.solver, bound=result.bound)
                 status = status if settings.expired else Status.FEASIBLE
     if not result.has_point and status != Status.TIME_LIMIT:
         status = Status.FAILED
     return replace(result, status=status)
+
+
+def _is_hurried(program: RowProgram, settings: Settings) -> bool:
+    """Whether time is up, and the program is too large for any more care."""
+    return settings.expired and not is_quick(program)
 
 
 def _solve_convex(
@@ -174,6 +185,7 @@ def _placed(program: RowProgram, rule: Result) -> Result:
     point = first_point(program, rule)
     scores = program.X @ point[:-1]
 
+    @cache
     def totals(intercept: float) -> tuple[float, float]:
         sums = program.prices @ program.loss.value(program.sign * (scores + intercept))
         return float((sums[1:] - program.budgets).max(initial=-1.0)), float(sums[0])
@@ -192,8 +204,8 @@ def _placed(program: RowProgram, rule: Result) -> Result:
 
 def _is_one_sided(program: RowProgram) -> bool:
     """Whether calls only load the budgets and only misses cost, or the other way round."""
-    pulls = np.append(1.0, np.full(len(program.budgets), -1.0))[:, None] * program.sign
-    return bool(abs(np.sign(pulls[program.prices > 0]).mean()) == 1)
+    misses, calls = (program.prices @ (program.sign == sign) > 0 for sign in (1, -1))
+    return not (calls[0] or misses[1:].any()) or not (misses[0] or calls[1:].any())
 
 
 def _or_long_logistic(
@@ -210,7 +222,7 @@ def _or_long_logistic(
     return min(result, found, key=lambda each: each.objective)
 
 
-def _made_feasible(program: RowProgram, rule: Result) -> Result:
+def _made_feasible(program: RowProgram, rule: Result, settings: Settings) -> Result:
     """The best feasible rule among some multiples of this one, each with its own intercept."""
     assert rule.point is not None
     best = Result(Status.FAILED)
@@ -221,6 +233,8 @@ def _made_feasible(program: RowProgram, rule: Result) -> Result:
             if placed.objective >= best.objective - ROUGH and placed.objective < 0.99:
                 break
             best = min(best, placed, key=lambda each: each.objective)
+            if _is_hurried(program, settings):
+                break
     return best
 
 
@@ -233,7 +247,7 @@ def _descend_from(
     if not program.library:
         is_feasible = program.violation(start.point) <= OVERSPENT
         as_given = replace(start, objective=program.objective(start.point))
-        entries = [as_given] * is_feasible + [_made_feasible(program, start)]
+        entries = [as_given] * is_feasible + [_made_feasible(program, start, settings)]
     near = program.objective(start.point) + 0.02
     if not any(each.objective <= near for each in entries):
         entries.append(_stepped_in(program, backend, start, settings))

@@ -6,24 +6,24 @@ direction can turn sharply between neighbouring points of a curve. So the wide s
 from both ends of the curve, and at the end each rule is offered to its neighbours.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from roc_opt.algorithms.continuous.canonical import canonical
+from roc_opt.algorithms.continuous.logistic import LEAST_RIDGE, logistic_fit
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH, evaluated, refined
 from roc_opt.algorithms.continuous.rivals import in_place_of, rival_directions
 from roc_opt.algorithms.continuous.thinning import is_large, thinned
 from roc_opt_solvers.backend import COLD
-from roc_opt_solvers.losses import Logistic, Sigmoid
-from roc_opt_solvers.program import MarginProgram, Program, Regulariser, RowProgram
+from roc_opt_solvers.losses import Sigmoid
+from roc_opt_solvers.program import MarginProgram, Regulariser
 from roc_opt_solvers.result import Result, Settings
 
 WIDE, MIDDLING = Sigmoid(1.0), Sigmoid(0.4)
-LEAST_RIDGE = 1e-6
 SAME_DIRECTION = 0.02
+VANISHING = 0.1
 FRESH_EVERY = 6
 """Many rows leave fewer local optima and make a fresh start dearer, so not every point gets one."""
 ROUGH_ROWS = 5000
@@ -32,14 +32,13 @@ NEARLY_AS_GOOD = 0.003
 
 def smooth_starts(programs: Sequence[MarginProgram], settings: Settings) -> list[Result]:
     """A start for each program. They share their data, and come in order along the curve."""
+    if settings.expired:
+        return [logistic_fit(programs[0], settings)] * len(programs)
     base = canonical(programs[0])
-    smooth = [smoothed(replace(base, cost=each.cost, budget=each.budget)) for each in programs]
+    smooth = smoothed_like(base, programs)
     every = FRESH_EVERY if is_large(smooth[0]) else 1
     fresh = range((len(smooth) - 1) % every // 2, len(smooth), every)
-    logistic = logistic_fit(smooth[0], settings)
-    for_high_fpr, for_low_fpr = (
-        in_place_of(logistic, rival, smooth[0]) for rival in rival_directions(smooth[0])
-    )
+    logistic, for_high_fpr, for_low_fpr = pilots(smooth[0], settings)
     wide = [replace(smooth[k], loss=WIDE) for k in fresh]
     upwards = _sweep(wide, for_low_fpr, settings)
     downwards = _sweep(wide[::-1], for_high_fpr, settings)[::-1]
@@ -48,7 +47,26 @@ def smooth_starts(programs: Sequence[MarginProgram], settings: Settings) -> list
     for k, *wide_rules in zip(fresh, upwards, downwards, strict=True):
         best[k] = _narrow(smooth[k], wide_rules, logistic, settings)
     _offer_to_neighbours(smooth, best, settings)
-    return best
+    # Out of time, a point between the fresh ones takes the nearest rule as it is.
+    return [
+        rule if rule.has_point else best[min(fresh, key=lambda j: abs(j - k))]
+        for k, rule in enumerate(best)
+    ]
+
+
+def pilots(program: MarginProgram, settings: Settings) -> list[Result]:
+    """The logistic fit, and its rivals for high and for low FPR."""
+    logistic = logistic_fit(program, settings)
+    rivals = rival_directions(program, settings)
+    return [logistic, *(in_place_of(logistic, rival, program) for rival in rivals)]
+
+
+def smoothed_like(base: MarginProgram, programs: Sequence[MarginProgram]) -> list[MarginProgram]:
+    """The sigmoid programs with these costs and budgets, on the base's rows."""
+    shared = smoothed(replace(base, budget=0.0))
+    return [
+        replace(shared, cost=each.cost, budget=max(each.budget, shared.budget)) for each in programs
+    ]
 
 
 def smoothed(program: MarginProgram) -> MarginProgram:
@@ -66,19 +84,10 @@ def smoothed(program: MarginProgram) -> MarginProgram:
 
 def with_some_ridge(penalty: Regulariser) -> Regulariser:
     """With no penalty at all, β would grow without end."""
-    ridge = np.diag(LEAST_RIDGE * (penalty.quadratic.diagonal() + penalty.l1 == 0))
-    return replace(penalty, quadratic=penalty.quadratic + ridge)
-
-
-def logistic_fit(program: Program, settings: Settings) -> Result:
-    """With equal weight on the two signs. It is every solve's last resort, so has no deadline."""
-    penalty, weight, positive = program.regulariser, program.weight, program.sign > 0
-    if isinstance(program, RowProgram):
-        weight = weight / np.where(positive, weight @ positive, weight @ ~positive).clip(min=1e-9)
-    ridge = replace(penalty, quadratic=penalty.quadratic + LEAST_RIDGE * np.eye(len(penalty.l1)))
-    rest = Logistic(), ridge, program.region, (0.5, 0.5)
-    logistic = MarginProgram(program.X, program.sign, weight, *rest)
-    return refined(logistic, COLD, replace(settings, deadline=math.inf), ROUGH)
+    ridge = LEAST_RIDGE * (penalty.quadratic.diagonal() + penalty.l1 == 0)
+    return (
+        replace(penalty, quadratic=penalty.quadratic + np.diag(ridge)) if ridge.any() else penalty
+    )
 
 
 def _sweep(programs: Sequence[MarginProgram], pilot: Result, settings: Settings) -> list[Result]:
@@ -98,6 +107,8 @@ def _narrow(
     starts = _distinct([_roughly(replace(program, loss=MIDDLING), s, settings) for s in starts])
     # A wide sigmoid can shrink β to nothing where a narrow one would not.
     starts.append(logistic)
+    if settings.expired:
+        return logistic
     if is_large(program):
         starts = [_least([evaluated(program, start) for start in starts])]
     return _least([refined(program, start, settings) for start in starts])
@@ -110,7 +121,7 @@ def _offer_to_neighbours(
     last = len(programs) - 1
     came_from: dict[int, int] = {}
     for k, neighbour in [(k, k + 1) for k in range(last)][::-1] + [(k + 1, k) for k in range(last)]:
-        if best[neighbour].point is None or came_from.get(neighbour) == k:
+        if settings.expired or best[neighbour].point is None or came_from.get(neighbour) == k:
             continue
         start = evaluated(programs[k], best[neighbour])
         if start.objective < best[k].objective + NEARLY_AS_GOOD:
@@ -120,6 +131,8 @@ def _offer_to_neighbours(
 
 
 def _roughly(program: MarginProgram, start: Result, settings: Settings) -> Result:
+    if settings.expired:
+        return start
     size = ROUGH_ROWS + 20 * program.X.shape[1]
     if is_large(program) and len(program.X) > 1.5 * size:
         start = evaluated(program, start)
@@ -142,4 +155,4 @@ def _distinct(pair: list[Result]) -> list[Result]:
 
 def _has_direction(rule: Result, pilot: Result) -> bool:
     """False for a rule that has shrunk to nothing."""
-    return bool(np.linalg.norm(rule.coef) > 0.1 * np.linalg.norm(pilot.coef))
+    return bool(np.linalg.norm(rule.coef) > VANISHING * np.linalg.norm(pilot.coef))

@@ -7,6 +7,7 @@ rows that did change join the working set, and the program is solved again.
 """
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -26,9 +27,12 @@ class WorkingSet:
 
     def __init__(self, program: Program, backend: Backend, settings: Settings) -> None:
         self.backend, self.settings = backend, settings
-        # A long row's margin moves further as the rule changes, so it is nearer than it looks.
-        self.closeness = 1 / np.sqrt(1 + np.einsum("ij,ij->i", program.X, program.X))
+        self.X = program.X
         self.least_size = min(FEWEST_ROWS + ROWS_PER_FEATURE * program.X.shape[1], MOST_ROWS)
+
+    @cached_property
+    def closeness(self) -> Floats:
+        return closeness(self.X)
 
     def solve(
         self,
@@ -77,6 +81,11 @@ class WorkingSet:
             # Those that were nearest the kink at the start are the likeliest to matter.
             changed = np.flatnonzero(neglected > 0)
             rows = np.append(rows, changed[_smallest(distance.take(changed), len(rows))])
+
+
+def closeness(X: Floats) -> Floats:
+    """A long row's margin moves further as the rule changes, so it is nearer than it looks."""
+    return np.asarray(1 / np.sqrt(1 + np.einsum("ij,ij->i", X, X)))
 
 
 def with_merged_rows(program: MarginProgram, rows: Indices, merged: Floats) -> MarginProgram:
