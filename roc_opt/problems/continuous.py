@@ -9,6 +9,7 @@ import numpy as np
 
 from roc_opt.algorithms.continuous.convex_path import solve_convex_path
 from roc_opt.algorithms.continuous.nonconvex_path import finish, solve_nonconvex_path
+from roc_opt.algorithms.continuous.pivoting import compile_pivots
 from roc_opt.algorithms.continuous.ppv_floor import solve_ppv_path
 from roc_opt.algorithms.continuous.several_budgets import at_least_logistic, solve_rows
 from roc_opt.arrays import Floats
@@ -118,6 +119,7 @@ def after_compiling(settings: Settings, search: bool = False) -> Settings:
         compile_loops()
     elif math.isfinite(settings.deadline):
         compile_hinge()
+        compile_pivots()
     return replace(settings, deadline=settings.deadline + time.time() - began)
 
 
