@@ -59,12 +59,13 @@ class Span:
 
 @dataclass(frozen=True, eq=False)
 class Kept:
-    """The columns whose bounds allow a coefficient other than 0."""
+    """Some of the columns. The coefficients of the others are 0."""
 
     columns: Bools
 
     @classmethod
     def of(cls, program: Program) -> "Kept | None":
+        """Those whose bounds allow a coefficient other than 0."""
         free = (program.region.lower != 0) | (program.region.upper != 0)
         is_part = free.any() and not free.all()
         return cls(free) if is_part and not program.regulariser.center.any() else None
@@ -82,3 +83,6 @@ class Kept:
         whole = np.zeros(len(self.columns))
         whole[self.columns] = coef
         return whole
+
+    def whole_point(self, point: Floats) -> Floats:
+        return np.append(self.leave(point[:-1]), point[-1])

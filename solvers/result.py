@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -89,6 +90,11 @@ class Result:
             multipliers=tuple(unit * each for each in self.multipliers),
             history=tuple(unit * each for each in self.history),
         )
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> "Result":
+        """With its point and its iterates in other coordinates."""
+        point = None if self.point is None else change(self.point)
+        return replace(self, point=point, iterates=tuple(map(change, self.iterates)))
 
     @property
     def has_point(self) -> bool:

@@ -69,7 +69,7 @@ def solve_together(
         fewer, start, kept = _without_zeros(along_curve, start)
         formulation = read_formulation(fewer[0], formulation, solver)
         found = solve_discrete(fewer, formulation, solver, settings, start, n_jobs)
-        results = [_with_zeros(each, kept) for each in found]
+        results = [each.mapped(Kept(kept).whole_point) for each in found]
     else:
         read_formulation(statements[0], formulation, solver)
         results = solve_continuous(along_curve, solver, settings, start, n_jobs)
@@ -96,14 +96,6 @@ def _without_zeros(
     X = first.sample.X[:, kept]
     fewer = [replace(each, sample=replace(each.sample, X=X), **rest) for each in statements]
     return fewer, None if start is None else start[np.append(kept, True)], kept
-
-
-def _with_zeros(result: Result, kept: Bools) -> Result:
-    def widened(point: Floats) -> Floats:
-        return np.append(Kept(kept).leave(point[:-1]), point[-1])
-
-    point = None if result.point is None else widened(result.point)
-    return replace(result, point=point, iterates=tuple(map(widened, result.iterates)))
 
 
 def _position(goal: Goal | RowPrices) -> float:

@@ -12,7 +12,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
-from ..program import Regulariser, SameProgram
+from ..fewer_columns import Kept
+from ..program import SameProgram
 from ..result import Result, Settings, Status
 
 MANY_COLUMNS = 100
@@ -44,16 +45,12 @@ def on_few_columns(
     used |= ~may_rest
     used[0] |= not used.any()
     while True:
-        quadratic = penalty.quadratic[np.ix_(used, used)]
-        part = Regulariser(quadratic, penalty.center[used], penalty.l1[used])
-        fewer = replace(
-            program, X=program.X.compress(used, axis=1), regulariser=part, region=region.on(used)
+        kept = Kept(used)
+        result, pull = solve(
+            kept.apply(program), replace(start, point=point[np.append(used, True)]), settings
         )
-        inside = np.append(used, True)
-        result, pull = solve(fewer, replace(start, point=point[inside]), settings)
         assert result.point is not None
-        point = np.zeros(len(inside))
-        point[inside] = result.point
+        point = kept.whole_point(result.point)
         slope = pull @ program.X + (point[:-1] - penalty.center)[used] @ penalty.quadratic[used]
         gain = np.maximum(slope * (region.lower < 0), -slope * (region.upper > 0)) - penalty.l1
         wanted = np.flatnonzero(
