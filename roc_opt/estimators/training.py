@@ -19,9 +19,9 @@ from roc_opt.features.pipeline import Features
 from roc_opt.features.wild import Tamed
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.formulations import solve_together
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt.problems.solution import Solution
+from roc_opt.problems.together import solve_together
 from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.curved_scores import score_on
 from roc_opt.rules.scores import Score

@@ -18,10 +18,10 @@ from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.tuning.pilot import Pilot
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.formulations import solve_together
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.rates import RateProblem
 from roc_opt.problems.solution import Solution
+from roc_opt.problems.together import solve_together
 from roc_opt.rates import fpr, tpr
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
