@@ -12,7 +12,7 @@ from ..program import MarginProgram, Program, Regulariser
 from ..result import Result, Settings, Status
 from .hinge import solve_hinge
 from .secants import Secants
-from .smooth import Evaluation
+from .smooth import Evaluation, without_intercept
 
 FEW_COLUMNS = 48
 """Up to here, factoring the Hessian again costs less than keeping the steps."""
@@ -102,9 +102,7 @@ def inverse_of(hessian: Floats) -> Callable[[Floats], Floats]:
 def constrained_step(
     program: Program, point: Floats, gradient: Floats, hessian: Floats, settings: Settings
 ) -> Floats:
-    # The intercept is free, so it follows the coefficients and leaves a Schur complement.
-    follow = hessian[-1, :-1] / hessian[-1, -1]
-    reduced = hessian[:-1, :-1] - np.outer(follow, hessian[-1, :-1])
+    follow, reduced = hessian[-1, :-1] / hessian[-1, -1], without_intercept(hessian)
     free_minimum = point[:-1] - inverse_of(reduced)(gradient[:-1] - follow * gradient[-1])
     moved, l1 = free_minimum, program.regulariser.l1
     if l1.any() or program.region.violation(moved) > 0:

@@ -115,6 +115,12 @@ class Evaluation:
         return upward, downward
 
 
+def without_intercept(hessian: Floats) -> Floats:
+    """The curvature in β that is left once a free intercept has followed: a Schur complement."""
+    mixed = hessian[-1, :-1]
+    return np.asarray(hessian[:-1, :-1] - np.outer(mixed, mixed) / hessian[-1, -1])
+
+
 def gram(X: Floats, weight: Floats, chosen: Bools, settings: Settings = NO_LIMIT) -> Floats:
     """Σ weightᵢ (xᵢ, 1)(xᵢ, 1)ᵀ over the chosen rows, or over as many as there is time for."""
     size = X.shape[1] + 1

@@ -20,7 +20,7 @@ from ..losses import Loss, Sigmoid
 from ..program import MarginProgram
 from ..result import Settings
 from .secants import Secants
-from .smooth import gram
+from .smooth import gram, without_intercept
 
 BLOCK_CELLS = 40_000
 """So many margins stay in cache while the loss is taken."""
@@ -76,7 +76,7 @@ class Table:
         np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + TINY)
         hessian[:-1, :-1] += program.regulariser.quadratic
         if program.has_budget:  # b follows β.
-            hessian[:-1, :-1] -= np.outer(hessian[-1, :-1], hessian[-1, :-1] / hessian[-1, -1])
+            hessian[:-1, :-1] = without_intercept(hessian)
             hessian[-1, :-1] = hessian[:-1, -1] = 0.0
         return hessian
 

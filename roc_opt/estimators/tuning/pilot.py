@@ -14,7 +14,7 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import LEAST_CURVATURE, solve_smooth
-from roc_opt_solvers.direct.smooth import SmoothFunction
+from roc_opt_solvers.direct.smooth import SmoothFunction, without_intercept
 from roc_opt_solvers.losses import Logistic
 from roc_opt_solvers.result import Result, Status
 
@@ -61,8 +61,7 @@ class Pilot:
         point = solve_smooth(program, start, rows.settings).point
         assert point is not None
         full = SmoothFunction(program).at(point, sample.X @ point[:-1]).hessian()
-        # The intercept is free, so only the curvature left after it has adjusted counts.
-        hessian = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
+        hessian = without_intercept(full)
         # Large collinear columns would lose the ridge to rounding.
         hessian += np.diag((LEAST_CURVATURE * full.diagonal()[:-1] - penalty.l2).clip(min=0))
         freedom = len(hessian) - penalty.l2 * np.trace(np.linalg.inv(hessian))

@@ -20,6 +20,7 @@ from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.direct.newton import solve_smooth
+from roc_opt_solvers.direct.smooth import without_intercept
 from roc_opt_solvers.losses import Logistic, Sigmoid
 from roc_opt_solvers.result import Result, Status
 
@@ -55,10 +56,8 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
         return replace(keep_logistic, fold_rules=_logistic_rules(fits), table=table)
     if rows.region is not None:  # These moves ignored it, and only show that there is a gain.
         return tune_shrinkage(training, alphas, loss, may_keep_logistic=True)
-    # The intercept is free, so only the curvature left after it has adjusted counts.
     full, width = fits.hessian, loss.width
-    metric = full[:-1, :-1] - np.outer(full[-1, :-1], full[-1, :-1]) / full[-1, -1]
-    metric += np.diag(1e-5 * full.diagonal()[:-1])
+    metric = without_intercept(full) + np.diag(1e-5 * full.diagonal()[:-1])
     center = training.start[:-1] * width
     penalty = Penalty(float(STRENGTHS[best]), center=center, metric=metric / width**2)
     return Choice(loss, penalty, FoldRules(rows, coefs[:, :, best], anchors), table)
