@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, StratifiedKFold
 import roc_opt as ro
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import folded_cases
-from roc_opt.estimators.tuning.evidence import misfit
+from roc_opt.estimators.tuning.misfit import misfit
 from roc_opt.features.wild import tame_range
 
 ZONE = {"max_fpr": 0.05, "max_fnr": 0.05}

@@ -10,14 +10,11 @@ variance, so each is pulled towards the pooled value of its kind.
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.linalg import lapack
 from scipy.special import expit, logit
 
 from roc_opt.arrays import Bools, Floats
+from roc_opt.estimators.single_precision import Singles, inverse_root, rough_gram, softplus
 from roc_opt.features.tables import TableTerm
-
-Singles = NDArray[np.float32]
 
 FIRST_VARIANCE = {"trend": 0.3, "raw": 0.1, "wiggle": 0.05}
 IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": 0.3, "detail": 0.3}
@@ -32,7 +29,6 @@ LONE_WIGGLE = 1.5
 """How much more a wiggle needs if all of them together do little."""
 LEANED_ON = 6.0
 """In deviance, with the other groups held still. Of two copies of a column, neither is needed."""
-BLOCK_ROWS = 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +85,7 @@ class EvidenceFit:
         variance = np.array([group.variance for group in groups])
         for turn in range(rounds):
             chance = expit(scores)
-            hessian = gram(X, self.weight * chance * (1 - chance))
+            hessian = rough_gram(X, self.weight * chance * (1 - chance))
             for last in (False, True):
                 ridge = np.append(1 / np.repeat(variance, sizes), 1e-6)
                 root = inverse_root(hessian, ridge)
@@ -163,25 +159,3 @@ def _variances(groups: list[Group], squares: Floats, freedom: Floats) -> Floats:
     return np.asarray((squares + imagined * pooled) / (freedom + imagined)).clip(
         1e-8, MOST_VARIANCE
     )
-
-
-def softplus(z: Floats | Singles) -> Floats:
-    """log(1 + exp(z)), several times faster than by logaddexp."""
-    return np.asarray(np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))))
-
-
-def gram(X: Singles, weight: Floats) -> Floats:
-    """Xᵀ diag(weight) X. Single precision halves the work, and only steers the steps."""
-    total, root = np.zeros((X.shape[1],) * 2), np.sqrt(weight).astype(np.float32)
-    # Numbers near the underflow limit would slow the product a hundredfold.
-    root[root < 1e-6] = 0
-    for start in range(0, len(X), BLOCK_ROWS):
-        block = X[start : start + BLOCK_ROWS] * root[start : start + BLOCK_ROWS, None]
-        total += block.T @ block
-    return total
-
-
-def inverse_root(hessian: Floats, ridge: Floats) -> Floats:
-    """R with RᵀR = (hessian + diag(ridge))⁻¹, allowing for single precision's rounding."""
-    lower = np.linalg.cholesky(hessian + np.diag(ridge + 1e-5 * hessian.diagonal()))
-    return np.asarray(lapack.dtrtri(lower.T, lower=0, overwrite_c=1)[0].T)

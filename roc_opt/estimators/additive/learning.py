@@ -16,10 +16,11 @@ from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
 from roc_opt.data.weights import effective_rows
 from roc_opt.errors import InputError, TooLargeError
-from roc_opt.estimators.additive.evidence import EvidenceFit, Group, gram, inverse_root
+from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
 from roc_opt.estimators.limits import Directions, features_named, read_directions
+from roc_opt.estimators.single_precision import inverse_root, rough_gram
 from roc_opt.features.additive import TableBasis, located
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import blank_classes
@@ -196,7 +197,7 @@ def _refined(
     chance = expit(fit.scores + shift)
     bend = fit.weight * stands_for[fit.positive.astype(np.intp)] * chance * (1 - chance)
     scale = np.concatenate([*(np.full(len(g.coef), g.variance**0.5) for g in fit.groups), [1.0]])
-    hessian = gram(fit.features(), bend) * np.outer(scale, scale)
+    hessian = rough_gram(fit.features(), bend) * np.outer(scale, scale)
     # Where the kept rows are too few to know the curvature, this ridge holds the step back.
     root = inverse_root(hessian, np.full(len(point), stands_for.max()))
     return np.asarray(point + root.T @ (root @ gradient))

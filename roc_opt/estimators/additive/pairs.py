@@ -12,8 +12,9 @@ import numpy as np
 from scipy.special import expit, logsumexp
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.estimators.additive.evidence import EvidenceFit, Group, Singles, gram
+from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.shapes import Placed, TrainingColumn
+from roc_opt.estimators.single_precision import Singles, rough_gram
 from roc_opt.features.tables import Pair
 
 VARIANCES = 10.0 ** np.arange(-2, 1.5, 0.5)
@@ -97,7 +98,7 @@ class Judged:
     @classmethod
     def of(cls, candidate: Candidate, residual: Singles, noise: Floats) -> "Judged":
         both, n = candidate.with_curves(), len(candidate.products[0])
-        whole = gram(both, noise)
+        whole = rough_gram(both, noise)
         own = whole[n:, n:] + np.diag(1 + 1e-5 * whole.diagonal()[n:])
         explained = np.linalg.solve(own, whole[n:, :n])
         left, turns = np.linalg.eigh(whole[:n, :n] - whole[:n, n:] @ explained)
@@ -156,7 +157,7 @@ def _ranked(sides: list[Side], residual: Singles, noise: Floats) -> list[tuple[S
     """Every pair, by a rough Bayes factor that takes its first few shapes as independent."""
     U = np.hstack([side.values[:, :RANKED_SHAPES] for side in sides])
     starts = np.cumsum([0, *(min(len(side.sizes), RANKED_SHAPES) for side in sides[:-1])])
-    each = _log_factors((U.T * residual) @ U, gram(U * U, noise))
+    each = _log_factors((U.T * residual) @ U, rough_gram(U * U, noise))
     by_pair = np.add.reduceat(np.add.reduceat(each, starts, axis=0), starts, axis=1)
     first, second = np.triu_indices(len(sides), 1)
     order = np.argsort(-logsumexp(by_pair[first, second], axis=1), kind="stable")

@@ -15,7 +15,7 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from roc_opt.arrays import Floats
-from roc_opt.estimators.additive.evidence import Singles, gram, inverse_root, softplus
+from roc_opt.estimators.single_precision import Singles, inverse_root, rough_gram, sigmoid, softplus
 from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt_solvers.losses import Sigmoid
 from roc_opt_solvers.result import Settings
@@ -65,9 +65,9 @@ class FoldFits:
         if not self.takes_hessians:
             diagonal = np.einsum("ij,ij,i->j", self.X, self.X, bend.astype(np.float32))
             return replace(fits, roots=1 / np.sqrt(diagonal + self._unit))._fitted()
-        left_out = [gram(self.X[own == 0], bend[own == 0]) for own in weight]
+        left_out = [rough_gram(self.X[own == 0], bend[own == 0]) for own in weight]
         is_partition = ((weight == 0).sum(axis=0) == 1).all()
-        whole = np.sum(left_out, axis=0) if is_partition else gram(self.X, bend)
+        whole = np.sum(left_out, axis=0) if is_partition else rough_gram(self.X, bend)
         ridge = self._unit + 1e-5 * whole.diagonal()
         roots = np.array([inverse_root(whole - each, ridge) for each in left_out])
         return replace(fits, roots=roots, hessian=(whole + np.diag(self._unit)) * l2)._fitted()
@@ -81,7 +81,7 @@ class FoldFits:
             points = self.moved(moves)[:, 0]
             wrong, coef = sign * self.scores(points), points * penalised
             value = np.vdot(self.weight, softplus(wrong)) + np.vdot(coef, coef) / 2
-            gradients = (signed_weight * _sigmoid(wrong)) @ self.X + coef
+            gradients = (signed_weight * sigmoid(wrong)) @ self.X + coef
             return float(value), self._along_moves(gradients[:, None])
 
         still = np.zeros_like(self.points[:, None])
@@ -130,7 +130,7 @@ class FoldFits:
         labels, and as a penalty's metric it would hand them to the fold."""
         chance, roots = expit(self.scores(self.points)).astype(float), []
         for bend in self.weight * chance * (1 - chance):
-            roots.append(inverse_root(gram(self.X[bend > 0], bend[bend > 0]), self._unit))
+            roots.append(inverse_root(rough_gram(self.X[bend > 0], bend[bend > 0]), self._unit))
         return replace(self, roots=np.array(roots))
 
     @property
@@ -151,7 +151,7 @@ class FoldFits:
                 (points @ X.T).reshape(*moves.shape[:2], -1) for X in (positives, negatives)
             )
             cuts, spent = _spending(low, alarms, anchors, cuts)
-            missed = _sigmoid(cuts + gap - high)
+            missed = sigmoid(cuts + gap - high)
             gained = hits * missed * (1 - missed)
             spent *= gained.sum(axis=2, keepdims=True) / (spent.sum(axis=2, keepdims=True) + 1e-30)
             gradient = spent.reshape(len(points), -1) @ negatives
@@ -172,7 +172,7 @@ def _spending(
     each row's slope there."""
     column = share.transpose(0, 2, 1)
     for _ in range(50):
-        passed = _sigmoid(scores - cuts)
+        passed = sigmoid(scores - cuts)
         slopes = passed - passed * passed
         spent = (passed @ column).clip(1e-6, 1 - 1e-6)
         excess, rate = (
@@ -184,15 +184,6 @@ def _spending(
             break
     slopes *= share
     return cuts, slopes
-
-
-def _sigmoid(z: Singles) -> Singles:
-    """By tanh, which NumPy vectorises."""
-    chance = z * 0.5
-    np.tanh(chance, out=chance)
-    chance *= 0.5
-    chance += 0.5
-    return chance
 
 
 def _descend(

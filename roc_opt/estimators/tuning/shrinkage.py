@@ -16,9 +16,9 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
-from roc_opt.estimators.tuning.evidence import misfit
 from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.held_out import HeldOut, anchors_of
+from roc_opt.estimators.tuning.misfit import misfit
 from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
 from roc_opt.estimators.tuning.ridge import (
     MOST_FOR_HESSIANS,
