@@ -11,10 +11,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data import identifiers, patterns
+from roc_opt.data import patterns
 from roc_opt.data.cells import (
     LIMIT_MARKS,
-    TRUTH,
     folded,
     is_missing,
     limit_side,
@@ -28,7 +27,6 @@ from roc_opt.data.shapes import Table
 from roc_opt.errors import (
     CellTypeError,
     DecimalCommaError,
-    IdentifierError,
     InputError,
     MissingValueError,
     TextInNumbersError,
@@ -44,7 +42,6 @@ WRITE_THE_LIMIT = (
     "For a value past a detection limit, write the limit, as in <0.01 or >2000: a blank would "
     "count as a usual value. Make a cell blank only if it was not measured."
 )
-_DECLARE = 'If they really are categories, convert the column with astype("category").'
 
 
 @dataclass(frozen=True)
@@ -54,37 +51,13 @@ class Column:
     title: str
     entries: "pd.Series[Any]"
 
-    def holds_categories(self) -> bool:
-        """Whether a training column is categories rather than numbers; refuse it if neither."""
-        if isinstance(self.entries.dtype, pd.CategoricalDtype):
-            return True
-        if self.entries.dtype.kind in "biuf":
-            return False
-        if self._floats is not None:
-            first_texts = map(
-                str.strip, map(str, self.entries.head(identifiers.PROBE_ROWS).tolist())
-            )
-            if patterns.matches(patterns.ZERO_PADDED, first_texts).any():
-                self._refuse_text_identifiers(self.codes)
-            return False
-        texts = [folded(value) for value in self._values]
-        if not np.isnan(self._parsed).any():
-            return set(texts) <= TRUTH.keys() or self._holds_bands(texts)
-        is_date = patterns.matches(patterns.DATE, texts)
-        if self._is_mostly(is_date):
-            raise self._dates_error(self._values[is_date.argmax()])
-        if self._is_mostly(self._looks_numeric(texts)):
-            raise self._text_error(f" {_DECLARE}")
-        self._refuse_text_identifiers(pd.factorize(np.array(texts, object))[0][self.codes])
-        return True
-
     def numbers(self, allow_infinite: bool = False) -> Floats:
         """The entries as floats, shape (rows,)."""
-        numbers = self._floats
+        numbers = self.floats
         if numbers is None:
-            if np.isnan(self._parsed).any():
-                raise self._text_error()
-            numbers = self._parsed[self.codes]
+            if np.isnan(self.parsed).any():
+                raise self.text_error()
+            numbers = self.parsed[self.codes]
         self._refuse_missing(np.isnan(numbers))
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
             raise InputError(
@@ -96,10 +69,10 @@ class Column:
     def levels(self) -> list[str]:
         """The categories that occur: in their declared order if there is one, else sorted."""
         if isinstance(self.entries.dtype, pd.CategoricalDtype):
-            occurring = set(self._values)
+            occurring = set(self.values)
             ordered = [value for value in self.entries.dtype.categories if value in occurring]
         else:
-            ordered = sorted(self._values, key=lambda value: (folded(value), spelling(value)))
+            ordered = sorted(self.values, key=lambda value: (folded(value), spelling(value)))
         names: dict[str, str] = {}
         for value in ordered:
             names.setdefault(folded(value), spelling(value))
@@ -122,8 +95,8 @@ class Column:
         if self.entries.dtype.kind in "biuf":
             return np.asarray(self.entries.array.isna())
         return (
-            np.isnan(self._floats)
-            if self._floats is not None and self.is_plain
+            np.isnan(self.floats)
+            if self.floats is not None and self.is_plain
             else self._distinct[2]
         )
 
@@ -141,8 +114,8 @@ class Column:
         """The entries as floats, with NaN for the missing ones."""
         if not self.blank.any():
             return self.numbers()
-        if self._floats is not None and self.is_plain and not np.isinf(self._floats).any():
-            return self._floats.copy()
+        if self.floats is not None and self.is_plain and not np.isinf(self.floats).any():
+            return self.floats.copy()
         numbers = np.full(len(self.entries), np.nan)
         if not self.blank.all():
             numbers[~self.blank] = self.present.numbers()
@@ -168,10 +141,10 @@ class Column:
 
     def converted(self) -> NDArray[Any]:
         """Floats with NaN for blanks, and limits as text. No entry then depends on another."""
-        if self._floats is not None and self.is_plain:
-            return self._floats
+        if self.floats is not None and self.is_plain:
+            return self.floats
         numbers = np.full(len(self.entries), np.nan)
-        numbers[~self.blank] = self.present._parsed[self.present.codes]
+        numbers[~self.blank] = self.present.parsed[self.present.codes]
         if not self.at_limit.any():
             return numbers
         entries = numbers.astype(object)
@@ -180,23 +153,7 @@ class Column:
 
     def not_numbers(self) -> list[Any]:
         """The different entries that spell no number."""
-        return list(self._values[np.isnan(self._parsed)])
-
-    def refuse_row_numbers(self) -> None:
-        """Refuse a column of numbers that identifies the rows.
-
-        Floats need such a name, or a blank, for which pandas turns whole numbers into floats.
-        """
-        name, dtype = self.entries.name, self.entries.dtype
-        measured = dtype.kind in "bf" and not (
-            self.blank.any() or identifiers.has_identifier_name(name)
-        )
-        if measured or isinstance(dtype, pd.Float64Dtype):
-            return
-        if identifiers.numbers_identify(name, self.present.numbers()):
-            raise self.present._identifier_error(
-                'If it really is a measurement, convert the column with astype("Float64").'
-            )
+        return list(self.values[np.isnan(self.parsed)])
 
     def positions_or_marks(self, levels: Sequence[str]) -> Indices:
         """Each entry's position in some levels; else BLANK, or UNSEEN."""
@@ -215,12 +172,12 @@ class Column:
         # A file may write the code 2 as "2.0" or "02", and TRUE as 1. NaN, for text, equals no key.
         by_value = {to_code(level): position for position, level in enumerate(levels)}
         return np.array(
-            [known.get(folded(v), by_value.get(to_code(v) + 0.0, UNSEEN)) for v in self._values],
+            [known.get(folded(v), by_value.get(to_code(v) + 0.0, UNSEEN)) for v in self.values],
             np.intp,
         )
 
     @cached_property
-    def _floats(self) -> Floats | None:
+    def floats(self) -> Floats | None:
         """The entries converted in one call, or None if they need to be read one by one."""
         if self.entries.dtype.kind in "biuf":
             return self.entries.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -243,7 +200,7 @@ class Column:
         """Whether one call reads it: each entry is a plain number, or is None or NaN."""
         if self.entries.dtype.kind in "biuf":
             return True
-        numbers = self._floats
+        numbers = self.floats
         return numbers is not None and bool(pd.isna(self.entries.array[np.isnan(numbers)]).all())
 
     @cached_property
@@ -268,31 +225,32 @@ class Column:
         return codes, values, np.array([*map(is_missing, values), True])[codes]
 
     @property
-    def _values(self) -> NDArray[Any]:
+    def values(self) -> NDArray[Any]:
+        """The distinct entries."""
         return self._factorised[1]
 
     @cached_property
-    def _parsed(self) -> Floats:
+    def parsed(self) -> Floats:
         """The number that each distinct value spells, or NaN.
 
         Where one value's reading depends on others, ``Notation.add_telling`` must keep such a one.
         """
-        for value in self._values:
+        for value in self.values:
             if isinstance(value, _TIME_TYPES):
-                raise self._dates_error(str(value))
+                raise self.dates_error(str(value))
             if isinstance(value, complex):
                 raise UnusableColumnError(
                     f"Complex data not supported: {self.title} holds {shown(value)}. "
                     "Use its real and imaginary parts as two columns."
                 )
-        numbers = np.array([to_number(value) for value in self._values], dtype=np.float64)
+        numbers = np.array([to_number(value) for value in self.values], dtype=np.float64)
         odd = np.isnan(numbers)
         # Among other numbers, "true" is a slip.
         if np.isin(numbers[~odd], (0, 1)).all():
-            codes = np.array([to_code(value) for value in self._values], dtype=np.float64)
+            codes = np.array([to_code(value) for value in self.values], dtype=np.float64)
             if not np.isnan(codes).any():
                 return codes
-        texts = [folded(value).lstrip(LIMIT_MARKS) for value in self._values[odd]]
+        texts = [folded(value).lstrip(LIMIT_MARKS) for value in self.values[odd]]
         if (grouped := patterns.matches(patterns.SURE_THOUSANDS, texts)).any():
             grouped |= patterns.matches(patterns.THOUSANDS_COMMA, texts)
         numbers[odd] = [
@@ -301,29 +259,6 @@ class Column:
         ]
         return numbers
 
-    def _holds_bands(self, texts: list[str]) -> bool:
-        """Whether "<25" and the like name ranges: no number is plain, or one has both sides."""
-        sides = [
-            set(self._parsed[[text.startswith(marks) for text in texts]].tolist())
-            for marks in (("<", "≤"), (">", "≥"))
-        ]
-        return bool(self.at_limit.all() or sides[0] & sides[1])
-
-    def _looks_numeric(self, texts: list[str]) -> Bools:
-        """Which distinct values a person would read as numbers."""
-        is_number = ~np.isnan([to_number(value) for value in self._values])
-        looks_numeric = is_number | patterns.matches(patterns.FORMATTED_NUMBER, texts)
-        # "<25" is a band among other bands, but a detection limit among numbers.
-        if looks_numeric.any():
-            looks_numeric |= patterns.matches(patterns.CENSORED_NUMBER, texts)
-        # "36 months" and "60 months" are categories, but many different amounts are measurements.
-        has_unit = patterns.matches(patterns.NUMBER_WITH_UNIT, texts)
-        return looks_numeric | has_unit if has_unit.sum() >= 10 else looks_numeric
-
-    def _is_mostly(self, chosen: Bools) -> bool:
-        """Whether the chosen distinct values are half of the rows, or most of the values."""
-        return bool(chosen.mean() > 0.5 or chosen[self.codes].mean() >= 0.5)
-
     def _refuse_missing(self, missing: Bools) -> None:
         if missing.any():
             raise MissingValueError(
@@ -331,26 +266,15 @@ class Column:
                 "Drop the incomplete rows or fill them in."
             )
 
-    def _refuse_text_identifiers(self, codes: Indices) -> None:
-        if identifiers.texts_identify(self.entries.name, np.bincount(codes)):
-            raise self._identifier_error(_DECLARE)
-
-    def _identifier_error(self, advice: str) -> IdentifierError:
-        return IdentifierError(
-            f"{self.title} looks like identifiers or free text: {len(self._values):,} different "
-            f"values in {len(self.entries):,} rows, such as {shown(self._values[0])}. Drop it. "
-            f"{advice}"
-        )
-
-    def _dates_error(self, value: Any) -> UnusableColumnError:
+    def dates_error(self, value: Any) -> UnusableColumnError:
         return UnusableColumnError(
             f"{self.title} holds dates or times, such as {shown(value)}. "
             "Drop it, or turn it into a number such as days since a start."
         )
 
-    def _text_error(self, advice: str = "") -> TextInNumbersError:
-        not_numbers = np.flatnonzero(np.isnan(self._parsed))
-        texts = [folded(value) for value in self._values[not_numbers]]
+    def text_error(self, advice: str = "") -> TextInNumbersError:
+        not_numbers = np.flatnonzero(np.isnan(self.parsed))
+        texts = [folded(value) for value in self.values[not_numbers]]
         commas = patterns.matches(patterns.DECIMAL_COMMA, texts)
         decimal = commas & ~patterns.matches(patterns.THOUSANDS_COMMA, texts)
         if decimal.any():
@@ -375,7 +299,7 @@ class Column:
         )
 
     def _example(self, code: int | np.intp) -> str:
-        return f"{shown(self._values[code])} {self.where(self.codes == code)}"
+        return f"{shown(self.values[code])} {self.where(self.codes == code)}"
 
     def where(self, rows: Bools) -> str:
         index = self.entries.index

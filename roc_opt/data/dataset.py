@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.column_kinds import holds_categories, refuse_row_numbers
 from roc_opt.data.columns import column_from
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
@@ -59,10 +60,10 @@ class Source:
             return {}
         levels = {}
         for j, each in self.header.columns(self.table, self._doubtful()).items():
-            if len(each.present.entries) and each.present.holds_categories():
+            if len(each.present.entries) and holds_categories(each.present):
                 levels[j] = each.present.levels()
             elif self.header.names is not None:
-                each.refuse_row_numbers()
+                refuse_row_numbers(each)
         return levels
 
     def _doubtful(self) -> list[int]:
