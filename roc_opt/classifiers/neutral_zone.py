@@ -8,11 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from roc_opt.arrays import Floats
-from roc_opt.classifiers.one_rule import (
-    PRECOMPUTED,
-    ThresholdClassifier,
-    printable,
-)
+from roc_opt.classifiers.one_rule import PRECOMPUTED, ThresholdClassifier
 from roc_opt.classifiers.ratio_models import MODELS, is_named
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
@@ -28,6 +24,7 @@ from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.guarantees.zone_rates import ZoneReport
 from roc_opt.guarantees.zones import best_zone
 from roc_opt.rules.adapter import fit_score
+from roc_opt.rules.digits import printable
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 

@@ -25,10 +25,8 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.adapter import ClassifierScore, orientation
-from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
-from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import TINY
 
@@ -252,20 +250,6 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
         terms = terms if self._linear_score is None else self.score_terms()
         terms.iloc[-1] -= self.threshold_
         return RuleReport(repr(self.rule_), terms.to_frame("coefficient"))
-
-
-def printable(rule: ThresholdRule, data: Dataset) -> ThresholdRule:
-    """The rule, with the digits that it needs to make the same calls on these rows in print."""
-    score: Score = rule.score.linear or rule.score
-    if TableScore.of(score):
-        return printable_tables(rule, data.table, score(data.table))
-    if isinstance(score, GivenScore):
-        features = np.nan_to_num(np.asarray(data.table))
-    elif isinstance(score, FormulaScore) and (score.linear or score.marker is not None):
-        features = score.encoding(data.table)
-    else:
-        return rule
-    return rule.printable_for(features, score.on(features))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

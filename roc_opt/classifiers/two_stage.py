@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.classifiers.neutral_zone import fit_zone, holdout_share
-from roc_opt.classifiers.one_rule import OneRuleClassifier, printable
+from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.ratio_models import fit_ratio, is_named
 from roc_opt.classifiers.stages import read_stages
 from roc_opt.curves.thresholds import threshold_at_fpr
@@ -26,6 +26,7 @@ from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Costs, Zone
 from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score, umbrella_rank
 from roc_opt.guarantees.zones import heavy_cases
+from roc_opt.rules.digits import printable
 from roc_opt.rules.scores import Score, SumScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import TwoStageRule, measured_rows

@@ -8,7 +8,6 @@ import numpy as np
 from typer import echo
 
 from roc_opt.arrays import Floats
-from roc_opt.classifiers.one_rule import printable
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
     Result,
@@ -30,6 +29,7 @@ from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.estimators.weighted import WeightedROC
 from roc_opt.features.additive import ADDITIVE_KERNELS
+from roc_opt.rules.digits import printable
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.misspecification import check_misspecification
 from roc_opt_solvers.choice import choose_backend

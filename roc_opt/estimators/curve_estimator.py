@@ -37,8 +37,8 @@ from roc_opt.parallel import shared_workers
 from roc_opt.problems.continuous import after_compiling
 from roc_opt.problems.formulations import read_settings
 from roc_opt.rules.adapter import AsGiven
+from roc_opt.rules.digits import printable_on_features, printable_tables
 from roc_opt.rules.inspection import check_classifier, gets_table, reads_tables_itself
-from roc_opt.rules.printing import printable_tables
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import LinearScore, Score
 from roc_opt.rules.segment_cuts import has_own_cuts
@@ -282,7 +282,7 @@ class CurveEstimator(Estimator):
             elif isinstance(score, TableScore):
                 rules.append(printable_tables(rule, data.table, values))
             else:
-                rules.append(rule.printable_for(encoded, values))
+                rules.append(printable_on_features(rule, encoded, values))
             calls.append(values > 0)
         self.train_curve_ = RocCurve.of_calls(
             data,

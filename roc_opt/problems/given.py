@@ -14,6 +14,7 @@ from roc_opt.errors import MissingValueError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import blank_classes, learnt_terms
 from roc_opt.features.scaling import blocks
+from roc_opt.rules.digits import printable_on_features
 from roc_opt.rules.scores import CANCELLATION, LinearScore
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -54,7 +55,7 @@ class Given:
         score = LinearScore(encoding, coef.copy(), intercept - clear_cut(X, coef, intercept))
         known = Fingerprint.of(self.data, header, score.used) if score.used else None
         rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known)
-        return rule.printable_for(X, score.on(X))
+        return printable_on_features(rule, X, score.on(X))
 
 
 def _refuse_left_out(data: Dataset, encoding: Encoding) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -15,13 +15,15 @@ from roc_opt.data.inputs import TableLike
 from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Zone
 from roc_opt.rules.marker_cuts import MarkerCuts
-from roc_opt.rules.printing import USUAL_DIGITS, describe_rule, fewest_digits
+from roc_opt.rules.printing import describe_rule
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import GivenScore, Score
 
 if TYPE_CHECKING:
     from roc_opt.curves.roc import RocCurve
     from roc_opt.guarantees.zone_rates import ZoneReport
+
+USUAL_DIGITS = 8
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,9 +74,6 @@ class ThresholdRule(Rule):
         if self.zone is not None:
             return self.zone.decide(scores)
         return (2 * (scores > self.threshold).view(np.int8) - 1).astype(np.intp)
-
-    def printable_for(self, features: Floats, scores: Floats) -> ThresholdRule:
-        return replace(self, digits=fewest_digits(self, features, scores))
 
     def read(
         self,

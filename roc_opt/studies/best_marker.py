@@ -10,6 +10,7 @@ from roc_opt.data.arguments import ROUNDING
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.encoding import Encoding
 from roc_opt.guarantees.bounds import Bounds
+from roc_opt.rules.digits import printable_on_features
 from roc_opt.rules.scores import LinearScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
@@ -37,7 +38,7 @@ def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
         bounds=Bounds(max_fpr=aim.alpha),
         method="single marker",
     )
-    return rule.printable_for(features, scores)
+    return printable_on_features(rule, features, scores)
 
 
 def _contest(scores: Floats, data: Dataset, aim: Aim) -> Callable[[Floats], int]:

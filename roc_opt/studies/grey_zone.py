@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.classifiers.neutral_zone import fit_zone
-from roc_opt.classifiers.one_rule import printable
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.inference.rates import predictive_values
 from roc_opt.rules.card import POINTS
+from roc_opt.rules.digits import printable
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL

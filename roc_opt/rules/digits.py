@@ -1,0 +1,94 @@
+"""The fewest digits with which a printed rule makes the same calls on its training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from roc_opt.arrays import Floats, Indices
+from roc_opt.data.dataset import Dataset
+from roc_opt.data.shapes import Table, take_rows
+from roc_opt.guarantees.bounds import Zone
+from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts
+from roc_opt.rules.printing import in_digits
+from roc_opt.rules.scores import FormulaScore, GivenScore, Score
+from roc_opt.rules.table_score import TableScore
+from roc_opt.rules.table_text import rounded
+from roc_opt.rules.threshold import USUAL_DIGITS, ThresholdRule
+
+ALL_DIGITS = 17
+# Rounding can change only the calls of rows near a cut.
+NEAREST_ROWS = 1000
+
+
+def printable(rule: ThresholdRule, data: Dataset) -> ThresholdRule:
+    """The rule, with the digits that it needs to make the same calls on these rows in print."""
+    score: Score = rule.score.linear or rule.score
+    if TableScore.of(score):
+        return printable_tables(rule, data.table, score(data.table))
+    if isinstance(score, GivenScore):
+        features = np.nan_to_num(np.asarray(data.table))
+    elif isinstance(score, FormulaScore) and (score.linear or score.marker is not None):
+        features = score.encoding(data.table)
+    else:
+        return rule
+    return printable_on_features(rule, features, score.on(features))
+
+
+def printable_on_features(rule: ThresholdRule, features: Floats, scores: Floats) -> ThresholdRule:
+    """The same for a caller that has the encoded rows and their scores already."""
+    return replace(rule, digits=_fewest_digits(rule, features, scores))
+
+
+def printable_tables(rule: ThresholdRule, table: Table, scores: Floats) -> ThresholdRule:
+    """The same for a score of tables, from the rows as given: encoded, they would be huge."""
+    score = TableScore.of(rule.score)
+    assert score is not None
+    found = TableScore.together(_roundings(score), take_rows(table, _nearest(rule, scores)))
+    return replace(rule, digits=_digits_of_tables(rule, list(found.T)))
+
+
+def _fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
+    """With which the printed rule keeps its calls on these encoded rows, given their scores."""
+    features = features[_nearest(rule, scores)]
+    cuts, linear = MarkerCuts.of(rule), rule.score.linear
+    if isinstance(linear, TableScore):
+        return _digits_of_tables(rule, [each.on(features) for each in _roundings(linear)])
+    score = cuts.score if cuts else linear
+    if score is None:
+        return USUAL_DIGITS
+
+    def printed_calls(digits: int) -> Indices:
+        if cuts:
+            return cuts.rounded(digits).decide_rows(features)
+        assert linear is not None
+        numbers = [*linear.coef.tolist(), linear.intercept]
+        *coef, intercept = (float(in_digits(value, digits)) for value in numbers)
+        return _with_printed_cuts(rule, digits).calls(features @ coef + intercept)
+
+    calls, tried = rule.calls(score.on(features)), range(ROUND_DIGITS, ALL_DIGITS)
+    return next((n for n in tried if np.array_equal(printed_calls(n), calls)), ALL_DIGITS)
+
+
+def _roundings(score: TableScore) -> list[TableScore]:
+    return [*(rounded(score, digits) for digits in range(ROUND_DIGITS, ALL_DIGITS)), score]
+
+
+def _digits_of_tables(rule: ThresholdRule, by_rounding: list[Floats]) -> int:
+    calls = rule.calls(by_rounding[-1])
+    for digits, scores in enumerate(by_rounding, ROUND_DIGITS):
+        if np.array_equal(_with_printed_cuts(rule, digits).calls(scores), calls):
+            break
+    return digits
+
+
+def _with_printed_cuts(rule: ThresholdRule, digits: int) -> ThresholdRule:
+    lower, upper = (float(in_digits(cut, digits)) for cut in (rule.cuts[0], rule.cuts[-1]))
+    return replace(rule, threshold=upper, zone=rule.zone and Zone(lower, upper))
+
+
+def _nearest(rule: ThresholdRule, scores: Floats) -> Indices:
+    if len(scores) <= NEAREST_ROWS:
+        return np.arange(len(scores))
+    with np.errstate(over="ignore"):
+        distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
+    return np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS]
