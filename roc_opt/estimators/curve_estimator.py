@@ -1,4 +1,4 @@
-"""What the curve estimators share: reading a table, and using the rules once they are fitted."""
+"""What the curve estimators share: their options, and the way from a table to its rules."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -8,21 +8,20 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Floats
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_positive
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.fitted import check_fitted
 from roc_opt.data.folds import folded_cases
-from roc_opt.data.inputs import RandomState, Splits, TableLike
+from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
-from roc_opt.estimators.base import Estimator
+from roc_opt.estimators.curve_rules import CurveRules
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
 from roc_opt.estimators.segments import cut_by_segment
 from roc_opt.estimators.training import Fit, Solved, Training
@@ -39,15 +38,17 @@ from roc_opt.problems.formulations import read_settings
 from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.digits import printable_on_features, printable_tables
 from roc_opt.rules.inspection import check_classifier, gets_table, reads_tables_itself
-from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.scores import LinearScore, Score
 from roc_opt.rules.segment_cuts import has_own_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.fewer_columns import span_pays
+from roc_opt_solvers.losses import Loss
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
+LIMITS = ("monotone", "bounds", "constraints")
+
 SHARED_PARAMETERS = """
     penalty : "auto", Penalty or None
         ``"auto"`` tunes it by cross-validation inside the training rows. None is no penalty.
@@ -106,9 +107,11 @@ SHARED_PARAMETERS = """
     """
 
 
-class CurveEstimator(Estimator):
-    """One rule for each point of a curve."""
+class CurveEstimator(CurveRules):
+    """Fits one rule for each point of a curve. A subclass supplies ``_fit_rules``."""
 
+    estimator: Classifier | None = None
+    loss: str | Loss
     penalty: Penalty | str | None
     kernel: str | Kernel
     gamma: float | str
@@ -123,7 +126,6 @@ class CurveEstimator(Estimator):
     n_jobs: int | None
     random_state: RandomState
     verbose: bool | None
-    rules_: list[ThresholdRule]
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -171,85 +173,6 @@ class CurveEstimator(Estimator):
             )
         )
 
-    def scores(self, X: TableLike) -> Floats:
-        """Each rule's score for each row, shape (rows, rules); above 0 is positive."""
-        check_fitted(self, "rules_")
-        scores = [rule.score for rule in self.rules_]
-        return scores[0].together(scores, X)
-
-    def decision_function(self, X: TableLike) -> Floats:
-        """The same as ``scores``."""
-        return self.scores(X)
-
-    def decide(self, X: TableLike) -> Indices:
-        """Each rule's call for each row, +1 or −1, shape (rows, rules)."""
-        return np.where(self.scores(X) > 0, 1, -1)
-
-    def predict(self, X: TableLike) -> NDArray[Any]:
-        """Each rule's label for each row, shape (rows, rules)."""
-        return self._fitted_rules[0].labels.decode(self.scores(X) > 0)
-
-    def evaluate(
-        self,
-        X: TableLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        counts: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> RocCurve:
-        """The FPR and TPR of each rule as it is, in the grid's order.
-
-        Parameters
-        ----------
-        X, y, sample_weight, counts, groups
-            Rows that took no part in the fit, in the form that ``fit`` takes.
-        """
-        return self.evaluate_dataset(
-            self._fitted_rules[0].read(X, y, sample_weight, counts, groups)
-        )
-
-    def evaluate_dataset(self, data: Dataset) -> RocCurve:
-        called, grid = self.scores(data.table) > 0, self.train_curve_.grid
-        return RocCurve.of_calls(
-            data, called, name=self.method, grid=grid, training=self._was_fitted_on(data)
-        )
-
-    def summary(self) -> RocCurve:
-        """The rates on the training rows, which are optimistic."""
-        check_fitted(self, "rules_")
-        return self.train_curve_
-
-    def rules_table(self) -> pd.DataFrame:
-        ((name, grid),) = self.summary().grid.items()
-        return super().rules_table().set_axis(pd.Index(grid, name=name))
-
-    def rules_near(self, alphas: ArrayLike) -> Indices:
-        # The rule that stands for each α is chosen with no look at test rows.
-        curve = self.summary()
-        aims = curve.grid.get("alpha", curve.fpr)
-        distance = np.abs(np.sqrt(alphas)[:, None] - np.sqrt(aims))
-        if "alpha" not in curve.grid:
-            # A rule that has collapsed to one call has no direction to cut: it comes last.
-            distance += (curve.fpr == curve.tpr) & np.isin(curve.fpr, (0, 1))
-            # Of rules with one FPR, the best.
-            distance -= 1e-9 * curve.tpr
-        return np.asarray(distance.argmin(axis=1))
-
-    def randomised_rule(self, fpr: float, curve: RocCurve | None = None) -> RandomisedRule:
-        """The mixture of two rules that reaches the hull of a curve at the given FPR.
-
-        Parameters
-        ----------
-        fpr : float
-        curve : RocCurve, optional
-            This estimator's curve on validation rows; by default its training curve.
-        """
-        curve = self.summary() if curve is None else curve
-        if len(curve) != len(self._fitted_rules):
-            raise InputError("curve must have one point for each rule, as evaluate() gives.")
-        return RandomisedRule.mixing(self.rules_, curve.mix(fpr), curve.training)
-
     def _fixed_penalty(self) -> Penalty | None:
         """The penalty that the user gave, or None if it is to be tuned."""
         if is_auto(self.penalty):
@@ -267,7 +190,7 @@ class CurveEstimator(Estimator):
             data, folds = folded_cases(data, self.cv, self.random_state)
         else:
             data, folds = written_out(data), []
-        given = AsGiven(data.source.header, list(data.source.used))
+        given = AsGiven.of(data)
         options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
         with shared_workers(self.n_jobs):
             training, encoded = self._on_inputs(Training(data, given, folds, *options))
@@ -277,12 +200,11 @@ class CurveEstimator(Estimator):
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
             rule = self.rule_at(score, fit.grid, k, data.labels)
-            if own_cuts:
-                rules.append(rule)
-            elif isinstance(score, TableScore):
-                rules.append(printable_tables(rule, data.table, values))
-            else:
-                rules.append(printable_on_features(rule, encoded, values))
+            if isinstance(score, TableScore):
+                rule = printable_tables(rule, data.table, values)
+            elif not own_cuts:
+                rule = printable_on_features(rule, encoded, values)
+            rules.append(rule)
             calls.append(values > 0)
         self.train_curve_ = RocCurve.of_calls(
             data,
@@ -299,10 +221,11 @@ class CurveEstimator(Estimator):
     def rule_at(
         self, score: Score, grid: Mapping[str, Floats], k: int, labels: Labels
     ) -> ThresholdRule:
-        bounds = Bounds(max_fpr=float(grid["alpha"][k])) if "alpha" in grid else None
-        if "min_ppv" in grid:
-            bounds = Bounds(min_ppv=float(grid["min_ppv"][k]), prevalence=self.prevalence_)
+        bounds = self._bounds_at(grid, k)
         return ThresholdRule(score=score, labels=labels, bounds=bounds, method=self.method)
+
+    def _bounds_at(self, grid: Mapping[str, Floats], k: int) -> Bounds | None:
+        return Bounds(max_fpr=float(grid["alpha"][k])) if "alpha" in grid else None
 
     def _check_options(self) -> bool:
         """Refuse those that would have no effect, and say whether γ is to be tuned."""
@@ -312,31 +235,23 @@ class CurveEstimator(Estimator):
         if kernel in ADDITIVE_KERNELS:
             self._refuse_unused(f"on {kernel} rules", "bounds", "constraints", "standardize")
         elif kernel != "linear":
-            self._refuse_unused("on a kernel's features", "monotone", "bounds", "constraints")
+            self._refuse_unused("on a kernel's features", *LIMITS)
         if kernel != "poly":
             self._refuse_unused('without kernel="poly"', "degree")
         tunes_gamma = kernel in ("rbf", "poly") and is_auto(self.gamma)
         if not (tunes_gamma or is_auto(self.penalty)):
             self._refuse_unused("when nothing is tuned", "cv")
-        if (estimator := getattr(self, "estimator", None)) is not None:
-            check_classifier(estimator)
-            self._refuse_unused(
-                "on your own estimator",
-                "loss",
-                "solver",
-                "time_limit",
-                "monotone",
-                "bounds",
-                "constraints",
-            )
-            if reads_tables_itself(estimator):
+        if self.estimator is not None:
+            check_classifier(self.estimator)
+            self._refuse_unused("on your own estimator", "loss", "solver", "time_limit", *LIMITS)
+            if reads_tables_itself(self.estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
 
     def _check_segments(self, data: Dataset) -> bool:
         """Say whether each segment is to have its own threshold."""
         if data.segments is not None:
-            if not hasattr(self, "thresholds") or getattr(self, "estimator", None) is not None:
+            if not hasattr(self, "thresholds") or self.estimator is not None:
                 raise InputError(
                     "segments is for ConstrainedROC, CutoffROC with no estimator, and "
                     "NeymanPearsonClassifier, which also takes your own classifier."
@@ -347,7 +262,7 @@ class CurveEstimator(Estimator):
     def _on_inputs(self, training: Training) -> tuple[Training, Floats]:
         """The training on what the model sees, and the encoded rows if it sees features of them."""
         data, unencoded = training.data, np.empty((len(training.data.cases), 0))
-        if self.kernel == "linear" and gets_table(getattr(self, "estimator", None), data):
+        if self.kernel == "linear" and gets_table(self.estimator, data):
             return training.on(training.inputs, training.inputs(data.table)), unencoded
         if self.kernel in ADDITIVE_KERNELS:
             how = str(self.kernel), self.monotone, self.random_state, training.settings
@@ -372,8 +287,7 @@ class CurveEstimator(Estimator):
 
     def _tunes_a_ridge(self) -> bool:
         """Whether the model is our own, with a penalty that favours no column."""
-        is_own = getattr(self, "estimator", None) is None
-        return is_own and is_auto(self.penalty) and not self._counts_errors()
+        return self.estimator is None and is_auto(self.penalty) and not self._counts_errors()
 
     def _may_compile(self) -> bool:
         """Limits on β are met by the hinge's compiled solver, in the tuning too."""
@@ -381,7 +295,7 @@ class CurveEstimator(Estimator):
 
     def _counts_errors(self) -> bool:
         """The 0/1 loss needs no guard against wild cells, and its proofs are about every row."""
-        return getattr(self, "loss", None) == "zero_one"
+        return self.loss == "zero_one"
 
     def _publish(self, solved: Solved, rules: list[ThresholdRule]) -> None:
         self.problems_, self.solutions_ = solved

@@ -1,5 +1,6 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from roc_opt.estimators.tuning.pilot import Pilot, usual_prior
 from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.estimators.tuning.shrinkage import WIDTH, solve_choice, tune_shrinkage
 from roc_opt.features.kernels import Kernel
+from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import PpvFloor
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
@@ -129,6 +131,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         return training.fit_of(
             {"min_ppv": floors}, (list(problems), list(solutions)), -np.array(cuts)
         )
+
+    def _bounds_at(self, grid: Mapping[str, Floats], k: int) -> Bounds:
+        return Bounds(min_ppv=float(grid["min_ppv"][k]), prevalence=self.prevalence_)
 
     def _along_the_curve(
         self, training: Training, goals: list[PpvFloor], loss: Loss

@@ -53,6 +53,10 @@ class AsGiven:
     header: Header
     used: list[int]
 
+    @classmethod
+    def of(cls, data: Dataset) -> "AsGiven":
+        return cls(data.source.header, list(data.source.used))
+
     def __call__(self, X: TableLike) -> Table:
         return self.header.select(X, self.used)
 
@@ -132,7 +136,7 @@ def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Datas
     """What a classifier gets, the table or its standardised features, and the rows so."""
     data = written_out(data)
     if gets_table(estimator, data):
-        given = AsGiven(data.source.header, list(data.source.used))
+        given = AsGiven.of(data)
         return given, replace(data, table=given(data.table))
     features, rows = Features.fit(data)
     return features, replace(data, table=features.transform(rows.values)).part(np.sign(rows.weight))
