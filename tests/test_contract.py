@@ -129,6 +129,15 @@ def test_use_before_fit_and_after_a_failed_one(name):
         model.summary()
 
 
+@every_estimator
+def test_a_refit_that_is_refused_for_its_labels_leaves_no_old_rules(name):
+    model = clone(ESTIMATORS[name]).fit(X, ILL)
+    with pytest.raises(ro.InputError, match="one class"):
+        model.fit(X, np.ones(len(X)))
+    with pytest.raises(ro.NotFittedError):
+        model.predict(X)
+
+
 @pytest.mark.parametrize("name", ["constrained", "guaranteed"])
 @both_orders
 def test_an_imputer_in_front_inside_cross_validation_and_a_search(name, label):

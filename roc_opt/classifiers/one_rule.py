@@ -79,12 +79,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
             For ``NeymanPearsonClassifier``: parts of the population, in all of which the guarantee
             holds at once.
         """
-        if segments is not None and not hasattr(self, "thresholds"):
-            raise InputError(
-                f"{type(self).__name__} takes no segments. NeymanPearsonClassifier, ConstrainedROC "
-                "and CutoffROC do."
-            )
-        self.__dict__.pop("rules_", None)
+        self._begin_fit(segments)
         if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
             y = column_or_1d(y, warn=True)  # as every scikit-learn classifier does
         if self._is_precomputed:
@@ -97,16 +92,9 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
                 f'X has one dimension. If it holds scores, pass estimator="{PRECOMPUTED}". Reshape '
                 "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
             )
+        rows = X, y, sample_weight, groups
         return self.fit_dataset(
-            Dataset.read(
-                X,
-                y,
-                sample_weight,
-                groups,
-                counts=counts,
-                segments=segments,
-                pos_label=self.pos_label,
-            )
+            Dataset.read(*rows, counts=counts, segments=segments, pos_label=self.pos_label)
         )
 
     def scores(self, X: TableLike) -> Floats:

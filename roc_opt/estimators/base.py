@@ -18,6 +18,7 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import Label
+from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
 from roc_opt.rules.notes import notes_on_fit
 from roc_opt.rules.rule import Rule
@@ -34,10 +35,27 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
         for name in self._get_param_names():
             setattr(self, name, arguments[name])
 
-    def fit_dataset(self, data: Dataset) -> Self:
-        # A failed refit must not leave the old rules in use.
+    def _begin_fit(self, segments: SegmentsLike) -> None:
+        """What comes before reading the user's rows."""
+        self._forget_fit()
+        if segments is not None and not self._takes_segments:
+            raise InputError(
+                f"This {type(self).__name__} takes no segments. segments is for ConstrainedROC, "
+                "CutoffROC with no estimator, and NeymanPearsonClassifier, which also takes your "
+                "own classifier."
+            )
+
+    @property
+    def _takes_segments(self) -> bool:
+        return hasattr(self, "thresholds")
+
+    def _forget_fit(self) -> None:
+        """A failed refit must not leave the old rules in use."""
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
+
+    def fit_dataset(self, data: Dataset) -> Self:
+        self._forget_fit()
         self.classes_, self.pos_label_ = data.labels.classes, data.labels.pos_label
         header = data.source.header
         self.n_features_in_ = header.width

@@ -19,7 +19,6 @@ from roc_opt.data.folds import folded_cases
 from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.segments import SegmentsLike
-from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.curve_rules import CurveRules
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
@@ -161,17 +160,15 @@ class CurveEstimator(CurveRules):
         segments : array of shape (rows,), or the name of a column, optional
             Parts of the population, such as age bands. α then holds within each.
         """
+        self._begin_fit(segments)
+        rows = X, y, sample_weight, groups
         return self.fit_dataset(
-            Dataset.read(
-                X,
-                y,
-                sample_weight,
-                groups,
-                counts=counts,
-                segments=segments,
-                pos_label=self.pos_label,
-            )
+            Dataset.read(*rows, counts=counts, segments=segments, pos_label=self.pos_label)
         )
+
+    @property
+    def _takes_segments(self) -> bool:
+        return super()._takes_segments and self.estimator is None
 
     def _fixed_penalty(self) -> Penalty | None:
         """The penalty that the user gave, or None if it is to be tuned."""
@@ -251,11 +248,6 @@ class CurveEstimator(CurveRules):
     def _check_segments(self, data: Dataset) -> bool:
         """Say whether each segment is to have its own threshold."""
         if data.segments is not None:
-            if not hasattr(self, "thresholds") or self.estimator is not None:
-                raise InputError(
-                    "segments is for ConstrainedROC, CutoffROC with no estimator, and "
-                    "NeymanPearsonClassifier, which also takes your own classifier."
-                )
             data.segments.members(~data.positive & (data.weight > 0))
         return has_own_cuts(getattr(self, "thresholds", "one"), data.segments)
 
