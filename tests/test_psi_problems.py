@@ -14,6 +14,7 @@ import roc_opt as ro
 from roc_opt.algorithms.continuous import nonconvex_path, pivot_loops, pivoting
 from roc_opt.algorithms.continuous.dc import descend
 from roc_opt.algorithms.continuous.logistic import logistic_fit
+from roc_opt.algorithms.continuous.ppv_floor import _while_calling
 from roc_opt.algorithms.continuous.refining import evaluated
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.result import NO_LIMIT
@@ -285,3 +286,13 @@ def test_a_curve_started_jointly_is_as_good_as_one_started_in_turn(loss, rows, m
     excess = [a.objective - b.objective for a, b in zip(jointly, in_turn, strict=True)]
     assert np.mean(excess) < 5e-4
     assert max(excess) < 5e-3
+
+
+def test_a_run_cut_back_for_its_calls_keeps_no_price_of_a_later_step():
+    problem = ro.ConstrainedProblem([[0], [1], [2]], [0, 1, 1], min_ppv=0.9, prevalence="sample")
+    calling, silent = np.array([2.0, -1.0]), np.array([0.0, -1.0])
+    run = ro.Result(ro.Status.LOCAL, silent, iterates=(calling, silent), history=(0.5, 0.4))
+    cut = _while_calling(run.priced(np.array([3.0])), problem.statement.program(), np.ones(3), 1)
+    solution = ro.Solution.from_result(problem.statement, cut, 0.0)
+    assert solution.point.tolist() == calling.tolist()
+    assert (solution.multiplier, solution.multipliers) == (None, ())

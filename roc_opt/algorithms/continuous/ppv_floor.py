@@ -118,5 +118,5 @@ def _while_calling(run: Result, program: MarginProgram, counts: Floats, min_call
         return run
     end = int(np.flatnonzero(enough)[-1]) + 1
     iterates, history = run.iterates[:end], run.history[:end]
-    cut = replace(run, iterates=iterates, history=history, multiplier=None)
+    cut = replace(run, iterates=iterates, history=history).priced(np.empty(0))
     return replace(cut, status=Status.FEASIBLE, point=iterates[-1], objective=history[-1])
