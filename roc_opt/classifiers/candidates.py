@@ -11,6 +11,7 @@ from roc_opt.data.cells import shown
 from roc_opt.data.columns import Column
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.weights import class_shares
 from roc_opt.errors import InputError
 from roc_opt.features.item_making import items_of
 from roc_opt.features.item_reading import read_item
@@ -155,7 +156,7 @@ def _promising_items(
 
 def _signed_shares(data: Dataset) -> Floats:
     """Summed over the rows that meet an item, they are its TPR − FPR."""
-    share = data.weight / np.bincount(data.positive, data.weight)[data.positive.astype(int)]
+    share = class_shares(data.weight, data.positive)
     return np.asarray(np.where(data.positive, share, -share))
 
 

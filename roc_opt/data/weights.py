@@ -43,6 +43,16 @@ def effective_rows(
     return float(weight.sum() * (weight.sum() / (weight @ each)))
 
 
+def as_effective_rows(weight: Floats) -> Floats:
+    """Scaled to add up to ``effective_rows``, which a likelihood can then take as counts."""
+    return np.asarray(weight * (effective_rows(weight) / weight.sum()))
+
+
+def class_shares(weight: Floats, positive: Bools) -> Floats:
+    """Each row's share of its class's weight: 1/n₊ or 1/n₋ if the weights are equal."""
+    return weight / np.where(positive, weight @ positive, weight @ ~positive)
+
+
 def heavy_weight(weight: Floats, cases: Floats | None = None) -> float:
     """Σw³ / Σw² over the cases: the weight of those that make most of a mean's noise.
 

@@ -9,6 +9,7 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.data.columns import Column
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.weights import class_shares
 from roc_opt.features.items import Blankness, Comparison, Item, Membership
 from roc_opt.features.learning import blank_classes
 
@@ -33,7 +34,7 @@ def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
     else:
         numbers = column.sided_numbers()[~blank]
         # Both classes weigh the same, so that cuts also lie where a rare one does.
-        share = data.weight / np.bincount(data.positive, data.weight)[data.positive.astype(int)]
+        share = class_shares(data.weight, data.positive)
         bands = int(np.clip(np.sqrt(min(data.sizes)), FEWEST_CUTS, MOST_CUTS))
         if np.isin(numbers, (0, 1)).all():
             items = [Comparison(position, False, "=", 1.0)]

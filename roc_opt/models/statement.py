@@ -10,6 +10,7 @@ import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
+from roc_opt.data.weights import class_shares
 from roc_opt.models.builders import Builders
 from roc_opt.models.goals import Goal, PpvFloor, RowPrices
 from roc_opt.models.panel import PanelLimits, Panels
@@ -87,9 +88,7 @@ class Statement:
 
     @property
     def share(self) -> Floats:
-        """Each row's share of its class's weight: 1/n₊ or 1/n₋ without sample weights."""
-        positive, weight = self.sample.positive, self.sample.weight
-        return weight / np.where(positive, weight @ positive, weight @ ~positive)
+        return class_shares(self.sample.weight, self.sample.positive)
 
     def scores(self, point: Floats) -> Floats:
         """f(x) for every row, at the point (β, b)."""

@@ -14,7 +14,7 @@ from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
-from roc_opt.data.weights import effective_rows
+from roc_opt.data.weights import as_effective_rows
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.pairs import Side, best_pairs
@@ -75,7 +75,7 @@ def learn_tables(
     encoding, basis = Encoding(data.source.header, tuple(terms)), TableBasis(tuple(shapes), signs)
     point = np.concatenate([*(g.coef / math.sqrt(g.variance) for g in groups), [fit.intercept]])
     if rows is not None:
-        point = _refined(data, rows, replace(fit, groups=groups), encoding, basis, point)
+        point = _refined(data, replace(fit, groups=groups), encoding, basis, point)
     freedom = np.concatenate([group.freedom for group in groups])
     basis, point = _within(basis, point, freedom, MOST_CELLS // len(data.positive))
     tables = [_shortened(*each) for each in zip(terms, basis.shapes, strict=True)]
@@ -103,7 +103,7 @@ def directions_by_column(source: Source, monotone: Directions) -> dict[int, int]
 
 def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Settings) -> EvidenceFit:
     source, root = data.source, math.sqrt(min(data.sizes))
-    weight = data.weight * (effective_rows(data.weight) / data.weight.sum())
+    weight = as_effective_rows(data.weight)
     columns = [
         TrainingColumn(j, column, weight, source.levels.get(j))
         for j, column in source.header.columns(data.table, source.used).items()
@@ -175,15 +175,10 @@ def _thinned(data: Dataset, most: int, random_state: RandomState) -> Indices | N
 
 
 def _refined(
-    data: Dataset,
-    rows: Indices,
-    fit: EvidenceFit,
-    encoding: Encoding,
-    basis: TableBasis,
-    point: Floats,
+    data: Dataset, fit: EvidenceFit, encoding: Encoding, basis: TableBasis, point: Floats
 ) -> Floats:
     """A Newton step with the gradient of all rows, and the Hessian of those that were kept."""
-    weight = data.weight * (effective_rows(data.weight) / data.weight.sum())
+    weight = as_effective_rows(data.weight)
     stands_for = np.bincount(data.positive, weight) / np.bincount(fit.positive, fit.weight)
     shift = math.log(stands_for[1] / stands_for[0])
     point, gradient = np.append(point[:-1], point[-1] + shift), -np.append(point[:-1], 0.0)

@@ -10,6 +10,7 @@ from scipy.special import expit
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
+from roc_opt.data.weights import as_effective_rows
 from roc_opt_solvers.direct.smooth import gram
 
 TURN_LOGITS = 3.0
@@ -23,7 +24,7 @@ def misfit(sample: Sample, point: Floats, prior: float, alphas: Floats) -> float
     X, size = sample.X, len(point) - 1
     logits = X @ point[:-1] + point[-1]
     # Scaled so that each residual has the variance that the model gives it.
-    weight = sample.weight * (sample.weight.sum() / (sample.weight @ sample.weight))
+    weight = as_effective_rows(sample.weight)
     chance, negatives = expit(logits), ~sample.positive
     cuts = np.quantile(
         logits[negatives], 1 - alphas, weights=weight[negatives], method="inverted_cdf"
