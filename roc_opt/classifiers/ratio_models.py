@@ -26,13 +26,11 @@ from roc_opt.data.shapes import Table, take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.limits import Directions, linear_region
-from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import smooth_program
+from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, logistic_program
 from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
 from roc_opt.features.terms import Number
-from roc_opt.problems.weighted import weighted_goal
 from roc_opt.rules.adapter import (
     PROBE_ROWS,
     ClassifierScore,
@@ -46,7 +44,6 @@ from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.scores import RATIO, FormulaScore, Score
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.losses import Logistic
 from roc_opt_solvers.result import Result, Settings, Status
 
 # Quadratic terms are tried up to this many features, if the rarer class has this many rows a term.
@@ -78,8 +75,7 @@ class RuleClass:
                 data.sample(features(data.table)),
                 Result(Status.FEASIBLE, learned.point),
             )
-        goal = weighted_goal(sample, 0.5)
-        program = smooth_program(sample, goal, Logistic(), ridge(sample, [goal], 1.0), region)
+        program = logistic_program(sample, USUAL_PRIOR, region)
         point = solve_smooth(program, start, Settings()).point
         assert point is not None
         return score_on(

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.discrete.directions.rules import Rule, improve
+from roc_opt.algorithms.discrete.directions.rules import Rule, constant_rule, improve
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.line_walk import walk
 from roc_opt.algorithms.discrete.standard_form import StandardForm, allows_zero, scaled_into
@@ -185,10 +185,8 @@ def _psi_results(
 
 def _constant_calls(form: StandardForm, terms: Terms, coef: Floats) -> Rule:
     """The better of calling no row and every row, with coefficients that the region allows."""
-    table = form.table
-    worths = terms.worth(*(np.array([0.0, w.sum()]) for w in (table.positives, table.negatives)))
-    beyond = 1 + abs(table.z @ coef).max()
-    return Rule(np.r_[coef, beyond if worths.argmax() else -beyond], worths.max())
+    constant, beyond = constant_rule(form.table, terms), 1 + abs(form.table.z @ coef).max()
+    return Rule(np.r_[coef, beyond * constant.vector[-1]], constant.worth)
 
 
 def _share(

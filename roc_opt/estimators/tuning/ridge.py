@@ -18,9 +18,11 @@ from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import ZeroOne
 from roc_opt.parallel import run_tasks
+from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.losses import Hinge, Logistic, Loss
+from roc_opt_solvers.program import MarginProgram, Region
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 """Ridges in units of one row's cost: scikit-learn's 1 / C."""
@@ -36,6 +38,17 @@ STRONGEST_A_VARIANCE = 10.0
 def ridge(sample: Sample, goals: Sequence[WeightedRisk], prior: float) -> Penalty:
     row_cost = np.mean([goal.risk(1.0, 1.0) for goal in goals])
     return Penalty(l2=float(prior * row_cost / effective_rows(sample.weight)))
+
+
+def logistic_program(sample: Sample, prior: float, region: Region | None) -> MarginProgram:
+    goal = weighted_goal(sample, 0.5)
+    return smooth_program(sample, goal, Logistic(), ridge(sample, [goal], prior), region)
+
+
+def logistic_choice(sample: Sample, prior: float) -> Choice:
+    """Plain logistic regression, in place of a constrained problem for each α."""
+    penalty = ridge(sample, [weighted_goal(sample, 0.5)], prior)
+    return Choice(Logistic(), penalty, keeps_logistic_fit=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,7 @@ from roc_opt.estimators.tuning.ridge import (
     MOST_FOR_HESSIANS,
     USUAL_PRIOR,
     RidgeSearch,
-    ridge,
+    logistic_choice,
     tune_ridge,
 )
 from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, smooth_program
@@ -70,9 +70,7 @@ def tune_shrinkage(
     if (is_hopeless and may_keep_logistic) or not rows.has_time_for_hessians:
         return _in_haste(training, loss, may_keep_logistic)
     prior, pilot = prior_and_pilot(training, rows, width)
-    keep_logistic = Choice(
-        Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], prior), keeps_logistic_fit=True
-    )
+    keep_logistic = logistic_choice(sample, prior)
     if not rows.folds or rows.settings.expired:
         return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
 

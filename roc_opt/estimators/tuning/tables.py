@@ -14,14 +14,13 @@ from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.held_out import HeldOut, anchors_of
-from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, logistic_choice, logistic_program
+from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.estimators.tuning.shrinkage import tune_shrinkage
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.direct.newton import solve_smooth
 from roc_opt_solvers.direct.smooth import without_intercept
-from roc_opt_solvers.losses import Logistic, Sigmoid
+from roc_opt_solvers.losses import Sigmoid
 from roc_opt_solvers.result import Result, Status
 
 STRENGTHS = np.array([np.inf, 0.5, 0.1, 0.02, 0.004])
@@ -38,9 +37,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     """
     assert training.start is not None
     sample, rows = training.sample, TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
-    keep_logistic = Choice(
-        Logistic(), ridge(sample, [weighted_goal(sample, 0.5)], 1.0), keeps_logistic_fit=True
-    )
+    keep_logistic = logistic_choice(sample, USUAL_PRIOR)
     if not rows.folds or rows.settings.expired:
         return keep_logistic
     fits = FoldFits.near(training.start, rows, 1 / effective_rows(sample.weight))
@@ -67,8 +64,6 @@ def _logistic_rules(fits: FoldFits) -> FoldRules:
     """The folds' fits, moved into the region if there is one."""
     rows, points = fits.rows, fits.points.copy()
     for point, (train, _) in zip(points, rows.folds if rows.region else [], strict=False):
-        sample = rows.sample.take(train)
-        goal = weighted_goal(sample, 0.5)
-        program = smooth_program(sample, goal, Logistic(), ridge(sample, [goal], 1), rows.region)
+        program = logistic_program(rows.sample.take(train), USUAL_PRIOR, rows.region)
         point[:] = solve_smooth(program, Result(Status.FEASIBLE, point), rows.settings).point
     return FoldRules(rows, points[:, None, :-1], np.ones(1))
