@@ -72,6 +72,11 @@ def shown(value: Any) -> str:
     return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
 
 
+def in_full(number: float) -> str:
+    """With every digit that it has, and with no ".0" or "-0"."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
 def listed(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
     """The first few values, for a message."""
     text = ", ".join(shown(value) for value in islice(values, _MOST_LISTED))

@@ -10,12 +10,11 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Indices
-from roc_opt.data.cells import folded, is_missing, listed, plain, shown, spelling, to_number
+from roc_opt.data.cells import TRUTH, folded, is_missing, listed, plain, shown, spelling, to_number
 from roc_opt.data.shapes import as_vector
 from roc_opt.errors import InputError, MissingValueError, PositiveLabelError
 
 _Key = int | float | str
-_TRUTH = {"false": 0, "true": 1}
 _KNOWN_POSITIVE: dict[frozenset[_Key], _Key] = {
     frozenset({0, 1}): 1,
     frozenset({-1, 1}): 1,
@@ -146,7 +145,7 @@ def label_key(value: Any) -> _Key:
     if text.removeprefix("-").isdecimal():
         return int(text)
     number = to_number(text)
-    return number if math.isfinite(number) else _TRUTH.get(text, text)
+    return number if math.isfinite(number) else TRUTH.get(text, text)
 
 
 def _sort_key(label: Any) -> tuple[bool, Any]:

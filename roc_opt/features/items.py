@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats
+from roc_opt.data.cells import in_full
 from roc_opt.data.columns import BLANK, Column
 from roc_opt.errors import InputError
 from roc_opt.features import sql
@@ -82,7 +83,7 @@ class Comparison(Item):
         return 1 if self.operator in "≥>" else -1
 
     def question(self) -> str:
-        return f"{self.operator} {repr(self.value + 0.0).removesuffix('.0')}"
+        return f"{self.operator} {in_full(self.value)}"
 
     def opposite(self, column: Column) -> "Comparison":
         blank = bool(column.blank.any()) and not self.blank

@@ -76,14 +76,17 @@ def _probe(data: Dataset) -> Indices:
 
 
 def left_out_note(column: Column, data: Dataset) -> str | None:
+    fault = blank_fault(column, data)
+    return fault and f"{column.title} is left out: it {fault}."
+
+
+def blank_fault(column: Column, data: Dataset) -> str | None:
     """Why no fit uses the column, if its blanks are the reason."""
     negatives, positives = blank_classes(column.blank, data)
     if negatives == positives:
-        return f"{column.title} is left out: it has no values." if negatives else None
-    return (
-        f"{column.title} is left out: it is blank in every "
-        f"{'negative' if negatives else 'positive'} row, and so would give the label away."
-    )
+        return "has no values" if negatives else None
+    side = "negative" if negatives else "positive"
+    return f"is blank in every {side} row, and so would give the label away"
 
 
 def by_class(rows: Bools, data: Dataset) -> str:

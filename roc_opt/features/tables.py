@@ -13,15 +13,16 @@ from typing import TypeAlias
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.cells import in_full
 from roc_opt.data.columns import BLANK, UNSEEN, Column
 from roc_opt.errors import InputError
 from roc_opt.features import sql
-from roc_opt.features.terms import Term
+from roc_opt.features.terms import OTHER_LABEL, Term
 
 Lookup: TypeAlias = list[tuple[Indices, Floats]]
 """Entries of a table, one for each row, and their shares. A row's shares add up to 1."""
 
-BLANK_LABEL, OTHER_LABEL = "(blank)", "(other)"
+BLANK_LABEL = "(blank)"
 
 
 def look_up(lookup: Lookup, values: Floats) -> Floats:
@@ -131,7 +132,7 @@ class Curve(Axis):
 
     @property
     def labels(self) -> list[str]:
-        return [*(repr(knot + 0.0).removesuffix(".0") for knot in self.knots.tolist()), BLANK_LABEL]
+        return [*map(in_full, self.knots.tolist()), BLANK_LABEL]
 
     def locate(self, columns: Mapping[int, Column]) -> Lookup:
         values, size = columns[self.column].numbers_or_nan(), len(self.knots)

@@ -11,11 +11,12 @@ from typing import ClassVar
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.cells import in_full
 from roc_opt.data.columns import Column
 from roc_opt.errors import InputError
 from roc_opt.features import sql
 
-POOLED = "(other)"
+OTHER_LABEL = "(other)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ class Category(Term):
 
     def names(self, titles: Sequence[str]) -> list[str]:
         title = titles[self.column]
-        names = [f"{title}={level}" for level in [*self.levels[1:], *[POOLED] * self.pooled]]
+        names = [f"{title}={level}" for level in [*self.levels[1:], *[OTHER_LABEL] * self.pooled]]
         return names + [blank_name(title)] * self.flagged
 
     @property
@@ -145,11 +146,11 @@ def remarks(terms: Iterable[Term], titles: Sequence[str]) -> list[str]:
     for term in terms:
         title = titles[term.column]
         if isinstance(term, Number) and term.fill is not None:
-            fills.append(f"{repr(term.fill + 0.0).removesuffix('.0')} in {title}")
+            fills.append(f"{in_full(term.fill)} in {title}")
             flagged |= term.flagged
         elif isinstance(term, Category) and term.usual is not None and term.names(titles):
             usual = repr(term.levels[term.usual])
-            other = POOLED if term.pooled else usual
+            other = OTHER_LABEL if term.pooled else usual
             blank = "" if term.flagged else f", and a blank as {usual}"
             lines.append(
                 f"In {title}, {term.levels[0]!r} is the baseline. A rare or new category counts "

@@ -12,7 +12,8 @@ from roc_opt.data.numbers import finite_matrix
 from roc_opt.data.sample import Sample
 from roc_opt.errors import MissingValueError
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.learning import blank_classes, learnt_terms
+from roc_opt.features.learning import learnt_terms
+from roc_opt.features.notes import blank_fault
 from roc_opt.features.scaling import blocks
 from roc_opt.rules.digits import printable_on_features
 from roc_opt.rules.scores import CANCELLATION, LinearScore
@@ -61,15 +62,8 @@ class Given:
 def _refuse_left_out(data: Dataset, encoding: Encoding) -> None:
     """An estimator leaves such a column out with a note, but a problem has no notes."""
     left_out = sorted(set(data.source.used) - set(encoding.used))
-    faults = []
-    for column in data.source.header.columns(data.table, left_out).values():
-        negatives, positives = blank_classes(column.blank, data)
-        faults.append(
-            f"{column.title} has no values."
-            if negatives and positives
-            else f"{column.title} is blank in every {'negative' if negatives else 'positive'} "
-            "row, and so would give the label away."
-        )
+    columns = data.source.header.columns(data.table, left_out).values()
+    faults = [f"{column.title} {blank_fault(column, data)}." for column in columns]
     if faults:
         raise MissingValueError(
             f"{' '.join(faults)} Drop {'it' if len(faults) == 1 else 'them'} from X."

@@ -6,7 +6,7 @@ from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
 from roc_opt.rules.rule import Rule
-from roc_opt.rules.scores import GivenScore
+from roc_opt.rules.scores import GivenScore, beside_intercept
 from roc_opt.rules.table_score import TableScore
 
 
@@ -29,7 +29,6 @@ def explain(rule: Rule, X: TableLike) -> pd.DataFrame:
     parts = pd.DataFrame(
         {k: term.encode(columns) @ coef for k, (term, coef) in enumerate(terms)}, range(len(table))
     )
-    names = [" × ".join(titles[j] for j in term.columns) for term, _ in terms]
-    names = [f"{name} (column)" if name == "intercept" else name for name in names]
+    names = beside_intercept([" × ".join(titles[j] for j in term.columns) for term, _ in terms])
     parts = parts.T.groupby(pd.Index(names), sort=False).sum().T.assign(intercept=score.intercept)
     return parts.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else parts

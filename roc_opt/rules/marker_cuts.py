@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.cells import in_full
 from roc_opt.features import sql
 from roc_opt.features.terms import Number, blank_name
 from roc_opt.rules.scores import FormulaScore
@@ -100,7 +101,7 @@ class MarkerCuts:
 
     def conditions(self, call: int) -> list[str]:
         """Each stretch of the marker that gets this call, such as "0.2 ≤ s100b < 0.54"."""
-        texts = [repr(cut + 0.0).removesuffix(".0") for cut in self.cuts.tolist()]
+        texts = [in_full(cut) for cut in self.cuts.tolist()]
         ends = list(zip(texts, self.goes_up, strict=True))
         stretches = []
         for own, (low, high) in zip(self.calls, pairwise([None, *ends, None]), strict=True):

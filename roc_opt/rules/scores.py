@@ -27,6 +27,11 @@ MARGIN, RATIO, GIVEN = "arbitrary units", "log-likelihood ratio", "units as give
 NOISE, SINGLE_PRECISION_NOISE, CANCELLATION = 1e-9, 1e-5, 1e-14
 
 
+def beside_intercept(names: Sequence[str]) -> list[str]:
+    """The names of some terms, none of which may be taken for the intercept."""
+    return [f"{name} (column)" if name == "intercept" else name for name in names]
+
+
 @dataclass(frozen=True, eq=False)
 class Score(ABC):
     kind: ClassVar[str]
@@ -210,10 +215,7 @@ class LinearScore(FormulaScore):
         return self
 
     def terms(self) -> "pd.Series[float]":
-        names = [
-            f"{name} (column)" if name == "intercept" else name for name in self.encoding.names
-        ]
-        names.append("intercept")
+        names = [*beside_intercept(self.encoding.names), "intercept"]
         return pd.Series([*self.coef, self.intercept], index=names, name="coefficient")
 
     @property
