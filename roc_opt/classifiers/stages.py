@@ -13,7 +13,7 @@ from roc_opt.errors import InputError
 
 def read_stages(header: Header, first_stage: Any, second_stage: Any) -> tuple[list[int], list[int]]:
     """The positions of each stage's own columns."""
-    titles: list[Hashable] = [*(header.names or range(header.width))]
+    titles = list(header.keys)
     first = _positions(titles, "first_stage", first_stage)
     second = [column for column in range(header.width) if column not in first]
     if second_stage is not None:

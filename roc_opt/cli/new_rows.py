@@ -68,7 +68,7 @@ class NewRows:
                 and not self.findings.problems
                 and all(each is not None for each in columns.values())
             ):
-                keys = self.rule.header.names or range(self.rule.header.width)
+                keys = self.rule.header.keys
                 table = pd.DataFrame(
                     {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, index
                 )

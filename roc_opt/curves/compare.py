@@ -10,13 +10,12 @@ from scipy import sparse
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.thresholds import threshold_at_fpr
-from roc_opt.data.arguments import read_rate, read_rates
+from roc_opt.data.arguments import read_level, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import TwoDirections, read_signs
-from roc_opt.data.holdout import row_keys
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
-from roc_opt.data.shapes import check_order
+from roc_opt.data.shapes import check_order, row_keys
 from roc_opt.data.weights import heavy_weight
 from roc_opt.display import Tabular, verdict
 from roc_opt.errors import InputError
@@ -123,7 +122,7 @@ def compare_at_fpr(
     n_replicates, random_state, n_jobs
         The size of the bootstrap, its seed, and joblib's number of workers, which changes nothing.
     """
-    alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
+    alphas, level = read_rates("alphas", alphas), read_level(level)
     check_order(positive=positive, scores_a=scores_a, scores_b=scores_b)
     columns_a = _columns("scores_a", scores_a, len(alphas))
     data = Dataset.of_scores(

@@ -15,7 +15,7 @@ from scipy.special import expit
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import ScoreCurve
-from roc_opt.data.arguments import read_rate
+from roc_opt.data.arguments import read_level
 from roc_opt.display import Tabular, percent
 from roc_opt.inference.rates import predictive_values
 from roc_opt.inference.tally import Tally
@@ -86,7 +86,7 @@ class OrderCheck(Tabular):
 
 def check_orders(curve: RocCurve, level: float) -> OrderCheck:
     """Find the stretches on which PPV rises, or NPV falls, as the rules get looser."""
-    level = read_rate("level", level, closed=False)
+    level = read_level(level)
     order = np.lexsort((curve.tpr, curve.fpr))
     if curve.totals is None:
         ppv, npv = predictive_values(curve.fpr[order], curve.tpr[order], 0.5)

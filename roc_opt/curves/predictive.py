@@ -12,7 +12,7 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.orders import OrderCheck, check_orders
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import roc_curve
-from roc_opt.data.arguments import read_prevalence, read_rate
+from roc_opt.data.arguments import read_level, read_prevalence
 from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Label
 from roc_opt.display import Tabular
@@ -87,7 +87,7 @@ class PredictiveCurve(Tabular):
         level : float
             The confidence level.
         """
-        return self._intervals(slice(None), read_rate("level", level, closed=False))
+        return self._intervals(slice(None), read_level(level))
 
     def check_orders(self, level: float = 0.95) -> OrderCheck:
         """Where PPV falls or NPV rises as the rules get stricter; prevalence plays no part.
@@ -108,7 +108,7 @@ class PredictiveCurve(Tabular):
         level : float or None
             The level of the intervals; None leaves them out.
         """
-        level = None if level is None else read_rate("level", level, closed=False)
+        level = None if level is None else read_level(level)
         return self._table(np.arange(len(self)), level)
 
     def plot(self, ax: Axes | None = None, *, level: float | None = 0.95, **style: Any) -> Axes:

@@ -14,7 +14,7 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
 from roc_opt.curves.ratios import ratio_table
-from roc_opt.data.arguments import read_rate, read_rates
+from roc_opt.data.arguments import read_level, read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.display import Tabular
 from roc_opt.errors import InputError
@@ -228,7 +228,7 @@ class RocCurve(Tabular):
         level : float
             The least probability that an interval holds its true rate.
         """
-        return self._intervals(slice(None), read_rate("level", level, closed=False))
+        return self._intervals(slice(None), read_level(level))
 
     def band(self, level: float = 0.95, *, fpr: ArrayLike | None = None) -> Band:
         """A band that holds the true rates of all the rules at once.
@@ -240,7 +240,7 @@ class RocCurve(Tabular):
         fpr : array of shape (points,), optional
             Where to report the band; by default a fine grid, as far as the last rule.
         """
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         return rules_band(*self._tallies(), level, fpr)
 
     def likelihood_ratios(self, level: float = 0.95) -> pd.DataFrame:
@@ -253,7 +253,7 @@ class RocCurve(Tabular):
         level : float
             The level of their intervals, which are given if `has_intervals`.
         """
-        return ratio_table(self, read_rate("level", level, closed=False))
+        return ratio_table(self, read_level(level))
 
     def predictive(self, prevalence: float | str | None = None) -> PredictiveCurve:
         """The PPV and NPV of each rule.
@@ -275,7 +275,7 @@ class RocCurve(Tabular):
         level : float or None
             The level of the intervals; None leaves them out.
         """
-        level = None if level is None else read_rate("level", level, closed=False)
+        level = None if level is None else read_level(level)
         return self._table(np.arange(len(self)), level)
 
     def plot(

@@ -16,7 +16,7 @@ from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, area_over, best_inde
 from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.thresholds import halfway, reach
-from roc_opt.data.arguments import read_choice, read_rate
+from roc_opt.data.arguments import read_choice, read_level, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.inputs import Label
@@ -89,7 +89,7 @@ class ScoreCurve(RocCurve):
         level : float
             The confidence level.
         """
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         cuts, (index, plausible) = self._best_cuts(), best_index(*self._tallies(), level)
         return YoudenCuts(cuts, index, self._scores_around(plausible), level)
 
@@ -104,7 +104,7 @@ class ScoreCurve(RocCurve):
             The confidence level.
         """
         specificity = read_rate("specificity", specificity)
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         refuse_backwards(self)
         fpr, (false, true) = np.array([1 - specificity]), self._tallies()
         (sensitivity,) = self.tpr_at(fpr).tolist()
@@ -174,7 +174,7 @@ class ScoreCurve(RocCurve):
             as R's pROC gives it, and is too short for a small class with a high AUC. "logit" is
             that on the logit scale, with one imagined row of each class that wins half its pairs.
         """
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         method, area = read_choice("method", method, ("beta", "delong", "logit")), self._area()
         if method == "delong":
             return normal_interval(area.value, area.variance, level)
@@ -197,7 +197,7 @@ class ScoreCurve(RocCurve):
         level : float
             The confidence level.
         """
-        stretch, level = Stretch.read(min_fpr, max_fpr), read_rate("level", level, closed=False)
+        stretch, level = Stretch.read(min_fpr, max_fpr), read_level(level)
         if stretch.width == 1:
             return self.auc_interval(level)
         area, (least, most) = stretch.area(*self._line), area_over(*self._tallies(), stretch, level)
@@ -222,7 +222,7 @@ class ScoreCurve(RocCurve):
         """
         if not isinstance(other, ScoreCurve):
             raise InputError("other must be the curve of a score, as roc_curve(y, scores) gives.")
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         method = read_choice("method", method, ("beta", "delong"))
         rows = sum(self._sizes()), sum(other._sizes())
         return compare_areas(self._area(), other._area(), rows, level, method)
@@ -251,7 +251,7 @@ class ScoreCurve(RocCurve):
         n_jobs : int, optional
             joblib's number of workers. The band does not depend on it.
         """
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         sizes = self._sizes() if self._rows is None else self._rows[1].sizes
         return score_band(self._tallies(), sizes, level, fpr, n_replicates, random_state, n_jobs)
 

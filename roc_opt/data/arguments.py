@@ -25,6 +25,11 @@ def read_rate(name: str, value: Any, closed: bool = True) -> float:
     return rate
 
 
+def read_level(level: Any) -> float:
+    """The confidence level of an interval or a test."""
+    return read_rate("level", level, closed=False)
+
+
 def read_rates(name: str, values: Any, closed: bool = True, copy: bool = True) -> Floats:
     """A grid of rates in the order given, shape (points,); a scalar becomes one entry."""
     # A score's curve may have millions of points, which their two extremes vouch for.

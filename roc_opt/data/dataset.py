@@ -163,6 +163,11 @@ class Dataset:
         return negatives, positives
 
     @property
+    def used_table(self) -> Table:
+        """The columns that a fit may use."""
+        return self.source.header.select(self.table, self.source.used)
+
+    @property
     def scores(self) -> Floats:
         return np.asarray(self.table)[:, 0]
 

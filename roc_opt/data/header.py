@@ -41,6 +41,11 @@ class Header:
         """The names as text; an array's columns are x0, x1, …"""
         return [str(name) for name in self.names or (f"x{j}" for j in range(self.width))]
 
+    @property
+    def keys(self) -> Sequence[Hashable]:
+        """What a user calls the columns: their names, or else their positions."""
+        return self.names or range(self.width)
+
     def absent(self, table: Table, positions: Sequence[int]) -> list[Hashable]:
         """The names of those training columns that a frame lacks."""
         if self.names is None or not isinstance(table, pd.DataFrame):

@@ -4,13 +4,12 @@ import zlib
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.shapes import Table
+from roc_opt.data.shapes import row_keys
 from roc_opt.errors import InputError, TooLargeError
 
 MAX_CASES = 10**9 - 1
@@ -25,12 +24,6 @@ def require_counts(data: Dataset) -> None:
             "A guarantee takes no sample_weight, as it counts independent cases. If each row "
             "stands for a whole number of them, pass those numbers as counts."
         )
-
-
-def row_keys(table: Table) -> NDArray[np.uint64]:
-    """A hash of each row, (rows,)."""
-    keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
-    return np.asarray(keys, np.uint64)
 
 
 def mixed_seed(random_state: Any, *patterns: NDArray[Any]) -> list[int]:
@@ -50,11 +43,10 @@ def hold_out(data: Dataset, sizes: tuple[int, int], random_state: Any) -> Floats
     rows would be no sample of the population. The draw is the one that repeating each row in place
     would give.
     """
-    table = data.source.header.select(data.table, data.source.used)
     if (total := data.cases.sum()) > MAX_CASES:
         raise TooLargeError(f"counts adds up to {total:,.0f}, and the limit is {MAX_CASES:,}.")
     rows = np.flatnonzero(data.cases)
-    cases, keys, labels = data.cases[rows], row_keys(table)[rows], data.positive[rows]
+    cases, keys, labels = data.cases[rows], row_keys(data.used_table)[rows], data.positive[rows]
     opens_run = np.append(True, (keys[1:] != keys[:-1]) | (labels[1:] != labels[:-1]))
     starts, run = np.flatnonzero(opens_run), np.cumsum(opens_run) - 1
     lengths, run_labels = np.add.reduceat(cases, starts).astype(np.int64), labels[starts]

@@ -32,7 +32,7 @@ class Segments:
         """From a value for each row, or the name or position of a column."""
         position = None
         if isinstance(segments, str) or not np.iterable(segments):
-            known = list(Header.of(table).names or range(table.shape[1]))
+            known = list(Header.of(table).keys)
             if segments not in known:
                 raise InputError(f"segments names {shown(segments)}, but X has {listed(known)}.")
             position = known.index(segments)

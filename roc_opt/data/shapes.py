@@ -1,4 +1,4 @@
-"""Bring any container to one or two dimensions, without yet reading its entries."""
+"""Any container as a table or a vector, and its rows, without yet reading their entries."""
 
 from collections.abc import Mapping
 from itertools import combinations
@@ -69,11 +69,11 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     return array
 
 
-def check_length(name: str, length: int, n_rows: int, other: str = "y") -> None:
-    """Refuse two inputs whose rows cannot be paired."""
+def check_length(name: str, length: int, n_rows: int) -> None:
+    """Refuse an input whose rows cannot be paired with the labels."""
     if length != n_rows:
         raise InputError(
-            f"The lengths differ: {name} has {length:,} rows and {other} has {n_rows:,}. "
+            f"The lengths differ: {name} has {length:,} rows and y has {n_rows:,}. "
             "Pass the same rows, in the same order, in both."
         )
 
@@ -124,3 +124,9 @@ def _is_sparse(values: Any) -> bool:
 
 def take_rows(table: Table, rows: Indices | Bools | slice) -> Table:
     return table.iloc[rows] if isinstance(table, pd.DataFrame) else table[rows]
+
+
+def row_keys(table: Table) -> NDArray[np.uint64]:
+    """A hash of each row, (rows,)."""
+    keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
+    return np.asarray(keys, np.uint64)

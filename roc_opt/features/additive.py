@@ -12,7 +12,7 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.data.columns import Column
 from roc_opt.data.shapes import Table, check_size, take_rows
-from roc_opt.features.encoding import Encoding
+from roc_opt.features.encoding import Encoding, spans_of
 from roc_opt.features.tables import Lookup, TableTerm, look_up
 
 ADDITIVE_KERNELS = ("additive", "pairwise")
@@ -31,10 +31,7 @@ class TableBasis:
 
     @cached_property
     def spans(self) -> list[slice]:
-        ends = np.cumsum([each.shape[1] for each in self.shapes]).tolist()
-        return [
-            slice(end - each.shape[1], end) for each, end in zip(self.shapes, ends, strict=True)
-        ]
+        return spans_of(each.shape[1] for each in self.shapes)
 
     @property
     def rank(self) -> int:

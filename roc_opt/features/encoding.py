@@ -1,9 +1,9 @@
 """A user's table of numbers and categories as one matrix, term by term."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
@@ -60,8 +60,7 @@ class Encoding:
     @cached_property
     def spans(self) -> list[slice]:
         """The features of each term."""
-        ends = np.cumsum([0, *(len(term.names(self.header.titles)) for term in self.terms)])
-        return [slice(*pair) for pair in pairwise(ends.tolist())]
+        return spans_of(len(term.names(self.header.titles)) for term in self.terms)
 
     def split(self, coef: Floats) -> Iterator[tuple[Term, Floats]]:
         """Each term with its own coefficients."""
@@ -112,6 +111,11 @@ class Encoding:
             return "Use fewer rows or columns."
         title = self.header.titles[self.terms[np.argmax(sizes)].column]
         return f"Use fewer rows or columns. Column {title!r} gives the most, {max(sizes):,}."
+
+
+def spans_of(sizes: Iterable[int]) -> list[slice]:
+    """Where blocks of these sizes lie, end to end."""
+    return [slice(*pair) for pair in pairwise(accumulate(sizes, initial=0))]
 
 
 def _plain_terms(source: Source) -> list[Term]:

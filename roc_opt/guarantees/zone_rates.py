@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data.arguments import read_rate
+from roc_opt.data.arguments import read_level
 from roc_opt.data.dataset import Dataset
 from roc_opt.display import Report, percent
 from roc_opt.errors import InputError
@@ -60,7 +60,7 @@ class Rates:
             raise InputError(
                 "These rates have no intervals: they are from training rows or too few groups."
             )
-        level, prior = read_rate("level", level, closed=False), self.prevalence
+        level, prior = read_level(level), self.prevalence
         of_negatives, of_positives = (np.transpose(each.interval(level)) for each in self.tallies)
         ends = dict(zip(("fpr", "tnr", "undecided negatives"), of_negatives, strict=True))
         ends |= zip(("tpr", "fnr", "undecided positives"), of_positives, strict=True)

@@ -8,7 +8,7 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.data.arguments import read_choice, read_rate
+from roc_opt.data.arguments import read_choice, read_level
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import TwoDirections, read_signs
 from roc_opt.data.inputs import Label
@@ -83,7 +83,7 @@ def compare_auc(
         "beta" keeps its level in small classes. "delong" is the normal test of R's pROC, which
         does not; they agree in large ones.
     """
-    level = read_rate("level", level, closed=False)
+    level = read_level(level)
     method, signs = read_choice("method", method, ("beta", "delong")), read_signs(direction)
     check_order(y=y, scores_a=scores_a, scores_b=scores_b)
     data = Dataset.of_scores(

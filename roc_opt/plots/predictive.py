@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from roc_opt.curves.predictive import PredictiveCurve
-from roc_opt.data.arguments import read_rate
+from roc_opt.data.arguments import read_level
 from roc_opt.display import percent
 from roc_opt.plots.roc import MAX_CROSSES, curve_label, draw_crosses, draw_rules
 from roc_opt.plots.style import GREY, new_axes
@@ -30,7 +30,7 @@ def plot_predictive(
             wanted = np.linspace(0, 1, MAX_CROSSES + 2)[1:-1]
             progress = (curve.fpr + curve.tpr)[rows] / 2
             rows = np.unique([rows[np.abs(progress - share).argmin()] for share in wanted])
-        ends = values._intervals(rows, read_rate("level", level, closed=False))
+        ends = values._intervals(rows, read_level(level))
         across = 1 - ends.npv_high, 1 - ends.npv_low
         draw_crosses(ax, line, x[rows], y[rows], *across, ends.ppv_low, ends.ppv_high)
         ax.set_title(f"Crosses: {percent(level)} intervals", loc="right", size=8, c=GREY)

@@ -16,11 +16,10 @@ from roc_opt.data.cells import listed
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
-from roc_opt.data.holdout import row_keys
 from roc_opt.data.inputs import Label, RandomState, TableLike
 from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_scores
-from roc_opt.data.shapes import Table, take_rows
+from roc_opt.data.shapes import Table, row_keys, take_rows
 from roc_opt.errors import InputError
 from roc_opt.features.pipeline import Features
 from roc_opt.features.terms import Term

@@ -47,7 +47,7 @@ class NewRowCounts:
 
     def add(self, table: Table) -> "NewRowCounts":
         absent = set(self._header.absent(table, list(self._tallies)))
-        names = self._header.names or range(self._header.width)
+        names = self._header.keys
         present = [j for j in self._tallies if names[j] not in absent]
         numbers = [j for j in present if not self._tallies[j].levels]
         quiet = set(complete_columns(self._header, table, numbers)[0])

@@ -10,7 +10,7 @@ from sklearn.base import clone
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves.geometry import area
 from roc_opt.curves.roc import RocCurve
-from roc_opt.data.arguments import read_rate
+from roc_opt.data.arguments import read_level
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold, folded_cases
 from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
@@ -49,7 +49,7 @@ class CrossValidatedCurve(RocCurve):
         level : float
             The confidence level.
         """
-        level = read_rate("level", level, closed=False)
+        level = read_level(level)
         self._span.check_area(1.0)
         self._sizes()
         if self._area is None:

@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
 from roc_opt.curves.compare import TprComparison, compare_columns
-from roc_opt.data.arguments import read_rate, read_rates
+from roc_opt.data.arguments import read_level, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
@@ -138,7 +138,7 @@ def check_misspecification(
     verbose : bool, optional
         Whether to show progress; by default only on long work in a terminal or notebook.
     """
-    alphas, level = read_rates("alphas", alphas), read_rate("level", level, closed=False)
+    alphas, level = read_rates("alphas", alphas), read_level(level)
     data = Dataset.read(X, y, sample_weight, groups, counts=counts, pos_label=pos_label)
     Cases.of(data).require_groups()
     data, folds = testing_folds(data, cv, random_state)
