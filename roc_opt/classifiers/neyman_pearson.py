@@ -150,7 +150,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
             score=score,
             threshold=math.nextafter(-cut, -math.inf) if mirrored else cut,
             labels=data.labels,
-            bounds=Bounds(None if mirrored else alpha, alpha if mirrored else None, delta=delta),
+            bounds=Bounds.on_one_rate(self.guarantee, alpha, delta),
             method=self.method,
         )
         return [printable(rule, data)]

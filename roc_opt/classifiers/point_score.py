@@ -167,7 +167,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
             score=score,
             threshold=math.floor(threshold) + 0.5,
             labels=data.labels,
-            bounds=Bounds(None if mirrored else alpha, alpha if mirrored else None, delta=delta),
+            bounds=Bounds.on_one_rate(self.guarantee, alpha, delta),
             method=self.method,
             training=np.empty((0, 3)),
             stated_prevalence=prevalence,

@@ -6,10 +6,10 @@ from pathlib import Path
 from typer import echo
 
 from roc_opt.classifiers.point_score import PointScoreClassifier
-from roc_opt.data.arguments import read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.inference.rates import predictive_values
+from roc_opt.studies.aim import Aim
 from roc_opt.validation.cross_validation import cross_validated_curve
 
 USUAL_SPECIFICITY = 0.9
@@ -35,17 +35,15 @@ class CardOptions:
             raise InputError("Give --specificity or --sensitivity, not both.")
         if both := set(self.raises or ()) & set(self.lowers or ()):
             raise InputError(f"{both.pop()!r} is given to both --raises and --lowers.")
-        if self.sensitivity is not None:
-            guarantee, rate = "fnr", read_rate("--sensitivity", self.sensitivity, closed=False)
-        else:
-            given = USUAL_SPECIFICITY if self.specificity is None else self.specificity
-            guarantee, rate = "fpr", read_rate("--specificity", given, closed=False)
+        is_unstated = self.specificity is None and self.sensitivity is None
+        specificity = USUAL_SPECIFICITY if is_unstated else self.specificity
+        aim = Aim.read(specificity, self.sensitivity, prefix="--")
         return PointScoreClassifier(
-            round(1 - rate, 15),
+            aim.alpha,
             self.max_items,
             self.max_points,
             delta=self.delta,
-            guarantee=guarantee,
+            guarantee=aim.guarantee,
             items=self.items or None,
             required=self.required,
             barred=self.barred,

@@ -38,9 +38,16 @@ class Bounds:
             names = [self.prefix + name for name in BOUND_NAMES]
             raise InputError(f"Give at least one of the bounds {', '.join(names)}.")
 
+    @classmethod
+    def on_one_rate(cls, guarantee: str, alpha: float, delta: float | None) -> "Bounds":
+        """``guarantee`` is "fpr" or "fnr"."""
+        if guarantee == "fnr":
+            return cls(max_fnr=alpha, delta=delta)
+        return cls(max_fpr=alpha, delta=delta)
+
     @property
     def stated(self) -> dict[str, str]:
-        """Each bounded rate, such as "fpr", with its bound in words, such as "≤ 0.05"."""
+        """Each bounded rate, such as "fpr", with its bound in words, such as "<= 0.05"."""
         return {
             name[4:]: f"{'<=' if name[:3] == 'max' else '>='} {bound:g}"
             for name in BOUND_NAMES

@@ -81,7 +81,7 @@ def _curve_rules(old: Any, header: Header) -> list[ThresholdRule]:
 def _threshold_rule(old: Any, state: dict[str, Any], header: Header) -> ThresholdRule:
     bounds = state.get("_bounds")
     if "rank_" in state:
-        bounds = Bounds(**{f"max_{old.guarantee}": old.alpha}, delta=old.delta)
+        bounds = Bounds.on_one_rate(old.guarantee, old.alpha, old.delta)
     header = _header(header.width, getattr(old._score, "_columns", ["score"]))
     return ThresholdRule(
         score=_score(old._score, header, range(header.width)),

@@ -46,6 +46,11 @@ class Aim:
         return round(1 - self.rate, 15)
 
     @property
+    def guarantee(self) -> str:
+        """The error rate that α bounds, as the classifiers name it."""
+        return "fpr" if self.side > 0 else "fnr"
+
+    @property
     def window(self) -> tuple[float, float]:
         """The error rates around α over which rules are compared; one point would be too noisy."""
         half = min(self.alpha, self.rate) / 2

@@ -22,8 +22,7 @@ KINDS = (MARKER, POINTS, LOGISTIC, *KERNELS)
 
 def fit_rule(kind: str, data: Dataset, aim: Aim, seed: int) -> ThresholdRule:
     if kind == POINTS:
-        guarantee = "fpr" if aim.side > 0 else "fnr"
-        card = PointScoreClassifier(aim.alpha, guarantee=guarantee, random_state=seed)
+        card = PointScoreClassifier(aim.alpha, guarantee=aim.guarantee, random_state=seed)
         return card.fit_dataset(data).rule_
     if kind == MARKER:
         return aim.turned_back(best_marker(aim.facing(data), aim))
