@@ -13,13 +13,10 @@ from brute_force import (
     least_weighted_error,
 )
 
-from roc_opt.algorithms.discrete.directions import (
-    cells,
-    schedule,
-    search_directions,
-    surviving_regions,
-)
+from roc_opt.algorithms.discrete.directions import cells, schedule
 from roc_opt.algorithms.discrete.directions.coordinates import standardise
+from roc_opt.algorithms.discrete.directions.regions import surviving_regions
+from roc_opt.algorithms.discrete.directions.search import search_directions
 from roc_opt.algorithms.discrete.directions.terms import reduce_goals
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError, TooLargeError
@@ -264,5 +261,6 @@ def test_refusals(features, options, message):
 
 
 def test_numba_is_imported_late():
-    code = "import sys, roc_opt.algorithms.discrete.directions; sys.exit('numba' in sys.modules)"
+    code = "import sys, roc_opt.problems.exact, roc_opt.algorithms.discrete.directions.regions; "
+    code += "sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

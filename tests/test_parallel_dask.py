@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import roc_opt as ro
-from roc_opt.algorithms.discrete.directions import search_directions
+from roc_opt.algorithms.discrete.directions.search import search_directions
 from roc_opt.models.goals import FprBudget
 
 distributed = pytest.importorskip("distributed")

@@ -20,7 +20,7 @@ from roc_opt.features.kernels import Kernel
 from roc_opt.features.pipeline import Features
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.problem import LOSS_NAMES, read_loss
+from roc_opt.problems.losses import BUILT_IN, read_loss
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
@@ -132,7 +132,7 @@ class ConstrainedROC(CurveEstimator):
         """The loss, which stays "auto" only if nothing else that was asked for settles it."""
         if isinstance(self.loss, Loss):
             return self.loss.name
-        name = read_choice("loss", self.loss, ("auto", *LOSS_NAMES))
+        name = read_choice("loss", self.loss, ("auto", *BUILT_IN))
         if name != "auto":
             return name
         penalty = self._fixed_penalty()

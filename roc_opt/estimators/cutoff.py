@@ -17,7 +17,7 @@ from roc_opt.estimators.tuning.tables import tune_tables
 from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
-from roc_opt.problems.problem import read_loss
+from roc_opt.problems.losses import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped
 from roc_opt_solvers.backend import Backend

@@ -24,7 +24,8 @@ from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import PpvFloor
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
-from roc_opt.problems.problem import Problem, read_loss
+from roc_opt.problems.losses import read_loss
+from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.discrete.directions import MAX_PANELS, SearchResult, search_directions
+from roc_opt.algorithms.discrete.directions.rules import MAX_PANELS
+from roc_opt.algorithms.discrete.directions.search import SearchResult, search_directions
 from roc_opt.algorithms.discrete.standard_form import scaled_into, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError

@@ -1,4 +1,4 @@
-"""What the weighted and constrained problems have in common: solving, export and reading back."""
+"""What all problems have in common: solving, export and reading back."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
@@ -24,7 +24,6 @@ from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
 from roc_opt.problems.formulations import read_settings
 from roc_opt.problems.given import Given, clear_cut
-from roc_opt.problems.losses import BUILT_IN
 from roc_opt.problems.losses import read_loss as read_loss
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements
@@ -38,8 +37,6 @@ if TYPE_CHECKING:
     from pyomo.environ import ConcreteModel
 
 Start: TypeAlias = Solution | tuple[ArrayLike, float]
-
-LOSS_NAMES = tuple(BUILT_IN)
 
 
 def read_statement(

@@ -46,10 +46,13 @@ class MisspecificationCheck(TprComparison):
 
     richer: dict[str, TprComparison] = field(default_factory=dict)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"richer": {}} | state)  # A dict can be no class-level default.
+
     @property
     def advised_kernel(self) -> str | None:
         """The simplest richer class that clearly gains more, if any does."""
-        return advised_kernel(self, getattr(self, "richer", {}))
+        return advised_kernel(self, self.richer)
 
     @property
     def misspecified(self) -> bool:
@@ -71,7 +74,7 @@ class MisspecificationCheck(TprComparison):
             finding = "No sign of misspecification: the cutoff method does about as well."
         else:
             finding = "No clear sign of misspecification, though these rows cannot rule it out."
-        gains = map(gain_in_words, [self, *getattr(self, "richer", {}).values()])
+        gains = map(gain_in_words, [self, *self.richer.values()])
         return "\n".join([finding, *gains])
 
     def _heading(self) -> str:

@@ -44,7 +44,6 @@ class SearchResult:
             calls nothing positive.
         bound: No rule in scope has a lower objective. ∞ if none is feasible.
         proven: Whether ``objective`` equals ``bound``.
-        margin: The scope, as ``search_directions`` defines it.
     """
 
     coef: Floats
@@ -54,7 +53,6 @@ class SearchResult:
     objective: float
     bound: float
     proven: bool
-    margin: float
 
 
 def search_directions(
@@ -97,10 +95,8 @@ def search_directions(
         n_jobs: joblib workers, among which the goals are divided. Proven results do not depend
             on it.
     """
-    from roc_opt.algorithms.discrete.directions.schedule import (
-        compile_loops,
-        search_goals,
-    )  # Numba.
+    # Imports Numba.
+    from roc_opt.algorithms.discrete.directions.schedule import compile_loops, search_goals
 
     compile_loops()
     deadline = time.monotonic() + time_limit
@@ -164,5 +160,4 @@ def _recount(sample: Sample, table: Table, terms: Terms, rule: Rule, bound: floa
         objective=terms.objective(worths[best]),
         bound=terms.objective(worths[best] if proven else bound),
         proven=proven,
-        margin=table.margin,
     )
