@@ -49,8 +49,7 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
     estimator : classifier, "precomputed" or None
         What gives the score; by default ``ConstrainedROC(alphas=[alpha])``. Our estimators and a
         Pipeline get X as given, and any other classifier gets it encoded and standardised.
-        With "precomputed", X
-        holds scores that were not fitted on these rows, and every row is used.
+        With "precomputed", X holds scores that were not fitted on these rows, and all are used.
     guarantee : {"fpr", "fnr"}
         "fnr" is the mirror job: the best specificity at a sensitivity of at least 1 − α. Positives
         are then held out.

@@ -32,11 +32,11 @@ from roc_opt.rules.two_stage import TINY
 
 PRECOMPUTED = "precomputed"
 
-Kind = TypeVar("Kind", bound=Rule)
-Rates = TypeVar("Rates")
+OwnRule = TypeVar("OwnRule", bound=Rule)
+Evaluation = TypeVar("Evaluation")
 
 
-class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # type: ignore[misc]
+class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, Evaluation]):  # type: ignore[misc]
     """A binary scikit-learn classifier for which either label may be the positive one."""
 
     estimator: Any
@@ -44,10 +44,10 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
     monotone: Directions
 
     @property
-    def rule_(self) -> Kind:
+    def rule_(self) -> OwnRule:
         """The fitted ``Rule``, to print, save and apply."""
         check_fitted(self, "rules_")
-        rule: Kind = self.rules_[0]
+        rule: OwnRule = self.rules_[0]
         return rule
 
     def fit(
@@ -127,7 +127,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         *,
         counts: ArrayLike | None = None,
         groups: ArrayLike | None = None,
-    ) -> Rates:
+    ) -> Evaluation:
         """The rule's rates on new rows.
 
         Parameters
@@ -158,7 +158,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[Kind, Rates]):  # ty
         return tags
 
 
-class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Rates]):
+class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Evaluation]):
     """The rule "score > threshold_"."""
 
     estimator_: Any

@@ -194,16 +194,16 @@ def curve(
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
     from roc_opt.cli.classes import Classes
     from roc_opt.cli.columns import Selection, select
-    from roc_opt.cli.curve import Outputs, Study, run_curve
+    from roc_opt.cli.curve import CurveOptions, Outputs, run_curve
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.records import Layout
 
-    study = Study.read(methods, alphas, test_share, solver, seed, kernel)
+    options = CurveOptions.read(methods, alphas, test_share, solver, seed, kernel)
     notation = Notation.read(decimal, thousands, missing)
     classes = Classes(label, positive, negative)
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)
     data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
-    run_curve(data, notes, study, Outputs.claim(file, output, study.printed_alphas, overwrite))
+    run_curve(data, notes, options, Outputs.claim(file, output, options.printed_alphas, overwrite))
 
 
 @app.command(short_help="Fit a point score: a few items, whole points and a cut.")

@@ -10,7 +10,7 @@ from typer import echo
 from roc_opt.arrays import Floats
 from roc_opt.cli.output import (
     MOST_PRINTED_FEATURES,
-    Result,
+    TestedFit,
     doubt_about_split,
     held_out_areas,
     held_out_table,
@@ -42,8 +42,8 @@ HOW_TO_CALL = "positive if intercept + sum of coefficient * value > 0"
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
-    """What to fit."""
+class CurveOptions:
+    """What to fit, and how to test it."""
 
     methods: list[str]
     alphas: Floats | None
@@ -61,7 +61,7 @@ class Study:
         solver: str,
         seed: int,
         kernel: str,
-    ) -> "Study":
+    ) -> "CurveOptions":
         """From the options, which are all checked before any slow work."""
         names = [read_choice("--methods", name.lower(), METHODS) for name in _items(methods)]
         if solver != "auto":
@@ -104,12 +104,12 @@ class Outputs:
         return cls(plot, table, rules)
 
 
-def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -> None:
+def run_curve(data: Dataset, notes: list[str], options: CurveOptions, outputs: Outputs) -> None:
     echo("\n".join(notes))
-    held = hold_out_share(data, study.test_share, study.seed) > 0
-    train, test, alphas = data.take(~held), data.take(held), study.printed_alphas
-    fits = [study.estimator(method).fit_dataset(train) for method in study.methods]
-    results: list[Result] = [(fitted, fitted.evaluate_dataset(test)) for fitted in fits]
+    held = hold_out_share(data, options.test_share, options.seed) > 0
+    train, test, alphas = data.take(~held), data.take(held), options.printed_alphas
+    fits = [options.estimator(method).fit_dataset(train) for method in options.methods]
+    results: list[TestedFit] = [(fitted, fitted.evaluate_dataset(test)) for fitted in fits]
 
     held_out = f"{held.sum():,} held-out rows ({test.positive.sum():,} positive)"
     echo(f"\nFitted on {(~held).sum():,} rows and tested on {held_out}:\n")
@@ -119,11 +119,11 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
     if doubt := doubt_about_split(results[0], test, alphas[shown]):
         echo(f"\n{doubt}")
     rules = [printable(fits[0].rules_[k], data) for k in fits[0].rules_near(alphas)]
-    if study.kernel != "linear":
-        echo(f"\nThe {study.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
+    if options.kernel != "linear":
+        echo(f"\nThe {options.methods[0]} rule for alpha {alphas[shown]:g}:\n\n{rules[shown]!r}")
     elif len(fits[0].feature_names_) <= MOST_PRINTED_FEATURES:
         how = f" ({HOW_TO_CALL})" * (len(fits[0].feature_names_) > 1)
-        echo(f"\nThe {study.methods[0]} rules{how}:\n\n{rules_in_print(rules, alphas)}")
+        echo(f"\nThe {options.methods[0]} rules{how}:\n\n{rules_in_print(rules, alphas)}")
     for rule, path in zip(rules, outputs.rules, strict=True):
         rule.save(path)
     write_rules(results, outputs.table)
@@ -131,17 +131,17 @@ def run_curve(data: Dataset, notes: list[str], study: Study, outputs: Outputs) -
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
     check = check_misspecification(
-        data.table, data.positive, inner, kernel=study.kernel, random_state=study.seed
+        data.table, data.positive, inner, kernel=options.kernel, random_state=options.seed
     )
     verdict = re.sub(r'kernel="(\w+)"', r"--kernel \1", check.verdict)
     echo(f"\nMisspecification check, by cross-validation on all rows:\n{verdict}\n")
     echo(f"Plot:  {outputs.plot}")
-    how = HOW_TO_CALL if study.kernel == "linear" else HOW_TO_CALL_TABLES
+    how = HOW_TO_CALL if options.kernel == "linear" else HOW_TO_CALL_TABLES
     echo(f"Rules: {outputs.table} ({how})")
     echo("For `roc-opt predict`: " + ", ".join(map(str, outputs.rules)))
 
 
-def _plot(results: list[Result], alphas: list[float], held_out: str, path: Path) -> None:
+def _plot(results: list[TestedFit], alphas: list[float], held_out: str, path: Path) -> None:
     """The methods' bands would cover each other, so the printed rules get intervals instead."""
     from roc_opt.plots.panels import Panel, plot_panels
     from roc_opt.plots.roc import MAX_CROSSES, draw_crosses

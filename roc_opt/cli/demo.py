@@ -7,7 +7,7 @@ from sklearn.datasets import load_breast_cancer
 from sklearn.model_selection import train_test_split
 from typer import echo
 
-from roc_opt.cli.output import Result, held_out_table, save_figure
+from roc_opt.cli.output import TestedFit, held_out_table, save_figure
 from roc_opt.cli.paths import unused_path
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.cutoff import CutoffROC
@@ -57,10 +57,9 @@ def _paper_example() -> Panel:
     return Panel("The paper's 2-D example, held-out rows", curves, model.optimal_roc(), band=False)
 
 
-def _compare(X: Any, y: Any, X_test: Any, y_test: Any, alphas: list[float]) -> list[Result]:
-    # The hinge, which is the weighted method's default, would wait for Numba to compile.
-    methods = ConstrainedROC(), CutoffROC(), WeightedROC(loss="logistic")
-    results: list[Result] = [(each.fit(X, y), each.evaluate(X_test, y_test)) for each in methods]
+def _compare(X: Any, y: Any, X_test: Any, y_test: Any, alphas: list[float]) -> list[TestedFit]:
+    methods = ConstrainedROC(), CutoffROC(), WeightedROC()
+    results: list[TestedFit] = [(each.fit(X, y), each.evaluate(X_test, y_test)) for each in methods]
     echo(f"   Fitted on {len(y):,} rows and tested on {len(y_test):,} held-out rows:\n")
     echo(held_out_table(results, alphas))
     gain = compare_methods(methods[0], methods[1], X_test, y_test, alphas)

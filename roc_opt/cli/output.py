@@ -26,11 +26,11 @@ MOST_PRINTED_FEATURES = 15
 # Of the interval for a held-out TPR.
 WIDEST_TRUSTED = 0.2
 
-Result = tuple[CurveEstimator, RocCurve]
+TestedFit = tuple[CurveEstimator, RocCurve]
 """A fitted method, and its curve on held-out rows."""
 
 
-def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
+def held_out_table(results: Sequence[TestedFit], alphas: Sequence[float]) -> str:
     """Each method's rule for each α, with its rates and their 95% intervals."""
     lines = [f"{'alpha':<8}{'method':<13}{'FPR (95% interval)':<25}TPR (95% interval)"]
     for alpha in alphas:
@@ -44,7 +44,7 @@ def held_out_table(results: Sequence[Result], alphas: Sequence[float]) -> str:
     return indent("\n".join(lines), "  ")
 
 
-def held_out_areas(results: Sequence[Result], test: Dataset, alpha: float) -> str:
+def held_out_areas(results: Sequence[TestedFit], test: Dataset, alpha: float) -> str:
     """A few rules span no whole curve, so this is the AUC of the score behind one of them."""
     lines = [f"AUC of each method's score for alpha {alpha:g}, on the held-out rows:"]
     for fitted, _ in results:
@@ -55,7 +55,7 @@ def held_out_areas(results: Sequence[Result], test: Dataset, alpha: float) -> st
     return "\n".join(lines)
 
 
-def doubt_about_split(result: Result, test: Dataset, alpha: float) -> str | None:
+def doubt_about_split(result: TestedFit, test: Dataset, alpha: float) -> str | None:
     """Why another seed could give quite different rates, if it could."""
     (fitted, curve), (negatives, positives) = result, test.sizes
     ends, rule = curve.intervals(), fitted.rules_near([alpha])[0]
@@ -86,7 +86,7 @@ def rules_in_print(rules: Sequence[ThresholdRule], alphas: Sequence[float]) -> s
     return indent("\n".join([*lines, *[""] * bool(remarks), *dict.fromkeys(remarks)]), "  ")
 
 
-def write_rules(results: Sequence[Result], path: Path) -> None:
+def write_rules(results: Sequence[TestedFit], path: Path) -> None:
     """A row a rule: its held-out rates, then its intercept and coefficients in the user's units."""
     about = pd.concat(
         curve.to_frame().assign(

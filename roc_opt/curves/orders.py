@@ -122,7 +122,7 @@ def _exact_rises(values: Floats) -> list[tuple[int, int]]:
 
 def _nested_rises(rightly: Tally, wrongly: Tally, risk: float) -> Bools:
     """[i, j]: by Fisher's exact test, rule i's calls are less often right than those j adds."""
-    from scipy.stats import hypergeom  # slow to import, and needed nowhere else
+    from scipy.stats import hypergeom  # Slow to import.
 
     right, calls = rightly.hits, rightly.hits + wrongly.hits
     i, j = np.triu_indices(len(right), 1)

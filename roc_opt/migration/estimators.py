@@ -23,6 +23,8 @@ from roc_opt.rules.inspection import is_ours
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.threshold import ThresholdRule
 
+REPLACED = {"_labels", "_encoder", "_first_if_measured", "_bounds", "_costs", "threshold_", "zone_"}
+
 
 def upgraded(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
     """The state to restore. Only a fit of 0.1.0 has ``_labels``."""
@@ -43,15 +45,7 @@ def upgraded(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
         }
     vars(estimator).clear()
     gone = {name for name, value in state.items() if isinstance(value, stored.Stored)}
-    gone |= {
-        "_labels",
-        "_encoder",
-        "_first_if_measured",
-        "_bounds",
-        "_costs",
-        "threshold_",
-        "zone_",
-    }
+    gone |= REPLACED
     return {name: value for name, value in state.items() if name not in gone}
 
 

@@ -22,7 +22,7 @@ from roc_opt_solvers.pyomo_parts import dot, set_rule
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
+class BigMLimits:
     """What is known of the rules that matter: each lies in one of some boxes.
 
     Attributes:
@@ -46,7 +46,7 @@ class Limits:
     complete: bool = True
 
 
-def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
+def milp_model(statement: Statement, limits: BigMLimits) -> pyo.ConcreteModel:
     program, is_psi = statement.row_program(), not statement.loss.counts_rows
     model = begin_model(program, "milp")
     needed = np.ones_like(limits.clear) if is_psi else limits.clear
@@ -79,7 +79,7 @@ def milp_model(statement: Statement, limits: Limits) -> pyo.ConcreteModel:
     return finish_model(model, program)
 
 
-def add_converse(model: pyo.ConcreteModel, limits: Limits) -> None:
+def add_converse(model: pyo.ConcreteModel, limits: BigMLimits) -> None:
     """Under the 0/1 loss, make uᵢ exact. Only a user's row could want it otherwise."""
     clear, big_m = limits.clear, limits.clear + limits.reach
     model.given_up_is_wrong = pyo.Constraint(
@@ -91,7 +91,7 @@ def add_converse(model: pyo.ConcreteModel, limits: Limits) -> None:
     )
 
 
-def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
+def _add_boxes(model: pyo.ConcreteModel, limits: BigMLimits) -> None:
     rule, wrong = [*model.coef.values(), model.intercept], limits.wrong.astype(float)
     model.box = pyo.Var(range(len(limits.lower)), within=pyo.Binary, doc="the rule's box")
     model.one_box = pyo.Constraint(expr=sum(model.box.values()) == 1, doc="it lies in one box")
@@ -112,7 +112,7 @@ def _add_boxes(model: pyo.ConcreteModel, limits: Limits) -> None:
     )
 
 
-def _add_panel(model: pyo.ConcreteModel, limits: Limits, panels: Panels) -> None:
+def _add_panel(model: pyo.ConcreteModel, limits: BigMLimits, panels: Panels) -> None:
     largest = np.maximum(-limits.lower, limits.upper).max(axis=0)
     model.used = pyo.Var(model.features, within=pyo.Binary, doc="whether βⱼ may be non-zero")
     model.unused_is_zero = pyo.Constraint(
@@ -134,7 +134,7 @@ def _add_panel(model: pyo.ConcreteModel, limits: Limits, panels: Panels) -> None
 
 
 def _add_calls(
-    model: pyo.ConcreteModel, limits: Limits, statement: Statement, min_calls: float
+    model: pyo.ConcreteModel, limits: BigMLimits, statement: Statement, min_calls: float
 ) -> None:
     y, clear, big_m = statement.sign, limits.clear, limits.clear + limits.reach
     model.called = pyo.Var(model.rows, within=pyo.Binary, doc="a positive call")

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.discrete.directions.rules import Rule, constant_rule, improve
+from roc_opt.algorithms.discrete.directions.rules import RatedRule, constant_rule, improve
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.line_walk import walk
 from roc_opt.algorithms.discrete.standard_form import StandardForm, allows_zero, scaled_into
@@ -138,10 +138,10 @@ def _solve_zero_one(
 def _sweep(
     form: StandardForm,
     goals: list[Terms],
-    constants: list[Rule],
+    constants: list[RatedRule],
     coefs: list[Floats],
     settings: Settings,
-) -> list[Rule]:
+) -> list[RatedRule]:
     """Walk from each goal's best rule, and in every third sweep from one kicked well away."""
     region, size = form.statement.region, form.statement.max_features
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
@@ -183,18 +183,18 @@ def _psi_results(
     return results
 
 
-def _constant_calls(form: StandardForm, terms: Terms, coef: Floats) -> Rule:
+def _constant_calls(form: StandardForm, terms: Terms, coef: Floats) -> RatedRule:
     """The better of calling no row and every row, with coefficients that the region allows."""
     constant, beyond = constant_rule(form.table, terms), 1 + abs(form.table.z @ coef).max()
-    return Rule(np.r_[coef, beyond * constant.vector[-1]], constant.worth)
+    return RatedRule(np.r_[coef, beyond * constant.vector[-1]], constant.worth)
 
 
 def _share(
-    form: StandardForm, goals: list[Terms], rules: list[Rule], coefs: list[Floats]
-) -> list[Rule]:
+    form: StandardForm, goals: list[Terms], rules: list[RatedRule], coefs: list[Floats]
+) -> list[RatedRule]:
     """Cut each direction at each goal's best threshold."""
     cut = improve(form.table, goals, rules, np.array(coefs))
     return [
-        old if new is old else Rule(scaled_into(form.statement.region, new.vector), new.worth)
+        old if new is old else RatedRule(scaled_into(form.statement.region, new.vector), new.worth)
         for old, new in zip(rules, cut, strict=True)
     ]

@@ -17,7 +17,7 @@ from roc_opt.algorithms.discrete.standard_form import REACH, StandardForm, is_co
 from roc_opt.arrays import Floats
 from roc_opt.errors import SolverError, TooLargeError
 from roc_opt.models.goals import RowPrices
-from roc_opt.models.milp import Limits, add_converse, add_user_units, milp_model, set_start
+from roc_opt.models.milp import BigMLimits, add_converse, add_user_units, milp_model, set_start
 from roc_opt.models.pyomo_frame import name_classes
 from roc_opt.models.statement import Statement, ZeroOne
 from roc_opt.parallel import run_tasks
@@ -41,7 +41,7 @@ class Milp:
 
     model: pyo.ConcreteModel
     form: StandardForm
-    limits: Limits
+    limits: BigMLimits
     holds_start: bool
 
     @classmethod

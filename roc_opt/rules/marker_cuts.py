@@ -100,7 +100,7 @@ class MarkerCuts:
         return replace(self, cuts=np.array(cuts))
 
     def conditions(self, call: int) -> list[str]:
-        """Each stretch of the marker that gets this call, such as "0.2 ≤ s100b < 0.54"."""
+        """Each stretch of the marker that gets this call, such as "0.2 <= s100b < 0.54"."""
         texts = [in_full(cut) for cut in self.cuts.tolist()]
         ends = list(zip(texts, self.goes_up, strict=True))
         stretches = []

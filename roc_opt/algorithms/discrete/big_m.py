@@ -14,7 +14,7 @@ from roc_opt.algorithms.discrete.directions.regions import RuleBox, surviving_re
 from roc_opt.algorithms.discrete.standard_form import REACH, StandardForm, is_cone, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.models.goals import PpvFloor
-from roc_opt.models.milp import Limits
+from roc_opt.models.milp import BigMLimits
 from roc_opt.models.statement import Statement
 from roc_opt_solvers.result import Settings
 
@@ -28,7 +28,7 @@ DEEPEST = 8
 
 def zero_one_limits(
     form: StandardForm, statement: Statement, incumbent: Floats | None, settings: Settings
-) -> Limits:
+) -> BigMLimits:
     """Limits for the rules no worse than the incumbent, which has ‖(β, b)‖∞ = REACH in a cone."""
     X, region = statement.sample.X, statement.region
     size = statement.panels.size
@@ -46,13 +46,13 @@ def zero_one_limits(
     boxes = None if incumbent is None else _boxes(form, statement, size, objective, settings)
     if incumbent is None or boxes is None:
         nothing = np.zeros((1, len(X)), dtype=bool)
-        return Limits(lower[None], upper[None], nothing, -reach, reach, clear, counts_calls)
+        return BigMLimits(lower[None], upper[None], nothing, -reach, reach, clear, counts_calls)
 
     own = RuleBox(incumbent[:, None], np.ones(1), np.zeros(1))
     forms = np.c_[X, np.ones(len(X))] * statement.sign[:, None]
     low, high, lowest, highest = _rescaled([own, *boxes], forms)
     corners = np.maximum(low, lower), np.minimum(high, upper)
-    return Limits(
+    return BigMLimits(
         *corners, highest < 0, lowest.min(axis=0).clip(-reach), reach, clear, counts_calls
     )
 
@@ -91,7 +91,7 @@ def _rescaled(boxes: Sequence[RuleBox], forms: Floats) -> tuple[Floats, Floats, 
     return low[:, :size], high[:, :size], low[:, size:], high[:, size:]
 
 
-def psi_limits(statement: Statement, incumbent: Floats | None) -> Limits:
+def psi_limits(statement: Statement, incumbent: Floats | None) -> BigMLimits:
     """A rule no worse than the incumbent has R(β) ≤ its objective, which bounds β.
 
     Shifting b changes no loss while all scores are above 1 or all below −1. So some best rule has
@@ -123,7 +123,7 @@ def psi_limits(statement: Statement, incumbent: Floats | None) -> Limits:
     # The origin lies among the rows, so b is bounded as a score is.
     corners = np.r_[lower, -2 * reach.max()][None], np.r_[upper, 2 * reach.max()][None]
     nothing, counts_calls = np.zeros((1, len(X)), dtype=bool), _counts_calls(statement, objective)
-    return Limits(*corners, nothing, -reach, reach, reach / MOST_RATIO, counts_calls, complete)
+    return BigMLimits(*corners, nothing, -reach, reach, reach / MOST_RATIO, counts_calls, complete)
 
 
 def _counts_calls(statement: Statement, objective: float) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import null_space
 
 from roc_opt.algorithms.discrete.directions.coordinates import Table, shrinkage
-from roc_opt.algorithms.discrete.directions.rules import Rule
+from roc_opt.algorithms.discrete.directions.rules import RatedRule
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.standard_form import is_cone
 from roc_opt.arrays import Floats
@@ -36,12 +36,12 @@ TINY = 1e-9
 def walk(
     table: Table,
     terms: Terms,
-    start: Rule,
+    start: RatedRule,
     region: Region,
     max_features: int | None,
     rng: np.random.Generator,
     settings: Settings,
-) -> Rule:
+) -> RatedRule:
     """The best rule on a walk from a feasible start; all are in the table's units."""
     count, size = len(table.z), len(start.vector)
     cost = count * LINES * (size + 50) + 10 * size**3
@@ -81,7 +81,7 @@ def walk(
         vector = moved / abs(moved).max() if is_cone(region) else moved
         worth = float(terms.worth(*(weights @ (scores > 0))))
         if worth > best.worth:
-            best = Rule(vector, worth)
+            best = RatedRule(vector, worth)
     return best
 
 

@@ -17,7 +17,7 @@ GUESSES = 16
 ROWS_FOR_GUESSES = 500
 
 
-class Rule(NamedTuple):
+class RatedRule(NamedTuple):
     """Standardised coefficients followed by the intercept, and their worth for one goal."""
 
     vector: Floats
@@ -61,14 +61,16 @@ def rank_panels(
     return [panels[k] for k in order], np.where(directions * table.signs < 0, 0.0, directions)
 
 
-def constant_rule(table: Table, terms: Terms) -> Rule:
+def constant_rule(table: Table, terms: Terms) -> RatedRule:
     """The better of calling no row positive and calling every row positive."""
     tp, fp = (np.array([0.0, weight.sum()]) for weight in (table.positives, table.negatives))
     worths = terms.worth(tp, fp)
-    return Rule(np.r_[np.zeros_like(table.centre), 2.0 * worths.argmax() - 1], worths.max())
+    return RatedRule(np.r_[np.zeros_like(table.centre), 2.0 * worths.argmax() - 1], worths.max())
 
 
-def improve(table: Table, goals: list[Terms], rules: list[Rule], directions: Floats) -> list[Rule]:
+def improve(
+    table: Table, goals: list[Terms], rules: list[RatedRule], directions: Floats
+) -> list[RatedRule]:
     """Each goal's rule, or a better one from cutting one of the directions between two rows."""
     rules, shrink = list(rules), shrinkage(table.z)
     for direction in directions[directions.any(axis=1)]:
@@ -85,7 +87,7 @@ def improve(table: Table, goals: list[Terms], rules: list[Rule], directions: Flo
             best = worths.argmax()
             if worths[best] > rules[i].worth:
                 threshold = scores[cuts[best] : cuts[best] + 2].mean()
-                rules[i] = Rule(np.r_[direction, -threshold], worths[best])
+                rules[i] = RatedRule(np.r_[direction, -threshold], worths[best])
     return rules
 
 

@@ -26,7 +26,7 @@ from roc_opt.algorithms.discrete.directions.record import (
     needed,
     new_record,
 )
-from roc_opt.algorithms.discrete.directions.rules import Rule
+from roc_opt.algorithms.discrete.directions.rules import RatedRule
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.arrays import Indices
 from roc_opt.data.sample import Sample
@@ -53,8 +53,8 @@ def compile_loops() -> None:
 
 
 def search_goals(
-    table: Table, panels: list[Indices], goals: list[Terms], starts: list[Rule], seconds: float
-) -> list[tuple[Rule, float]]:
+    table: Table, panels: list[Indices], goals: list[Terms], starts: list[RatedRule], seconds: float
+) -> list[tuple[RatedRule, float]]:
     """The best rule found for each goal, and an upper bound on its worth.
 
     No goal's search depends on another's, so the answers are the same however they are grouped.
@@ -78,7 +78,7 @@ def search_goals(
 class GoalSearch:
     """One goal's record over all panels, and the passes that improve it and bound it."""
 
-    def __init__(self, panel: Callable[[int], Panel], panels: int, terms: Terms, start: Rule):
+    def __init__(self, panel: Callable[[int], Panel], panels: int, terms: Terms, start: RatedRule):
         self.panel, self.panels, self.terms, self.rule = panel, panels, terms, start
         self.record = new_record(start.worth)
         self.ceiling = terms.perfect
@@ -114,7 +114,7 @@ class GoalSearch:
         self.ceiling = -np.inf
 
     def _lower_ceiling(self) -> Iterator[None]:
-        """Rule out ever lower levels of worth; each pass costs a few times the one before."""
+        """RatedRule out ever lower levels of worth; each pass costs a few times the one before."""
         step = self.terms.step
         while True:
             gap = self.ceiling - max(self.rule.worth, 0.0)
@@ -150,4 +150,4 @@ class GoalSearch:
     def _keep_record(self, panel: Panel) -> None:
         if self.record[WORTH] > self.rule.worth:
             found = self.record[RULE : RULE + panel.basis.shape[1] + 1]
-            self.rule = Rule(np.r_[panel.basis @ found[:-1], found[-1]], self.record[WORTH])
+            self.rule = RatedRule(np.r_[panel.basis @ found[:-1], found[-1]], self.record[WORTH])

@@ -14,7 +14,7 @@ from roc_opt.algorithms.discrete.directions.coordinates import (
     standardise,
 )
 from roc_opt.algorithms.discrete.directions.rules import (
-    Rule,
+    RatedRule,
     constant_rule,
     improve,
     list_panels,
@@ -141,7 +141,9 @@ def _usable(table: Table, starts: Floats | None, panels: Panels) -> Floats:
     return np.compress(allowed, directions, axis=0)
 
 
-def _recount(sample: Sample, table: Table, terms: Terms, rule: Rule, bound: float) -> SearchResult:
+def _recount(
+    sample: Sample, table: Table, terms: Terms, rule: RatedRule, bound: float
+) -> SearchResult:
     """Judge the rule only by the calls that its numbers make on the user's rows."""
     # The last two matter only if rounding in the user's units changes a call.
     vectors = widen(table, rule.vector), rule.vector, constant_rule(table, terms).vector

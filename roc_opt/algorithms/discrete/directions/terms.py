@@ -9,7 +9,7 @@ from roc_opt.arrays import Bools, Floats
 from roc_opt.models.goals import FprBudget, Goal, PpvFloor, WeightedRisk
 
 # 0.29 × 100 falls short of 29 in floating point, yet 29 of 100 meets a budget of 0.29.
-ROUNDING = 1e-12
+SLACK = 1e-12
 
 
 class Terms(NamedTuple):
@@ -44,7 +44,7 @@ def reduce_goals(goals: Iterable[Goal], positive: Bools, weight: Floats) -> list
     positives, negatives = float(hits.sum()), float(weight[~positive].sum())
     total = positives + negatives
     units = hits / hits.min()
-    step = 10 * ROUNDING * positives
+    step = 10 * SLACK * positives
     if np.abs(units - units.round()).sum() < 1e-7:
         step = max(step, float(hits.min()))
     most_tpr = Terms(1.0, 0.0, 2 * total, 0.0, 0.0, step, positives, positives)
@@ -52,15 +52,15 @@ def reduce_goals(goals: Iterable[Goal], positive: Bools, weight: Floats) -> list
     def reduce(goal: Goal) -> Terms:
         match goal:
             case FprBudget(alpha):
-                return most_tpr._replace(cap=alpha * negatives * (1 + ROUNDING))
+                return most_tpr._replace(cap=alpha * negatives * (1 + SLACK))
             case WeightedRisk():
                 cost = float(goal.weight)
                 perfect = (1 - cost) * positives
-                least = 10 * ROUNDING * (perfect or total)
+                least = 10 * SLACK * (perfect or total)
                 return Terms(1 - cost, cost, 2 * total, 0.0, 0.0, least, perfect, total)
             case PpvFloor():
-                slope = negatives / positives / goal.ratio * (1 + ROUNDING)
-                calls = goal.min_calls * (1 - ROUNDING)
+                slope = negatives / positives / goal.ratio * (1 + SLACK)
+                calls = goal.min_calls * (1 - SLACK)
                 return most_tpr._replace(cap=0.0, slope=slope, calls=calls)
 
     return [reduce(goal) for goal in goals]
