@@ -173,10 +173,8 @@ class PyomoBackend(Backend):
             run = self._run if is_new else partial(run_classic, self.interface)
             with failures_of(self.name):
                 status, objective, bound = run(model, settings, warm_start, options)
-        if (
-            status in (Status.FAILED, Status.ITERATION_LIMIT)
-            and settings.seconds_left < LAST_MOMENT
-        ):
+        gave_up = status in (Status.FAILED, Status.ITERATION_LIMIT)
+        if gave_up and settings.seconds_left < LAST_MOMENT:
             status = Status.TIME_LIMIT
         if bound is not None and not math.isfinite(bound):
             bound = None

@@ -71,10 +71,8 @@ class RuleClass:
         else:
             learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
             features, region = learned.features, learned.region
-            sample, start = (
-                data.sample(features(data.table)),
-                Result(Status.FEASIBLE, learned.point),
-            )
+            sample = data.sample(features(data.table))
+            start = Result(Status.FEASIBLE, learned.point)
         program = logistic_program(sample, USUAL_PRIOR, region)
         point = solve_smooth(program, start, Settings()).point
         assert point is not None

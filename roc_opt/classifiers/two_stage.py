@@ -168,10 +168,8 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         pool = Pool.of(data, self.random_state)
         cases = hold_out_share(pool.counted, share, self.random_state)
         ratios = self._fit_ratios(data, pool.rest(cases), first, second)
-        rule, held = (
-            self.rule_of(*ratios, second, costs, bounds, data.labels),
-            pool.held(cases),
-        )
+        rule = self.rule_of(*ratios, second, costs, bounds, data.labels)
+        held = pool.held(cases)
         scores = self._held_out = rule.stage_scores(held, "that set the thresholds")
         for_zone = held.cases
         if self.delta is not None and self.max_fpr is not None:

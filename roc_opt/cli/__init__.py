@@ -21,10 +21,8 @@ def main(arguments: list[str] | None = None) -> int:
     try:
         return int(app(arguments or ["--help"], "roc-opt", standalone_mode=False) or 0)
     except (RocOptError, OSError) as error:
-        typer.echo(
-            f"Error: {explain(error, fits=arguments[:1] not in (['predict'], ['evaluate']))}",
-            err=True,
-        )
+        fits = arguments[:1] not in (["predict"], ["evaluate"])
+        typer.echo(f"Error: {explain(error, fits)}", err=True)
         return 1
     except _USAGE_ERROR as error:  # type: ignore[misc]
         typer.echo(f"Error: {error.format_message()}\nAdd --help to see the options.", err=True)

@@ -63,11 +63,8 @@ class NewRows:
         for block in self._blocks(lines):
             index = pd.Index(block.lines, name="line")
             columns = {key: reader.read(block, index) for key, reader in readers.items()}
-            if (
-                len(block)
-                and not self.findings.problems
-                and all(each is not None for each in columns.values())
-            ):
+            is_read = all(each is not None for each in columns.values())
+            if len(block) and is_read and not self.findings.problems:
                 keys = self.rule.header.keys
                 table = pd.DataFrame(
                     {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, index
@@ -100,9 +97,8 @@ class NewRows:
         needed = set(self.rule.columns)
         if header.names is None and not needed <= set(present):
             present = [name for name in present if not str(name).startswith(UNNAMED)]
-            if not np.isnan([to_number(name) for name in present]).all() and present != [
-                *map(str, range(len(present)))
-            ]:
+            has_numbers = not np.isnan([to_number(name) for name in present]).all()
+            if has_numbers and present != [*map(str, range(len(present)))]:
                 raise InputError(
                     "The file's first line holds numbers, not a header.\nAdd one, with the names "
                     f"{listed(header.titles)}."

@@ -68,12 +68,10 @@ def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFra
     for block, table in rows.tables():
         if refusal is None:
             try:
-                yield (
-                    block,
-                    rule.apply(table, random)
-                    if isinstance(rule, RandomisedRule)
-                    else rule.apply(table),
-                )
+                if isinstance(rule, RandomisedRule):
+                    yield block, rule.apply(table, random)
+                else:
+                    yield block, rule.apply(table)
             except InputError:
                 refusal = _first_refusal(rule, table)
     if refusal is not None:

@@ -75,9 +75,8 @@ def _rows(
             yield from _sheet(file, layout, wanted, decimal, findings)
             return
         refuse_unused("on a file that is no workbook", **{"--sheet": layout.sheet is not None})
-        with OPENERS.get(file.suffix.lower(), open)(
-            file, "rt", encoding=layout.encoding, newline=""
-        ) as text:
+        opener = OPENERS.get(file.suffix.lower(), open)
+        with opener(file, "rt", encoding=layout.encoding, newline="") as text:
             yield from _delimited(file, islice(text, layout.skip_rows, None), layout)
     except UnicodeError:
         raise InputError(

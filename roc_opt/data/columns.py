@@ -94,11 +94,9 @@ class Column:
         """Which entries are missing."""
         if self.entries.dtype.kind in "biuf":
             return np.asarray(self.entries.array.isna())
-        return (
-            np.isnan(self.floats)
-            if self.floats is not None and self.is_plain
-            else self._distinct[2]
-        )
+        if self.floats is not None and self.is_plain:
+            return np.isnan(self.floats)
+        return self._distinct[2]
 
     @property
     def present(self) -> "Column":
@@ -187,11 +185,9 @@ class Column:
         cells = np.asarray(self.entries, dtype=object)
         try:
             numbers = cells.astype(np.float64)
-            return (
-                None
-                if kind == "string" and "_" in "".join(cells[~np.isnan(numbers)].tolist())
-                else numbers
-            )
+            # float() reads the age band "18_25" as 1825.
+            has_bands = kind == "string" and "_" in "".join(cells[~np.isnan(numbers)].tolist())
+            return None if has_bands else numbers
         except (TypeError, ValueError, OverflowError):
             return None
 

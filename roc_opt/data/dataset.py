@@ -123,10 +123,8 @@ class Dataset:
         if weight is not None and cases is not None:
             check_both_classes("sample_weight × counts", weight * cases, positive)
             weight = weight / np.average(weight, weights=cases * (weight > 0))
-        source, parts = (
-            Source.whole(table),
-            None if segments is None else Segments.read(segments, table),
-        )
+        source = Source.whole(table)
+        parts = None if segments is None else Segments.read(segments, table)
         return cls(table, positive, labels, source, weight, _groups(groups, positive), cases, parts)
 
     @classmethod
@@ -175,10 +173,8 @@ class Dataset:
         weight = None if self.given_weight is None else self.given_weight[rows]
         groups = None if self.groups is None else self.groups[rows]
         counts = None if self.counts is None else self.counts[rows]
-        table, segments = (
-            take_rows(self.table, rows),
-            self.segments.take(rows) if self.segments else None,
-        )
+        table = take_rows(self.table, rows)
+        segments = self.segments.take(rows) if self.segments else None
         return Dataset(
             table, self.positive[rows], self.labels, self.source, weight, groups, counts, segments
         )

@@ -45,9 +45,8 @@ def has_identifier_name(name: Hashable) -> bool:
 
 
 def _words(name: Hashable) -> str:
-    return " ".join(
-        re.findall(r"[a-z]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
-    )
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(name))
+    return " ".join(re.findall(r"[a-z]+|\d+", spaced.lower()))
 
 
 def texts_identify(name: Hashable, counts: Indices) -> bool:
@@ -78,9 +77,8 @@ def numbers_identify(name: Hashable, numbers: Floats) -> bool:
 
 
 def _named(name: Hashable, counts: Indices) -> bool:
-    if len(counts) < max(FEWEST_VALUES, counts.sum() / MOST_VISITS) or not has_identifier_name(
-        name
-    ):
+    is_varied = len(counts) >= max(FEWEST_VALUES, counts.sum() / MOST_VISITS)
+    if not (is_varied and has_identifier_name(name)):
         return False
     even = np.bincount(counts).max() >= EVEN_SHARE * len(counts)
     return bool(_NAME.fullmatch(_words(name)) or even or len(counts) > MANY_VALUES)

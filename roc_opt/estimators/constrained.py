@@ -95,9 +95,8 @@ class ConstrainedROC(CurveEstimator):
         if name not in ("auto", "sigmoid"):
             self._refuse_unused(f"with the {name} loss", "width")
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
-        loss = read_loss(
-            self.loss if self.loss != "auto" else name.replace("auto", "sigmoid"), width
-        )
+        implied = "sigmoid" if name == "auto" else name
+        loss = read_loss(implied if self.loss == "auto" else self.loss, width)
         training, start = replace(training, panel=self._panel(training)), None
         if training.data.segments is not None and self.thresholds == "one":
             if tuned and name in ("auto", "sigmoid") and self.width is None:

@@ -105,10 +105,8 @@ class ConstrainedPrecisionRecall(CurveEstimator):
 
     def _fit_rules(self, training: Training) -> Fit:
         floors = read_rates("min_ppvs", self.min_ppvs, closed=False)
-        name, penalty = (
-            read_choice("loss", self.loss, ("auto", "psi", "zero_one")),
-            self._fixed_penalty(),
-        )
+        name = read_choice("loss", self.loss, ("auto", "psi", "zero_one"))
+        penalty = self._fixed_penalty()
         loss = read_loss("psi" if name == "auto" else name)
         least = USUAL_CALLS if self.min_calls is None else self.min_calls
         goals = [ppv_goal(training.sample, loss, q, self.prevalence, least) for q in floors]

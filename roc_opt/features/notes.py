@@ -141,8 +141,7 @@ def _on_categories(j: int, column: Column, levels: list[str], data: Dataset) -> 
     if rare > len(once):
         yield (
             f"{column.title} has {np.count_nonzero(cases):,} categories, of which {rare:,} "
-            f"{'is' if rare == 1 else 'are'} too "
-            "rare for a separate term."
+            f"{'is' if rare == 1 else 'are'} too rare for a separate term."
         )
 
 

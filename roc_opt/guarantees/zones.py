@@ -124,10 +124,8 @@ class _Search:
 
     def _rows_needed(self, bounds: Bounds, name: str, positive: bool) -> list[str]:
         """For a predictive bound: as many as would show it if this sample's rates were to last."""
-        calls, (rate, slope) = (
-            self.positive if positive else self.negative,
-            _limits(bounds, positive),
-        )
+        calls = self.positive if positive else self.negative
+        rate, slope = _limits(bounds, positive)
         if slope is None:
             return []
         bound, kinds = bounds.prefix + name, ("negatives", "positives")[:: 1 if positive else -1]

@@ -104,10 +104,8 @@ def _score(old: Any, header: Header, columns: Sequence[int]) -> scores.Score:
     """From a score that was fitted on these columns of the table."""
     if isinstance(old, stored.GivenScore):
         return scores.GivenScore.of(header)
-    sign, prior = (
-        -1.0 if isinstance(old, stored._MirroredScore) else 1.0,
-        getattr(old, "_prior", 0.0),
-    )
+    sign = -1.0 if isinstance(old, stored._MirroredScore) else 1.0
+    prior = getattr(old, "_prior", 0.0)
     inputs: Any = AsGiven(header, list(columns))
     if old._encoder is not None:
         inputs = _features(old._encoder, old._scaler, header, columns)

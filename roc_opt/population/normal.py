@@ -60,9 +60,8 @@ def read_normal(side: str, mean: ArrayLike, cov: ArrayLike) -> Normal:
     scale = np.sqrt(np.abs(np.diag(matrix)))
     if (np.abs(matrix - matrix.T) > 1e-8 * np.outer(scale, scale)).any():
         raise InputError(f"cov_{side} must be symmetric.")
-    if (np.diag(matrix) <= 0).any() or np.linalg.eigvalsh(matrix / scale / scale[:, None])[
-        0
-    ] < 1e-12:
+    has_variances = (np.diag(matrix) > 0).all()
+    if not has_variances or np.linalg.eigvalsh(matrix / scale / scale[:, None])[0] < 1e-12:
         raise InputError(
             f"cov_{side} must be positive definite. Check its entries, and drop any feature "
             "that is constant or a combination of the others."

@@ -25,9 +25,8 @@ class Case:
 
     @classmethod
     def of(cls, stated: Statement) -> "Case":
-        if not isinstance(stated.goal, RowPrices) or not (
-            found := _class_goal(stated, stated.goal)
-        ):
+        found = _class_goal(stated, stated.goal) if isinstance(stated.goal, RowPrices) else None
+        if found is None:
             return cls(stated)
         goal, weight, unit, load = found
         penalty = replace(stated.penalty, l2=stated.penalty.l2 / unit, l1=stated.penalty.l1 / unit)

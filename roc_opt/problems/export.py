@@ -82,10 +82,9 @@ def file_format(path: str | PathLike[str], statement: Statement) -> str:
 def write_model(model: pyo.ConcreteModel, path: str | PathLike[str], statement: Statement) -> None:
     """Write a model that minimises, in the dialect that the most solvers read."""
     suffix = file_format(path, statement)
-    # GLPK rejects the line that says "minimise", which is every reader's default.
-    options = {"symbolic_solver_labels": True} | (
-        {"skip_objective_sense": True} if suffix == "mps" else {}
-    )
+    options = {"symbolic_solver_labels": True}
+    if suffix == "mps":  # GLPK rejects the line that says "minimise", which is the default.
+        options["skip_objective_sense"] = True
     model.write(str(path), format=FORMATS[suffix], io_options=options)
     if suffix == "lp":  # SCIP reads x^2, but not Pyomo's x ^ 2.
         Path(path).write_bytes(Path(path).read_bytes().replace(b" ^ 2", b"^2"))

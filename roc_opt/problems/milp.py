@@ -168,9 +168,8 @@ def _solve_one(
         return incumbent
     if incumbent.objective == 0:
         return replace(incumbent, status=Status.OPTIMAL, bound=0.0)
-    if settings.expired or not has_time(
-        settings, backend.seconds_to_start(*statement.sample.X.shape)
-    ):
+    seconds = backend.seconds_to_start(*statement.sample.X.shape)
+    if settings.expired or not has_time(settings, seconds):
         return replace(incumbent, status=Status.TIME_LIMIT, bound=0.0)
 
     settings = Settings.within(share * settings.seconds_left, settings.verbose)

@@ -78,9 +78,8 @@ def gets_table(estimator: Any, data: Dataset) -> bool:
 
 
 def check_classifier(estimator: Any) -> None:
-    if isinstance(estimator, type) or not all(
-        hasattr(estimator, method) for method in ("fit", "get_params")
-    ):
+    has_methods = hasattr(estimator, "fit") and hasattr(estimator, "get_params")
+    if isinstance(estimator, type) or not has_methods:
         raise InputError(
             "estimator must be a scikit-learn classifier, such as LogisticRegression(), "
             f"not {estimator!r}."

@@ -51,9 +51,8 @@ class NewRowCounts:
         present = [j for j in self._tallies if names[j] not in absent]
         numbers = [j for j in present if not self._tallies[j].levels]
         quiet = set(complete_columns(self._header, table, numbers)[0])
-        for j, column in self._header.columns(
-            table, [j for j in present if j not in quiet]
-        ).items():
+        others = [j for j in present if j not in quiet]
+        for j, column in self._header.columns(table, others).items():
             self._tallies[j].add(column)
         return self
 

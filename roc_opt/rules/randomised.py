@@ -100,9 +100,8 @@ class RandomisedRule(Rule):
 
     def margins(self, X: TableLike, random_state: RandomState = None) -> Floats:
         chance, random = self.scores(X), random_state
-        random = (
-            random if isinstance(random, np.random.RandomState) else np.random.RandomState(random)
-        )
+        if not isinstance(random, np.random.RandomState):
+            random = np.random.RandomState(random)
         return chance - random.random(len(chance))
 
     def decide(self, X: TableLike, random_state: RandomState = None) -> Indices:

@@ -88,10 +88,8 @@ class GreyZone:
 def _zone(rule: ThresholdRule, data: Dataset, bounds: Bounds) -> Zone:
     """It holds the rule's own cut, so that the two never disagree. Either end may fail alone."""
     # A zone is positive at its upper end, and a rule only above its cut. Next to 0 prints badly.
-    scores, cut = (
-        rule.scores(data.table),
-        rule.threshold and math.nextafter(rule.threshold, math.inf),
-    )
+    scores = rule.scores(data.table)
+    cut = rule.threshold and math.nextafter(rule.threshold, math.inf)
 
     def end(one_call: Bounds, never: float) -> float:
         try:

@@ -116,9 +116,7 @@ def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], fl
 
 def _short(cut: float, values: Floats) -> float:
     """The cut with the fewest digits, from three up, that leave it between the same two values."""
-    below, above = (
-        values[values < cut].max(initial=-np.inf),
-        values[values > cut].min(initial=np.inf),
-    )
+    below = values[values < cut].max(initial=-np.inf)
+    above = values[values > cut].min(initial=np.inf)
     shorter = (float(f"{cut:.{digits}g}") for digits in range(3, 16))
     return next((each for each in shorter if below < each < above), cut)

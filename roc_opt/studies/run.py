@@ -130,10 +130,8 @@ def study_dataset(
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
-    accuracy, design = (
-        tables.accuracy_table(trial, share),
-        _design(given, trial, origin, random_state),
-    )
+    accuracy = tables.accuracy_table(trial, share)
+    design = _design(given, trial, origin, random_state)
     return Study(
         aim=aim,
         design=design,

@@ -124,13 +124,8 @@ def planning_table(aim: Aim, sought: float, prevalence: float | None) -> pd.Data
         if (most_errors(n := least_rows(aim.alpha, delta, errors), aim.alpha, delta) + 1) / (n + 1)
         >= aim.alpha / 2
     )
-    rows = {
-        claim: (least_rows(aim.alpha, delta), bounded),
-        f"The same, overshooting on average to no more than {percent(1 - aim.alpha / 2)}": (
-            close,
-            bounded,
-        ),
-    }
+    closer = f"The same, overshooting on average to no more than {percent(1 - aim.alpha / 2)}"
+    rows = {claim: (least_rows(aim.alpha, delta), bounded), closer: (close, bounded)}
     sizes = np.arange(1, MOST_PLANNED + 1)
     low, high = Tally.of_counts(sought * sizes, sizes).interval(LEVEL)
     for half in HALF_WIDTHS:

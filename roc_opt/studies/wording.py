@@ -134,9 +134,8 @@ def methods(study: Study) -> str:
         "AUC was also over one standard error higher; losses of up to 0.01 did not count.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, a beta law with DeLong's "
         "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
-        "and predictive values. "
-        "Cross-validated ones have their variance doubled, as folds share training rows, and are "
-        "approximate.",
+        "and predictive values. Cross-validated ones have their variance doubled, as folds share "
+        "training rows, and are approximate.",
         "The interval at a single marker's cut allows for the cut being estimated.",
         f"Predictive values assume a prevalence of {percent(study.prevalence)}."
         if study.prevalence
@@ -170,10 +169,9 @@ def _categories_called(rule: ThresholdRule) -> str:
 def summary(study: Study) -> str:
     markers = marker_sheet(study).head(MOST_PRINTED_MARKERS)
     first = f", the first {len(markers)}" * (len(markers) < len(study.markers))
+    alone = f"Each marker alone{first} (cuts are set on these rows, less its blanks)"
     tables = {
-        f"Each marker alone{first} (cuts are set on these rows, less its blanks)": markers.drop(
-            columns=["Rows", "Direction"]
-        ),
+        alone: markers.drop(columns=["Rows", "Direction"]),
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
         "With the kind of rule also chosen in the folds": accuracy_sheet(study.accuracy),
     }

@@ -46,16 +46,14 @@ def on_few_columns(
     used[0] |= not used.any()
     while True:
         kept = Kept(used)
-        result, pull = solve(
-            kept.apply(program), replace(start, point=point[np.append(used, True)]), settings
-        )
+        part_start = replace(start, point=point[np.append(used, True)])
+        result, pull = solve(kept.apply(program), part_start, settings)
         assert result.point is not None
         point = kept.whole_point(result.point)
         slope = pull @ program.X + (point[:-1] - penalty.center)[used] @ penalty.quadratic[used]
         gain = np.maximum(slope * (region.lower < 0), -slope * (region.upper > 0)) - penalty.l1
-        wanted = np.flatnonzero(
-            ~used & (gain > NO_SLOPE * max(1, 1e6 * math.sqrt(settings.tolerance)))
-        )
+        least_gain = NO_SLOPE * max(1, 1e6 * math.sqrt(settings.tolerance))
+        wanted = np.flatnonzero(~used & (gain > least_gain))
         is_solved = result.status in (Status.OPTIMAL, Status.LOCAL)
         if used.all() or (is_solved and not len(wanted)):
             return replace(result, point=point)

@@ -35,9 +35,8 @@ def best_rule(program: RowProgram, coefs: list[Floats], settings: Settings) -> F
         if settings.expired:
             break
         size = np.abs(here).max() * 10 ** rng.uniform(-2, 0.3)
-        coef = (here + size * rng.normal(size=len(here)) * (here != 0)).clip(
-            region.lower, region.upper
-        )
+        turned = here + size * rng.normal(size=len(here)) * (here != 0)
+        coef = turned.clip(region.lower, region.upper)
         if region.violation(coef) <= 0 and (found := cut(coef))[0] <= merit:
             (merit, point), here = found, coef
     return point

@@ -156,6 +156,5 @@ def _variances(groups: list[Group], squares: Floats, freedom: Floats) -> Floats:
     kinds = np.unique([group.kind for group in groups], return_inverse=True)[1]
     pooled = (np.bincount(kinds, squares) / np.bincount(kinds, freedom))[kinds]
     imagined = np.array([IMAGINED_FREEDOM[group.kind] for group in groups])
-    return np.asarray((squares + imagined * pooled) / (freedom + imagined)).clip(
-        1e-8, MOST_VARIANCE
-    )
+    variances: Floats = (squares + imagined * pooled) / (freedom + imagined)
+    return variances.clip(1e-8, MOST_VARIANCE)

@@ -49,9 +49,8 @@ class FoldFits:
         X = np.ones((len(rows.sample.X), len(point)), np.float32)
         X[:, :-1] = rows.sample.X
         none = np.empty(0)
-        return cls(
-            rows, X, np.tile(point, (len(rows.folds), 1)), none, none, none, takes_hessians
-        ).under(l2)
+        points = np.tile(point, (len(rows.folds), 1))
+        return cls(rows, X, points, none, none, none, takes_hessians).under(l2)
 
     def under(self, l2: float) -> "FoldFits":
         """Refitted from these points, with this ridge."""
@@ -94,10 +93,8 @@ class FoldFits:
 
     def moved(self, moves: Floats) -> Floats:
         """The points (folds, rules, features + 1), after moves whose length is the Hessian's."""
-        return np.asarray(
-            self.points[:, None]
-            + (moves @ self.roots if self.takes_hessians else moves * self.roots)
-        )
+        steps = moves @ self.roots if self.takes_hessians else moves * self.roots
+        return np.asarray(self.points[:, None] + steps)
 
     def _along_moves(self, gradients: Floats | Singles) -> Floats:
         if not self.takes_hessians:
@@ -157,9 +154,8 @@ class FoldFits:
             gradient = spent.reshape(len(points), -1) @ negatives
             gradient -= gained.reshape(len(points), -1) @ positives
             value = (hits * missed).sum(dtype=float) + strength * np.vdot(scaled, scaled) / 2
-            return value, self._along_moves(
-                gradient.reshape(moves.shape)
-            ) * scale + strength * scaled
+            slope = self._along_moves(gradient.reshape(moves.shape))
+            return value, slope * scale + strength * scaled
 
         found = _descend(objective, moves / scale, SIGMOID_STEPS, 1e-4, self.rows.settings)
         return np.asarray(found * scale)
@@ -175,10 +171,8 @@ def _spending(
         passed = sigmoid(scores - cuts)
         slopes = passed - passed * passed
         spent = (passed @ column).clip(1e-6, 1 - 1e-6)
-        excess, rate = (
-            logit(spent) - logit(alphas[:, None]),
-            slopes @ column / (spent * (1 - spent)),
-        )
+        excess = logit(spent) - logit(alphas[:, None])
+        rate = slopes @ column / (spent * (1 - spent))
         cuts = cuts + (excess / rate.clip(min=0.02)).clip(-3, 3).astype(np.float32)
         if np.abs(excess).max() < LAST_EXCESS:
             break

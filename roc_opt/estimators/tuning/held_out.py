@@ -59,9 +59,8 @@ class HeldOut:
             found.append(own.found)
             held_out = cls(np.hstack(found), own.weight)
             gain, error = held_out.gain(0)
-            if len(coefs) >= least and (
-                gain[-1] < max(gain[-2], error[-1]) or rows.settings.expired
-            ):
+            is_fading = len(coefs) > 1 and gain[-1] < max(gain[-2], error[-1])
+            if len(coefs) >= least and (is_fading or rows.settings.expired):
                 break
         return np.stack(coefs, axis=2), held_out
 

@@ -42,9 +42,8 @@ def misfit(sample: Sample, point: Floats, prior: float, alphas: Floats) -> float
     given[: size + 1, : size + 1] = np.eye(size + 1)
     given[-1, -2], given[size + 1 :, -1] = 1.0, point
     own, across = given.T @ whole @ given, given.T @ whole[:, size + 1 : -1]
-    own += np.diag(
-        1e-9 * own.diagonal() + 1e-12
-    )  # Collinear columns would lose the ridge to rounding.
+    # Collinear columns would lose the ridge to rounding.
+    own += np.diag(1e-9 * own.diagonal() + 1e-12)
     explained = np.linalg.solve(own, across)
     left = score[size + 1 : -1] - explained.T @ (given.T @ score)
     spread = turned[:-1, :-1] - across.T @ explained

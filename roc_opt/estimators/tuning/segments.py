@@ -83,11 +83,9 @@ class Capped:
 
     def cuts(self, scores: Floats, alphas: Floats) -> Floats:
         """Each segment's own cut at its α."""
-        cuts, positive, weight = (
-            np.full(self.size, -np.inf),
-            self.sample.positive,
-            self.sample.weight,
-        )
+        cuts = np.full(self.size, -np.inf)
+        positive = self.sample.positive
+        weight = self.sample.weight
         for k, own in self.members.items():
             cuts[k] = threshold_at_fpr(scores[own], positive[own], weight[own], float(alphas[k]))
         return cuts
@@ -120,9 +118,8 @@ class Capped:
             rounds.append((found, problem, solution))
             spent = np.maximum(self.rates(called) / alphas.clip(1e-9), 0.1)
             usual = np.exp(np.log(spent).mean())
-            caps = (caps * (usual / spent) ** STEP).clip(
-                alphas / FURTHEST, np.minimum(alphas * FURTHEST, 1)
-            )
+            caps = caps * (usual / spent) ** STEP
+            caps = caps.clip(alphas / FURTHEST, np.minimum(alphas * FURTHEST, 1))
         return max(rounds, key=lambda each: each[0])[1:] if rounds else (problem, solution)
 
 

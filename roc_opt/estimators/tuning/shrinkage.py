@@ -64,9 +64,8 @@ def tune_shrinkage(
     sample, rows = training.sample, TuningRows.of_features(training)
     width = one_logit(loss)
     # With so few events for so many features, the rules could hardly leave the logistic fit.
-    is_hopeless = rows.fits_together and sample.X.shape[1] > max(
-        MOST_FOR_HESSIANS, events(sample) / 2
-    )
+    most_features = max(MOST_FOR_HESSIANS, events(sample) / 2)
+    is_hopeless = rows.fits_together and sample.X.shape[1] > most_features
     if (is_hopeless and may_keep_logistic) or not rows.has_time_for_hessians:
         return _in_haste(training, loss, may_keep_logistic)
     prior, pilot = prior_and_pilot(training, rows, width)
