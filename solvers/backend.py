@@ -3,8 +3,9 @@
 from abc import ABC, abstractmethod
 from dataclasses import replace
 
+from .kinds import Kind
 from .pace import has_time
-from .program import Kind, Program
+from .program import Program
 from .result import Result, Settings, Status
 
 COLD = Result(Status.FAILED)

@@ -5,7 +5,8 @@ from dataclasses import replace
 from .backend import AGREEMENT, Backend, recounted
 from .direct import DirectBackend
 from .errors import InputError, SolverError
-from .program import Kind, Program
+from .kinds import Kind
+from .program import Program
 from .result import Result, Settings, Status
 
 Solver = str | Backend

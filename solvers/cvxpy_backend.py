@@ -13,7 +13,8 @@ from .arrays import Floats
 from .backend import Backend, recounted
 from .clock import add_build_time, building
 from .errors import SolverError, failures_of
-from .program import Kind, Program
+from .kinds import Kind
+from .program import Program
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 SOLVERS = SOLVER_MAP_CONIC | SOLVER_MAP_QP

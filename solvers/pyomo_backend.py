@@ -20,7 +20,8 @@ from pyomo.contrib.solver.common.results import TerminationCondition as Stop
 from .backend import Backend, recounted
 from .clock import add_build_time, building
 from .errors import failures_of
-from .program import Kind, Program
+from .kinds import Kind
+from .program import Program
 from .pyomo_classic import run_classic
 from .pyomo_parts import read_rule, set_rule
 from .result import DEFAULT_TIME_LIMIT, Result, Settings, Status

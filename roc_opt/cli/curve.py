@@ -33,7 +33,7 @@ from roc_opt.rules.digits import printable
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.misspecification import check_misspecification
 from roc_opt_solvers.choice import choose_backend
-from roc_opt_solvers.program import Kind
+from roc_opt_solvers.kinds import Kind
 
 METHODS = ("constrained", "cutoff", "weighted")
 PRINTED_ALPHA = 0.05

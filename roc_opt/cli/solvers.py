@@ -6,7 +6,7 @@ from typer import echo
 
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.choice import install_command, known_backends
-from roc_opt_solvers.program import Kind
+from roc_opt_solvers.kinds import Kind
 
 USES = {
     "LP, QP": "the hinge and squared hinge, and each step of the psi loss",

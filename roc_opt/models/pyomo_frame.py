@@ -12,7 +12,8 @@ import pyomo.environ as pyo
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
 from roc_opt.models.builders import Builders
-from roc_opt_solvers.program import Kind, RowProgram
+from roc_opt_solvers.kinds import Kind
+from roc_opt_solvers.program import RowProgram
 from roc_opt_solvers.pyomo_parts import add_penalty, add_rule, dot
 
 LARGEST_COEFFICIENT = 1e15

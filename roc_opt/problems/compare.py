@@ -21,7 +21,7 @@ from roc_opt.problems.weighted import WeightedProblem
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.choice import Solver, available_solvers, find_backend
 from roc_opt_solvers.clock import BUILD_SECONDS
-from roc_opt_solvers.program import Kind
+from roc_opt_solvers.kinds import Kind
 from roc_opt_solvers.result import DEFAULT_TIME_LIMIT
 
 if TYPE_CHECKING:

@@ -19,7 +19,8 @@ from roc_opt.models.statement import Statement
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.formulations import read_formulation
 from roc_opt.problems.milp import exported_milp
-from roc_opt_solvers.program import Kind, RowProgram
+from roc_opt_solvers.kinds import Kind
+from roc_opt_solvers.program import RowProgram
 from roc_opt_solvers.pyomo_parts import read_rule, set_rule
 from roc_opt_solvers.result import Settings
 
@@ -97,6 +98,9 @@ def read_point(model: Any) -> Floats:
             return read_rule(model)
     elif not {"coef", "intercept"} <= getattr(model, "var_dict", {}).keys():
         raise InputError("The model must come from to_cvxpy() or to_pyomo().")
-    elif model.var_dict["coef"].value is not None:
-        return np.append(model.var_dict["coef"].value, model.var_dict["intercept"].value)
+    else:
+        from roc_opt_solvers import cvxpy_backend
+
+        if (point := cvxpy_backend.read_rule(model)) is not None:
+            return point
     raise InputError("The model holds no rule yet; solve it first.")

@@ -26,8 +26,8 @@ from roc_opt.problems.heuristic import best_of, on_panel, solve_heuristic
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import Solver, choose_backend
 from roc_opt_solvers.clock import building
+from roc_opt_solvers.kinds import Kind
 from roc_opt_solvers.pace import has_time
-from roc_opt_solvers.program import Kind
 from roc_opt_solvers.pyomo_backend import PyomoBackend
 from roc_opt_solvers.result import Result, Settings, Status
 

@@ -31,8 +31,8 @@ from roc_opt.problems.continuous import with_default_time_limit
 from roc_opt.problems.formulations import read_settings
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt_solvers.choice import choose_backend
+from roc_opt_solvers.kinds import Kind
 from roc_opt_solvers.pace import has_time
-from roc_opt_solvers.program import Kind
 from roc_opt_solvers.result import Result, Settings, Status
 
 if TYPE_CHECKING:

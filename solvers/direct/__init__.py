@@ -5,8 +5,9 @@ own optimality residual, and the tests hold them to the optimum of the explicit 
 """
 
 from ..backend import Backend
+from ..kinds import Kind
 from ..losses import Hinge
-from ..program import Kind, Program, RowProgram
+from ..program import Program, RowProgram
 from ..result import Result, Settings
 from .hinge import solve_hinge
 from .lagrangian import solve_budgets

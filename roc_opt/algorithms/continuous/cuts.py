@@ -12,8 +12,9 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.models.region import is_empty
 from roc_opt_solvers.backend import COLD, Backend
+from roc_opt_solvers.kinds import Kind
 from roc_opt_solvers.losses import Hinge
-from roc_opt_solvers.program import Kind, Region, Regulariser, RowProgram
+from roc_opt_solvers.program import Region, Regulariser, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 MOST_CUTS = 12
