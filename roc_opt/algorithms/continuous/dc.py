@@ -64,7 +64,8 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
             break
         if not gained:
             stalled = Status.FEASIBLE if step.status in UNPROVEN else Status.INACCURATE
-            status = Status.TIME_LIMIT if settings.expired else stalled
+            is_late = settings.expired or step.status == Status.TIME_LIMIT
+            status = Status.TIME_LIMIT if is_late else stalled
             break
     return Result(
         status,

@@ -86,7 +86,7 @@ def at_least_logistic(program: RowProgram, result: Result, settings: Settings) -
             rule = _made_feasible(program, each, settings) if each.has_point else each
             if rule.objective < result.objective - AGREEMENT:
                 result = replace(rule, solver=result.solver, bound=result.bound)
-                status = status if settings.expired else Status.FEASIBLE
+                status = status if status == Status.TIME_LIMIT else Status.FEASIBLE
     if not result.has_point and status != Status.TIME_LIMIT:
         status = Status.FAILED
     return replace(result, status=status)
