@@ -33,10 +33,10 @@ from roc_opt.rules.two_stage import TINY
 PRECOMPUTED = "precomputed"
 
 OwnRule = TypeVar("OwnRule", bound=Rule)
-Evaluation = TypeVar("Evaluation")
+OwnRates = TypeVar("OwnRates")
 
 
-class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, Evaluation]):  # type: ignore[misc]
+class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, OwnRates]):  # type: ignore[misc]
     """A binary scikit-learn classifier for which either label may be the positive one."""
 
     estimator: Any
@@ -127,7 +127,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, Evaluation]
         *,
         counts: ArrayLike | None = None,
         groups: ArrayLike | None = None,
-    ) -> Evaluation:
+    ) -> OwnRates:
         """The rule's rates on new rows.
 
         Parameters
@@ -158,7 +158,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, Evaluation]
         return tags
 
 
-class ThresholdClassifier(OneRuleClassifier[ThresholdRule, Evaluation]):
+class ThresholdClassifier(OneRuleClassifier[ThresholdRule, OwnRates]):
     """The rule "score > threshold_"."""
 
     estimator_: Any
