@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import lsq_linear
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
@@ -23,6 +24,7 @@ from roc_opt.features.notes import table_notes
 from roc_opt_solvers import fewer_columns, pace
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import find_backend
+from roc_opt_solvers.direct.box import step_in_box
 from roc_opt_solvers.result import Settings
 
 
@@ -155,6 +157,8 @@ def test_sizes_that_tables_and_proofs_cannot_do_are_refused():
     X, y, *_ = genes(50, 501)
     with pytest.raises(TooLargeError, match="at most 500 columns"):
         ro.ConstrainedROC(kernel="additive").fit(X, y)
+    with pytest.raises(TooLargeError, match="at most 1,000 features"):
+        ro.CutoffROC(bounds=(0, None)).fit(np.hstack([X, X]), y)
 
 
 def test_a_card_and_the_misspecification_check_take_more_columns_than_tables_do():
@@ -172,3 +176,16 @@ def test_columns_held_at_zero_leave_the_problem_on_the_others():
     fewer = ro.ConstrainedProblem(X[:, kept], y, 0.4, loss="hinge", **options).solve()
     assert not held.coef[~kept].any()
     assert held.coef[kept] == pytest.approx(fewer.coef, abs=1e-7)
+
+
+def test_a_step_in_a_box_is_the_bounded_least_squares_solution():
+    rng, solved = np.random.default_rng(0), 0
+    for _ in range(200):
+        A, target = rng.normal(size=(12, 8)), rng.normal(size=12)
+        lower = rng.choice([-np.inf, -0.2, 0.0, 0.1], 8)
+        upper = np.maximum(lower, -0.3) + rng.choice([np.inf, 0.2, 0.3], 8)
+        step = step_in_box(A.T @ A, -A.T @ target, lower, upper)
+        if step is not None:
+            solved += 1
+            assert step == pytest.approx(lsq_linear(A, target, (lower, upper), "bvls").x, abs=1e-8)
+    assert solved > 190

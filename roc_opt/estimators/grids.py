@@ -34,3 +34,10 @@ def weights_in_gaps(weights: Floats, fpr: Floats, tpr: Floats) -> Floats:
     claim = (gap + 1e-9) * np.minimum(np.diff(odds), 1.0) ** 0.25
     widest = np.argsort(-claim, kind="stable")[:WEIGHTS_PER_ROUND]
     return np.asarray(expit((odds[widest] + odds[widest + 1]) / 2))
+
+
+def scores_between(weights: Floats, scores: list[Floats], weight: float) -> Floats:
+    """On the line, in log-odds, between the scores at the two nearest of some falling weights."""
+    place = np.interp(-logit(weight), -logit(weights), np.arange(len(weights)))
+    k = min(int(place), len(weights) - 2)
+    return np.asarray(scores[k] + (place - k) * (scores[k + 1] - scores[k]))

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 from roc_opt.arrays import Floats
 from roc_opt.data.cells import listed, shown
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, TooLargeError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
 from roc_opt.models.panel import Columns, Costs
@@ -26,6 +26,9 @@ NamedRow: TypeAlias = LinearConstraint | tuple[Mapping[Hashable, float], float |
 NamedRows: TypeAlias = NamedRow | list[NamedRow] | None
 Directions: TypeAlias = Mapping[Hashable, int] | None
 
+MOST_LIMITED_FEATURES = 1_000
+"""Under limits every fold is fitted on its own, at the cube of the features for each step."""
+
 
 def linear_region(
     features: Features, bounds: NamedLimits, constraints: NamedRows, monotone: Directions
@@ -34,6 +37,11 @@ def linear_region(
     if bounds is None and constraints is None and not monotone:
         return None
     encoding, slope = features.encoding, features.scaling.slope
+    if len(slope) > MOST_LIMITED_FEATURES:
+        raise TooLargeError(
+            f"bounds, constraints and monotone take at most {MOST_LIMITED_FEATURES:,} features, "
+            f"and X gives {len(slope):,}. Use fewer columns."
+        )
     single = isinstance(constraints, tuple) and isinstance(constraints[0], Mapping)
     rows = constraints if isinstance(constraints, list | tuple) and not single else [constraints]
     stated = [_row(encoding, row) for row in rows if row is not None]

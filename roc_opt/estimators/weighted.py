@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Floats
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_rates
 from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.grids import FILLING_ROUNDS, weights_around, weights_in_gaps
+from roc_opt.estimators.grids import FILLING_ROUNDS, scores_between, weights_around, weights_in_gaps
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
@@ -103,7 +103,7 @@ class WeightedROC(CurveEstimator):
         def scores(pair: tuple[Problem, Solution]) -> Floats:
             return pair[0].statement.scores(pair[1].point)
 
-        pairs = self._fit_grid(training, weights, fit, scores)
+        pairs = self._fit_grid(training, weights, fit, scores, loss.smooth and loss.convex)
         solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
         return training.fit_of({"weight": self.weights_}, solved)
 
@@ -135,16 +135,27 @@ class WeightedROC(CurveEstimator):
         weights: Floats,
         fit: Callable[[Floats], list[Fitted]],
         scores: Callable[[Fitted], Floats],
+        moves_smoothly: bool = False,
     ) -> list[Fitted]:
-        """Fit the weights, and fill the gaps that the default grid leaves in the curve."""
+        """Fit the weights, and fill the gaps that the default grid leaves in the curve.
+
+        If the scores move smoothly with the weight, one between two fits is known well enough to
+        place the next. All the new weights are then fitted together, which is far quicker.
+        """
         data, fits = training.data, fit(weights)
         if self.weights is None:
-            calls: list[Bools] = []
+            first, known = weights, [scores(each) for each in fits]
+            calls = [each > 0 for each in known]
             for _ in range(FILLING_ROUNDS):
-                calls += [scores(each) > 0 for each in fits[len(calls) :]]
                 curve = RocCurve.from_decisions(data.positive, np.transpose(calls), data.weight)
                 new = weights_in_gaps(weights, curve.fpr, curve.tpr)
-                weights, fits = np.append(weights, new), fits + fit(new)
+                weights = np.append(weights, new)
+                if moves_smoothly:
+                    calls += [scores_between(first, known, each) > 0 for each in new]
+                else:
+                    fits += fit(new)
+                    calls += [scores(each) > 0 for each in fits[len(calls) :]]
+            fits += fit(weights[len(fits) :]) if moves_smoothly else []
             order = np.argsort(-weights)
             weights, fits = weights[order], [fits[k] for k in order]
         self.weights_ = weights

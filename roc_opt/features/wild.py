@@ -18,7 +18,7 @@ MOST_WILD = 0.1
 """A larger share of a column, or of a class, is part of the data."""
 FEWEST_TAME = 3
 """For each wild cell, this many others must differ from the column's commonest value."""
-PROBE_ROWS = 500
+PROBE_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +80,7 @@ def _last_tame(ordered: Floats) -> float:
 def _suspects(encoded: Floats) -> list[int]:
     """The columns whose extremes lie far enough out, which spares sorting the others."""
     probe = np.sort(encoded[:: max(1, len(encoded) // PROBE_ROWS)], axis=0)
-    low, high = probe[len(probe) // 5], probe[-1 - len(probe) // 5]
+    low, high = probe[len(probe) // 7], probe[-1 - len(probe) // 7]
     least, most = encoded.min(axis=0), encoded.max(axis=0)
     with np.errstate(over="ignore"):
         far = np.maximum(most - high, low - least) > GAP * (high - low)
