@@ -21,6 +21,7 @@ from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import table_notes
+from roc_opt.features.wild import tame_range
 from roc_opt_solvers import fewer_columns, pace
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import find_backend
@@ -189,3 +190,9 @@ def test_a_step_in_a_box_is_the_bounded_least_squares_solution():
             solved += 1
             assert step == pytest.approx(lsq_linear(A, target, (lower, upper), "bvls").x, abs=1e-8)
     assert solved > 190
+
+
+def test_a_sparse_column_whose_ties_differ_by_rounding_is_not_wild():
+    rng = np.random.default_rng(0)
+    column = np.where(np.arange(1000) < 40, rng.exponential(size=1000), 0.0) - 0.3
+    assert tame_range(column * (1 + 1e-14 * rng.normal(size=1000))) is None

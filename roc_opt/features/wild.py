@@ -18,6 +18,7 @@ MOST_WILD = 0.1
 """A larger share of a column, or of a class, is part of the data."""
 FEWEST_TAME = 3
 """For each wild cell, this many others must differ from the column's commonest value."""
+ROUNDING = 1e-12
 PROBE_ROWS = 1000
 
 
@@ -69,7 +70,10 @@ def _last_tame(ordered: Floats) -> float:
         parted = np.flatnonzero(np.diff(tail) > GAP * (tail[:-1] - ordered[most]))
     for k in parted:
         rest = ordered[: size - most + k]
-        if np.count_nonzero(rest != rest[len(rest) // 2]) < FEWEST_TAME * (most - k):
+        usual = rest[len(rest) // 2]
+        if np.count_nonzero(np.abs(rest - usual) > ROUNDING * abs(usual)) < FEWEST_TAME * (
+            most - k
+        ):
             continue
         reach = tail[k] - ordered[most]
         if tail[k + 1] - tail[k] > GAP * reach * (reach / rest[most:].std() / BELL_REACH) ** 2:
