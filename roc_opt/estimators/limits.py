@@ -75,7 +75,7 @@ def panel_features(
             f"costs must be a dict, or a number for each of the {encoding.header.width} columns."
         )
     prices = np.zeros(len(encoding.names), object)
-    names = encoding.header.names or range(encoding.header.width)
+    names = encoding.header.keys
     for name, cost in given.items() if hasattr(given, "items") else zip(names, given, strict=True):
         prices[features_named(encoding, name, "costs", values_only=False)] = cost
     return features, prices

@@ -22,7 +22,8 @@ from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.continuous import with_default_time_limit
-from roc_opt.problems.problem import Problem, read_loss
+from roc_opt.problems.losses import read_loss
+from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped

@@ -21,7 +21,8 @@ from roc_opt_solvers.choice import Solver, backend_for
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.direct.hinge import compile_hinge
-from roc_opt_solvers.program import Kind, MarginProgram, Program
+from roc_opt_solvers.kinds import Kind
+from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import DEFAULT_TIME_LIMIT, Result, Settings, Status
 
 
@@ -53,7 +54,7 @@ def solve_continuous(
             result = replace(result, status=Status.TIME_LIMIT)
         if result.status == Status.TIME_LIMIT and not isinstance(statement.goal, PpvFloor):
             result = at_least_logistic(_for_goal(base, statement).by_row(), result, settings)
-        yield _leave(frame, result)
+        yield result.mapped(frame.leave)
 
 
 def _prepared(program: Program, solver: Solver, settings: Settings) -> tuple[Backend, Settings]:
@@ -68,11 +69,6 @@ def _prepared(program: Program, solver: Solver, settings: Settings) -> tuple[Bac
     is_plain = program.loss.smooth and program.region.is_everywhere
     uses_numba = not is_plain or program.regulariser.l1.any()
     return backend, after_compiling(settings) if uses_numba else settings
-
-
-def _leave(frame: Frame, result: Result) -> Result:
-    point = None if result.point is None else frame.leave(result.point)
-    return replace(result, point=point, iterates=tuple(map(frame.leave, result.iterates)))
 
 
 def _solve_in_turn(
@@ -101,7 +97,7 @@ def _solve_in_turn(
             if calls < statement.goal.min_calls:
                 result = Result(Status.FAILED, solver=result.solver)
         previous = result if result.has_point else previous
-        yield _leave(frame, result.times(unit))
+        yield result.times(unit).mapped(frame.leave)
 
 
 def with_default_time_limit(settings: Settings) -> Settings:

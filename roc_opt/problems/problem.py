@@ -24,7 +24,6 @@ from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
 from roc_opt.problems.formulations import read_settings
 from roc_opt.problems.given import Given, clear_cut
-from roc_opt.problems.losses import read_loss as read_loss
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements
 from roc_opt.rules.threshold import ThresholdRule

@@ -14,7 +14,7 @@ from scipy.optimize import brentq
 
 from roc_opt.algorithms.continuous.centred_start import firmer_penalties
 from roc_opt.algorithms.continuous.convex_path import SMALL
-from roc_opt.algorithms.continuous.cuts import guided_start
+from roc_opt.algorithms.continuous.cutting_planes import guided_start
 from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
 from roc_opt.algorithms.continuous.logistic import is_quick, logistic_fit
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
