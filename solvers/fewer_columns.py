@@ -13,25 +13,31 @@ FEW_COLUMNS = 64
 WIDER_BY = 1.5
 """With fewer columns for each row, finding the span costs more than it saves."""
 HESSIANS_A_SPAN = 8
+WIDEST_RATIO = 1e7
 
 
 def span_pays(X: Floats, settings: Settings) -> bool:
     rows, columns = X.shape
     seconds = HESSIANS_A_SPAN * dense_seconds(columns, rows)
-    return columns > max(FEW_COLUMNS, WIDER_BY * rows) and has_time(settings, 2 * seconds)
+    if columns <= max(FEW_COLUMNS, WIDER_BY * rows) or not has_time(settings, 2 * seconds):
+        return False
+    # In a sum with a huge column, the small ones would be lost to rounding.
+    ranges = np.ptp(X, axis=0)
+    return bool(np.abs(X).max() < WIDEST_RATIO * ranges[ranges > 0].min(initial=np.inf))
 
 
 def row_space(X: Floats) -> Floats:
-    """Orthonormal directions that span the rows, shape (columns, rank)."""
-    directions, sizes, _ = np.linalg.svd(X.T, full_matrices=False)
+    """Orthonormal directions that span the differences between rows, shape (columns, rank)."""
+    differences = X - X[0]
+    directions, sizes, _ = np.linalg.svd(differences.T, full_matrices=False)
     rank = np.count_nonzero(sizes > sizes[0] * X.shape[1] * np.finfo(float).eps)
-    return np.ascontiguousarray(directions[:, : max(int(rank), 1)])
+    return np.asarray(directions[:, : max(int(rank), 1)] * differences.any(axis=0)[:, None])
 
 
 @dataclass(frozen=True, eq=False)
 class Span:
-    """Only the part of β that lies in the span of the rows moves a score, and a plain ridge keeps
-    the rest at 0. The span has no more directions than there are rows."""
+    """Only the part of β that lies in the span of the rows parts their scores, and a plain ridge
+    keeps the rest at 0. The span has no more directions than there are rows."""
 
     directions: Floats
 

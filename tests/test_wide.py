@@ -92,7 +92,7 @@ def test_tuning_together_sees_no_more_of_held_out_rows_than_tuning_apart(monkeyp
     X, y, *_ = genes(600, 100, effect=0.25)
     fit = ro.ConstrainedROC([0.05, 0.2])
     monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS", np.array([10.0]))
-    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS_OF_MANY", ())
+    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS_OF_MANY", (1e9, 1e9))
     monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.PRIOR_STEPS", 0)
     monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.usual_prior", lambda _: 10.0)
     together = fit.fit(X, y).cv_results_["tpr_gain"][:3]

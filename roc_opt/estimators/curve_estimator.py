@@ -267,7 +267,7 @@ class CurveEstimator(CurveRules):
             region = linear_region(features, self.bounds, self.constraints, self.monotone)
             training = replace(training, standardised=bool(self.standardize), region=region)
             is_plain = region is None and self._tunes_a_ridge()
-            if is_plain and span_pays(rows.values, training.settings):
+            if is_plain and span_pays(features.scaling(rows.values), training.settings):
                 features = features.on_span(rows.values)
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)

@@ -189,4 +189,4 @@ def _lowest_cut(
         return None, 0.0
     fpr = float(curve.fpr[np.argmax(curve.tpr * met)])
     # The same rows are called, but scores that differ only by rounding stay together.
-    return threshold_at_fpr(scores, positive, weight, fpr), fpr
+    return max(threshold_at_fpr(scores, positive, weight, fpr), above), fpr

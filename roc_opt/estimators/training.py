@@ -34,6 +34,7 @@ Solved = tuple[list[Problem], list[Solution]]
 
 # A new row may lie exactly on a cut. Moving the cut by this share of a score decides its side.
 TIE_BREAK = 1e-12
+MANY_FEATURES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,9 @@ class Training:
     start: Floats | None = None
     """The logistic fit (β, b), if learning the features has found it already."""
 
+    as_new: Floats | None = None
+    """On a wide table, each row's features if it had no say in their scale and wild cells."""
+
     @cached_property
     def sample(self) -> Sample:
         return self.data.sample(np.asarray(self.data.table))
@@ -99,7 +103,9 @@ class Training:
     def on_features(self, features: Features, rows: Tamed, weight: Floats) -> "Training":
         """``weight`` is each row's own, wild or not."""
         wild = Wild(rows.rows, features.transform(rows.actual), weight) if len(rows.rows) else None
-        return replace(self, wild=wild).on(features, features.transform(rows.values))
+        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(weight) / 2)
+        as_new = features.as_new(rows) if self.standardised and is_wide else None
+        return replace(self, wild=wild, as_new=as_new).on(features, features.transform(rows.values))
 
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)

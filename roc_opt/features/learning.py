@@ -1,5 +1,8 @@
 """What a fit learns of each column from its own rows: its blanks, and its rare categories."""
 
+from dataclasses import replace
+from itertools import compress
+
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
@@ -14,6 +17,8 @@ ENOUGH_CASES, ENOUGH_SHARE = 5, 0.04
 # Of more than MANY_LEVELS, a level must also be common, or else differ clearly from the rest.
 MANY_LEVELS, COMMON_SHARE, CLEARLY = 100, 0.02, 4.0
 MOST_OF_MANY = 20
+# So many features for blanks would drown the values, unless the blanks go with the label.
+MANY_FLAGS, CASES_A_FLAG = 20, 10
 # The median of more rows than this comes from so many, evenly spaced.
 MEDIAN_ROWS = 20_000
 QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -33,7 +38,18 @@ def learnt_terms(data: Dataset) -> list[Term]:
             terms[j] = (
                 learnt_category(j, column, levels, data) if levels else _number(j, column, data)
             )
+    flagged = [term for term in terms.values() if isinstance(term, Number) and term.flagged]
+    if len(flagged) > max(MANY_FLAGS, min(data.sizes) / CASES_A_FLAG):
+        idle = _idle(np.array([others[term.column].blank for term in flagged]), data)
+        terms |= {term.column: replace(term, flagged=False) for term in compress(flagged, idle)}
     return [terms[j] for j in source.used if j in terms]
+
+
+def _idle(blanks: Bools, data: Dataset) -> Bools:
+    """Which columns' blanks, (columns, rows), say nothing of the label, alone or all together."""
+    evidence = departure(blanks @ data.cases, blanks @ (data.cases * data.positive), data)
+    say_much = np.mean(evidence**2) > 1.1 + 3 * np.sqrt(2 / len(blanks))
+    return np.asarray((evidence < np.sqrt(2 * np.log(len(blanks)))) & ~say_much)
 
 
 def blank_classes(blank: Bools, data: Dataset) -> Bools:

@@ -17,6 +17,9 @@ from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.wild import Tamed
 from roc_opt_solvers.fewer_columns import row_space
 
+LEAST_VARIANCE_LEFT = 0.01
+"""With less, the column is all but constant without the row."""
+
 
 @dataclass(frozen=True, eq=False)
 class Features:
@@ -79,6 +82,18 @@ class Features:
     def on_span(self, encoded: Floats) -> "Features":
         """As many features as the rows have directions, which a plain ridge allows."""
         return replace(self, span=row_space(self.scaling(encoded)))
+
+    def as_new(self, rows: Tamed) -> Floats:
+        """The standardised rows as a fit would score them if it had seen only the others.
+
+        Under a ridge a column's weight falls with its variance. A row far out in a skewed column
+        raised that variance, so it looks tamer than a new one would.
+        """
+        scaled = self.scaling(rows.values).copy()
+        left = 1 - scaled**2 * (rows.weight / (rows.weight.sum() - rows.weight))[:, None]
+        scaled[rows.rows] = self.scaling(rows.actual)
+        scaled *= (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
+        return scaled if self.span is None else scaled @ self.span
 
     def to_user_units(self, coef: Floats, intercept: float) -> tuple[Floats, float]:
         """A linear score on the features, as one on the encoded rows."""

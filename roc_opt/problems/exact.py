@@ -20,8 +20,8 @@ from roc_opt_solvers.result import Result, Settings, Status
 
 SEARCH_ROWS = {6: 500, 7: 150, 8: 80}
 """The most rows on which "auto" searches among this many features; with fewer, any number."""
-MILP_ROWS = 300
-"""On more rows a MILP seldom proves or improves anything, so "auto" stops at the DC rule..."""
+MILP_ROWS, MILP_COLUMNS = 300, 1000
+"""On more a MILP seldom proves or improves anything, so "auto" stops at the DC rule..."""
 LIMITED_MILP_ROWS = 2000
 """...unless the features are few, and only the limits on β ruled the search out."""
 FIRST_TRY_SECONDS = 1.0
@@ -41,7 +41,7 @@ def choose_formulation(statement: Statement, solver: Solver) -> str:
     rows, size = len(statement.sample.X), statement.panels.size
     few = size < min(SEARCH_ROWS) or rows <= SEARCH_ROWS.get(size, 0)
     if not (few and statement.panels.largest(MAX_PANELS)):
-        return "milp" if rows <= MILP_ROWS else "dc"
+        return "milp" if rows <= MILP_ROWS and statement.n_features <= MILP_COLUMNS else "dc"
     searchable = statement.loss.counts_rows and statement.has_fast_path
     if searchable and signs_of(statement.region) is not None:
         return "search"

@@ -32,6 +32,7 @@ SPARE_BUDGETS = (0.02, 0.1, 0.3, 0.6)
 SWEEPS = 12
 SWEPT_ROWS = 2000
 """On more rows local optima lie close together, and two sweeps do."""
+HURRIED_ROWS = 500_000
 KICK = 1.5
 MOST_PANELS = 6
 
@@ -144,10 +145,14 @@ def _sweep(
 ) -> list[RatedRule]:
     """Walk from each goal's best rule, and in every third sweep from one kicked well away."""
     region, size = form.statement.region, form.statement.max_features
+    if settings.expired:  # Cutting a direction takes a sort, so a few must serve the whole curve.
+        coefs = coefs[:: 1 + len(coefs) * len(form.table.z) // HURRIED_ROWS] + coefs[-1:]
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
     for sweep in range(sweeps):
         for k, terms in enumerate(goals):
+            if settings.expired:
+                return best
             start = best[k]
             if sweep % 3 == 1:
                 coef = start.vector[:-1]
@@ -156,7 +161,7 @@ def _sweep(
                 coef = coef.clip(region.lower, region.upper)
                 if region.violation(coef) <= 0:
                     (start,) = _share(form, [terms], [constants[k]], [coef])
-            if start.worth > -np.inf and best[k].worth < terms.perfect and not settings.expired:
+            if start.worth > -np.inf and best[k].worth < terms.perfect:
                 end = walk(form.table, terms, start, region, size, rng, settings)
                 if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
                     best = _share(form, goals, best, [end.vector[:-1]])
@@ -166,7 +171,7 @@ def _sweep(
 def _psi_results(
     form: StandardForm, statements: Sequence[Statement], solver: Solver, settings: Settings
 ) -> list[Result]:
-    goals = [each.weighted_rows().goal for each in statements]
+    goals = [(each if each.has_fast_path else each.weighted_rows()).goal for each in statements]
     paths = [(goals, ridge) for ridge in RIDGES]
     if isinstance(goals[0], PpvFloor):
         paths = paths[:1]  # Its own start already stretches β.

@@ -10,6 +10,7 @@ from ..arrays import Floats
 from ..losses import Hinge
 from ..program import MarginProgram, Program, Regulariser
 from ..result import Result, Settings, Status
+from .box import step_in_box
 from .hinge import solve_hinge
 from .secants import Secants
 from .smooth import Evaluation, without_intercept
@@ -102,6 +103,11 @@ def inverse_of(hessian: Floats) -> Callable[[Floats], Floats]:
 def constrained_step(
     program: Program, point: Floats, gradient: Floats, hessian: Floats, settings: Settings
 ) -> Floats:
+    region = program.region
+    if not (len(region.rows) or program.regulariser.l1.any()):
+        room = np.append(region.lower, -np.inf) - point, np.append(region.upper, np.inf) - point
+        if (step := step_in_box(hessian, gradient, *room)) is not None:
+            return step
     follow, reduced = hessian[-1, :-1] / hessian[-1, -1], without_intercept(hessian)
     free_minimum = point[:-1] - inverse_of(reduced)(gradient[:-1] - follow * gradient[-1])
     moved, l1 = free_minimum, program.regulariser.l1

@@ -20,6 +20,8 @@ from roc_opt.models.statement import Statement
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.program import Region, Regulariser
 
+MOST_WIDENING = 1e9
+"""In rows² × features. On more, it costs more than the fit, and the rows leave a rule no room."""
 REACH = 100.0
 """The largest 0/1 coefficient. It keeps margins well above the solvers' absolute tolerances."""
 
@@ -81,6 +83,8 @@ class StandardForm:
 
     def zero_one_rules(self, vector: Floats, stated: Region) -> list[Floats]:
         """A 0/1 rule in the user's units; first, if it is allowed, its twin of widest margin."""
+        if len(self.table.z) ** 2 * np.count_nonzero(vector) > MOST_WIDENING:
+            return [scaled_into(stated, self.leave(vector))]
         wide = scaled_into(self.statement.region, widen(self.table, vector))
         vectors = [wide, vector] if self.statement.region.violation(wide[:-1]) < 1e-12 else [vector]
         return [scaled_into(stated, self.leave(each)) for each in vectors]

@@ -1,6 +1,7 @@
 """What tuning hands to the final fit."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.models.penalty import Penalty
 from roc_opt_solvers.losses import Loss
 
+SCALING_ROWS = 5000
 BULK = (0.2, 0.995)
 """Scores beyond these quantiles of a class, which a long tail throws about, set no scale."""
 
@@ -33,17 +35,27 @@ class FoldRules:
         sample, folds = self.rows.sample, self.rows.folds
         anchor = np.abs(np.sqrt(self.anchors) - np.sqrt(alpha)).argmin()
         final, *others = np.vstack([coef, self.coef[:, anchor]]) @ sample.X.T
+        as_new = others if self.rows.as_new is None else self.coef[:, anchor] @ self.rows.as_new.T
         unseen = []
-        for scores, (train, test) in zip(others, folds, strict=True):
-            rows = sample.positive[train], sample.weight[train]
+        for scores, new, (_, test), rows in zip(
+            others, as_new, folds, self._scaling_rows, strict=True
+        ):
+            classes = sample.positive[rows], sample.weight[rows]
             (centre, spread), (own_centre, own_spread) = (
-                _scale(each[train], *rows) for each in (final, scores)
+                _scale(each[rows], *classes) for each in (final, scores)
             )
             unseen.append(
-                centre + (scores[test] - own_centre) * (spread / own_spread if own_spread else 1.0)
+                centre + (new[test] - own_centre) * (spread / own_spread if own_spread else 1.0)
             )
         tested = np.concatenate([test for _, test in folds])
         return tested, final[tested], np.concatenate(unseen)
+
+    @cached_property
+    def _scaling_rows(self) -> list[Indices]:
+        """Each fold's training rows, thinned if there are very many."""
+        positive = self.rows.sample.positive
+        by_class = ([t[positive[t]], t[~positive[t]]] for t, _ in self.rows.folds)
+        return [np.hstack([r[:: 1 + len(r) // SCALING_ROWS] for r in each]) for each in by_class]
 
 
 def _scale(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float]:

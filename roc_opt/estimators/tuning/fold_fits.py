@@ -8,6 +8,7 @@ scale. Single precision halves the work: these rules only choose a setting, and 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,8 @@ from roc_opt_solvers.losses import Sigmoid
 from roc_opt_solvers.result import Settings
 
 LOGISTIC_STEPS, PLAIN_STEPS, SIGMOID_STEPS = 30, 150, 20
+LEAST_STEPS = 12
+"""The thresholds rest on the logistic fits, so no time limit cuts them shorter."""
 LAST_EXCESS = 3e-3
 """In log-odds. One more Newton step from there leaves about its square."""
 
@@ -85,7 +88,7 @@ class FoldFits:
 
         still = np.zeros_like(self.points[:, None])
         steps, tolerance = (LOGISTIC_STEPS, 1e-5) if self.takes_hessians else (PLAIN_STEPS, 1e-6)
-        moves = _descend(objective, still, steps, tolerance, self.rows.settings)
+        moves = _descend(objective, still, steps, tolerance, self.rows.settings, LEAST_STEPS)
         return replace(self, points=self.moved(moves)[:, 0])
 
     def scores(self, points: Floats) -> Singles:
@@ -186,13 +189,17 @@ def _descend(
     steps: int,
     tolerance: float,
     settings: Settings,
+    least: int = 0,
 ) -> Floats:
+    """Up to so many steps, of which the ``least`` are taken however late it is."""
+    taken = count(1)
+
     def flat(values: Floats) -> tuple[float, Floats]:
         value, gradient = objective(values.reshape(start.shape))
         return value, gradient.ravel()
 
     def in_time(_: Floats) -> None:
-        if settings.expired:
+        if next(taken) >= least and settings.expired:
             raise StopIteration
 
     options: Any = {"maxfun": steps, "ftol": tolerance}

@@ -6,10 +6,9 @@ import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
-from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
-from roc_opt.estimators.tuning.ridge import ridge
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.ridge import ENOUGH_EVENTS, ridge
+from roc_opt.estimators.tuning.rows import TuningRows, events, smooth_program
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.backend import COLD
@@ -17,14 +16,6 @@ from roc_opt_solvers.direct.newton import LEAST_CURVATURE, solve_smooth
 from roc_opt_solvers.direct.smooth import SmoothFunction, without_intercept
 from roc_opt_solvers.losses import Logistic
 from roc_opt_solvers.result import Result, Status
-
-ENOUGH_EVENTS = 10.0
-"""Below this many rows of the rarer class for each feature, the ridge grows in proportion."""
-
-
-def events(sample: Sample) -> float:
-    """The size of the rarer class."""
-    return min(effective_rows(sample.weight[rows]) for rows in (sample.positive, ~sample.positive))
 
 
 def usual_prior(training: Training) -> float:

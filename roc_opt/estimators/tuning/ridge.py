@@ -13,7 +13,7 @@ from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.fold_fits import FoldFits
-from roc_opt.estimators.tuning.rows import TuningRows, smooth_program
+from roc_opt.estimators.tuning.rows import TuningRows, events, smooth_program
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import ZeroOne
@@ -26,8 +26,10 @@ from roc_opt_solvers.program import MarginProgram, Region
 
 PRIORS = np.array([100, 30, 10, 3, 1, 0.3, 0.1, 0.03, 0.01, 0.003])
 """Ridges in units of one row's cost: scikit-learn's 1 / C."""
-PRIORS_OF_MANY = (1000, 300)
-"""Hundreds of features may need these too."""
+PRIORS_OF_MANY = (*10.0 ** np.arange(20, 2, -1), 300)
+"""Hundreds of features may need the last two as well, and features in large units the others."""
+ENOUGH_EVENTS = 10.0
+"""Below this many rows of the rarer class for each feature, the usual ridge grows in proportion."""
 USUAL_PRIOR = 1.0
 MOST_FOR_HESSIANS = 600
 """With more features, the steps that a Hessian saves cost less than it does."""
@@ -73,21 +75,23 @@ class RidgeSearch:
     ) -> "RidgeSearch":
         # The prior of tables was set on all rows, so these folds would flatter a weaker one.
         priors = PRIORS if training.start is None else PRIORS[PRIORS >= USUAL_PRIOR]
+        if rows.has_many_features:
+            priors = np.r_[PRIORS_OF_MANY, priors]
+            priors = priors[priors <= max(STRONGEST_A_VARIANCE * rows.spread, priors[-1])]
+            priors = priors[(priors <= PRIORS_OF_MANY[-2]) | (not training.standardised)]
         if rows.fits_together and isinstance(loss, Logistic):
-            return cls._while_gaining(rows, goals, np.r_[PRIORS_OF_MANY, priors])
+            return cls.while_gaining(rows, goals, priors)
         tasks = [(rows, train, loss, goals, priors) for train, _ in rows.folds]
         paths = run_tasks(_fold_path, tasks, training.n_jobs, "tuning the ridge", training.verbose)
         losses = _held_out_risks(rows, loss, goals, points := np.array(paths))
         return cls(priors, points, losses, int(losses.argmin()), not rows.settings.expired)
 
     @classmethod
-    def _while_gaining(
+    def while_gaining(
         cls, rows: TuningRows, goals: Sequence[WeightedRisk], priors: Floats
     ) -> "RidgeSearch":
         """Logistic fits of all folds at once, under a ridge that weakens until they get worse."""
-        sample, paths, losses = rows.sample, [], list[float]()
-        spread = float(np.einsum("ij,ij->", sample.X, sample.X)) / len(sample.X)
-        priors = priors[priors <= max(STRONGEST_A_VARIANCE * spread, priors[-1])]
+        paths, losses = [], list[float]()
         for points in zip(*(_together(rows, goal, goals, priors) for goal in goals), strict=True):
             paths.append(np.stack(points, axis=1)[:, :, None])
             losses.append(_held_out_risks(rows, Logistic(), goals, paths[-1]).item())
@@ -97,22 +101,35 @@ class RidgeSearch:
         return cls(*tried, int(np.argmin(losses)))
 
 
-def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
+def tune_ridge(
+    training: Training, loss: Loss, goals: Sequence[WeightedRisk], rows: TuningRows | None = None
+) -> Choice:
     if isinstance(loss, ZeroOne):
         return Choice(loss, Penalty())
-    rows = TuningRows.of_features(training)
+    rows = rows or TuningRows.of_features(training)
     if not rows.folds:
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
-    # A path from a strong ridge would trap a non-convex loss at the constant rule.
-    search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
-    if not search.is_sound:
-        return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
+    search = None
+    if not rows.settings.expired:
+        # A path from a strong ridge would trap a non-convex loss at the constant rule.
+        search = RidgeSearch.run(rows, loss if loss.convex else Hinge(), goals, training)
+    if search is None or not search.is_sound:
+        if rows.hardly_overfits or not rows.suits_single_precision:
+            return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR))
+        # Out of time, one quick logistic fit in each fold still shows the overfitting.
+        prior = max(USUAL_PRIOR, ENOUGH_EVENTS * rows.spread / events(rows.sample))
+        search = RidgeSearch.while_gaining(rows, goals, np.array([prior]))
     penalties = [ridge(training.sample, goals, prior) for prior in search.priors]
     table = pd.DataFrame({"l2": [each.l2 for each in penalties], "held_out_loss": search.losses})
     table["chosen"] = table.index == search.best
     fold_rules = FoldRules(rows, search.points[:, :1, search.best, :-1], np.ones(1))
     start = None
-    if rows.fits_together and training.standardised and len(goals) == 1 and loss.convex:
+    if (
+        rows.fits_together
+        and training.standardised
+        and len(goals) == 1
+        and isinstance(loss, Logistic)
+    ):
         start = search.mean_point
     return Choice(loss, penalties[search.best], fold_rules, table, start=start)
 

@@ -7,10 +7,11 @@ from functools import cached_property
 import numpy as np
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Bools, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
-from roc_opt.estimators.training import Training
+from roc_opt.data.weights import effective_rows
+from roc_opt.estimators.training import MANY_FEATURES, Training
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import Statement
@@ -21,7 +22,8 @@ from roc_opt_solvers.result import Settings
 
 MOST_ROWS_OF_A_CLASS = 50_000
 TOLERANCE = 1e-5
-MANY_FEATURES = 64
+PLENTY_OF_EVENTS = 200
+"""For each feature. With so many, a cut on the training rows holds α on new ones."""
 HESSIANS_A_TUNING = 20
 SINGLE_PRECISION_LIMIT = 1e4
 
@@ -38,6 +40,7 @@ class TuningRows:
     """Which of the training rows these are."""
     is_span: bool = False
     """Whether the features are the coordinates of a wide table's rows."""
+    as_new: Floats | None = None
 
     @classmethod
     def of(cls, training: Training, most: int = MOST_ROWS_OF_A_CLASS) -> "TuningRows":
@@ -58,9 +61,10 @@ class TuningRows:
             for train, test in training.folds
         ]
         usable = [fold for fold in folds if len(fold[1]) and _has_both(sample, fold[0])]
+        as_new = None if training.as_new is None else training.as_new[kept]
         is_span = training.n_features > sample.X.shape[1]
         quick = Settings(deadline, tolerance=TOLERANCE)
-        return cls(sample, usable, quick, training.region, kept, is_span)
+        return cls(sample, usable, quick, training.region, kept, is_span, as_new)
 
     @classmethod
     def of_features(cls, training: Training) -> "TuningRows":
@@ -75,13 +79,32 @@ class TuningRows:
     def has_time_for_hessians(self) -> bool:
         return has_time(self.settings, HESSIANS_A_TUNING * dense_seconds(*self.sample.X.shape))
 
+    @property
+    def has_many_features(self) -> bool:
+        return self.is_span or self.sample.X.shape[1] > MANY_FEATURES
+
     @cached_property
+    def suits_single_precision(self) -> bool:
+        return bool(max(self.sample.X.max(), -self.sample.X.min()) < SINGLE_PRECISION_LIMIT)
+
+    @property
     def fits_together(self) -> bool:
         """Whether the folds are best fitted all at once, as ``FoldFits`` does."""
-        X = self.sample.X
-        if self.region is not None or not (self.is_span or X.shape[1] > MANY_FEATURES):
-            return False
-        return bool(max(X.max(), -X.min()) < SINGLE_PRECISION_LIMIT)
+        return self.has_many_features and self.region is None and self.suits_single_precision
+
+    @cached_property
+    def spread(self) -> float:
+        """The summed variance of features that are centred."""
+        return float(np.einsum("ij,ij->", self.sample.X, self.sample.X)) / len(self.sample.X)
+
+    @property
+    def hardly_overfits(self) -> bool:
+        return bool(events(self.sample) >= PLENTY_OF_EVENTS * self.sample.X.shape[1])
+
+
+def events(sample: Sample) -> float:
+    """The size of the rarer class."""
+    return min(effective_rows(sample.weight[rows]) for rows in (sample.positive, ~sample.positive))
 
 
 def _has_both(sample: Sample, rows: Indices) -> bool:

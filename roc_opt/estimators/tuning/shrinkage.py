@@ -14,12 +14,12 @@ from roc_opt.algorithms.continuous.centred_start import challenged
 from roc_opt.algorithms.continuous.rivals import rival_directions
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.weights import effective_rows
-from roc_opt.estimators.training import Solved, Training
+from roc_opt.estimators.training import MANY_FEATURES, Solved, Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
 from roc_opt.estimators.tuning.fold_fits import FoldFits
 from roc_opt.estimators.tuning.held_out import HeldOut, anchors_of
 from roc_opt.estimators.tuning.misfit import misfit
-from roc_opt.estimators.tuning.pilot import Pilot, events, usual_prior
+from roc_opt.estimators.tuning.pilot import Pilot, usual_prior
 from roc_opt.estimators.tuning.ridge import (
     MOST_FOR_HESSIANS,
     USUAL_PRIOR,
@@ -27,7 +27,7 @@ from roc_opt.estimators.tuning.ridge import (
     logistic_choice,
     tune_ridge,
 )
-from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, smooth_program
+from roc_opt.estimators.tuning.rows import TOLERANCE, TuningRows, events, smooth_program
 from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
@@ -64,17 +64,24 @@ def tune_shrinkage(
     sample, rows = training.sample, TuningRows.of_features(training)
     width = one_logit(loss)
     # With so few events for so many features, the rules could hardly leave the logistic fit.
-    most_features = max(MOST_FOR_HESSIANS, events(sample) / 2)
-    is_hopeless = rows.fits_together and sample.X.shape[1] > most_features
+    most = MOST_FOR_HESSIANS if rows.region is None else MANY_FEATURES
+    is_hopeless = sample.X.shape[1] > max(most, events(sample) / 2)
     if (is_hopeless and may_keep_logistic) or not rows.has_time_for_hessians:
-        return _in_haste(training, loss, may_keep_logistic)
+        return _in_haste(training, rows, loss, may_keep_logistic)
     prior, pilot = prior_and_pilot(training, rows, width)
     keep_logistic = logistic_choice(sample, prior)
-    if not rows.folds or rows.settings.expired:
-        return keep_logistic if may_keep_logistic else Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
+    firm = Choice(loss, pilot.penalty(STRENGTHS[FIRM]))
+    if not rows.folds:
+        return keep_logistic if may_keep_logistic else firm
 
-    anchors = anchors_of(alphas)
-    fold_pilots, coefs, held_out = _cross_validate(training, rows, pilot, prior, anchors, loss)
+    anchors, tried = anchors_of(alphas), None
+    if not rows.settings.expired:
+        tried = _cross_validate(training, rows, pilot, prior, anchors, loss)
+    # Folds that were fitted apart and cut short are still near the fit to all rows.
+    if tried is None or (rows.settings.expired and not _are_together(rows, loss)):
+        hasty = _tuned_logistic(training, rows)
+        return hasty if may_keep_logistic else replace(firm, fold_rules=hasty.fold_rules)
+    fold_pilots, coefs, held_out = tried
     trust = 1 / (1 + HALF_TRUST * pilot.degrees_of_freedom / events(sample))
     doubt = misfit(rows.sample, pilot.point, prior, anchors)
     errors = STANDARD_ERRORS if doubt > SOME_MISFIT else ERRORS_WITHOUT_MISFIT
@@ -98,13 +105,18 @@ def tune_shrinkage(
     return Choice(loss, penalty, fold_rules, table)
 
 
-def _in_haste(training: Training, loss: Loss, may_keep_logistic: bool) -> Choice:
+def _tuned_logistic(training: Training, rows: TuningRows) -> Choice:
+    goals = [weighted_goal(training.sample, 0.5)]
+    return replace(tune_ridge(training, Logistic(), goals, rows), keeps_logistic_fit=True)
+
+
+def _in_haste(training: Training, rows: TuningRows, loss: Loss, may_keep_logistic: bool) -> Choice:
     """The logistic fit with a ridge from the folds, or else a firm and plain pull towards it."""
-    choice = tune_ridge(training, Logistic(), [weighted_goal(training.sample, 0.5)])
+    choice = _tuned_logistic(training, rows)
     if may_keep_logistic:
-        return replace(choice, keeps_logistic_fit=True)
+        return choice
     if choice.start is None:
-        return Choice(loss, choice.penalty)
+        return Choice(loss, choice.penalty, choice.fold_rules)
     # A standardised column's mean curvature under the logistic loss is at most ¼.
     width = one_logit(loss)
     pull = Penalty(float(STRENGTHS[FIRM]) / 4 / width**2, center=choice.start[:-1] * width)
@@ -169,12 +181,17 @@ def prior_and_pilot(training: Training, rows: TuningRows, width: float) -> tuple
     return prior, Pilot.fit(rows.sample, prior, width, unhurried, start)
 
 
+def _are_together(rows: TuningRows, loss: Loss) -> bool:
+    return rows.fits_together and isinstance(loss, Sigmoid)
+
+
 def _cross_validate(
     training: Training, rows: TuningRows, pilot: Pilot, prior: float, anchors: Floats, loss: Loss
 ) -> tuple[list[Pilot], Floats, HeldOut]:
     """The folds' logistic fits, their rules (folds, anchors, strengths, features), and how those
     did. With many features, the loosest strengths are tried only if they may gain."""
-    if rows.fits_together and isinstance(loss, Sigmoid):
+    if _are_together(rows, loss):
+        assert isinstance(loss, Sigmoid)
         fits = FoldFits.near(pilot.point, rows, prior / effective_rows(rows.sample.weight))
         path = fits.loosening(anchors, STRENGTHS[1:], loss)
         coefs, held_out = HeldOut.while_gaining(rows, path, anchors, LOOSE.start + 1)

@@ -38,7 +38,7 @@ def tune_tables(training: Training, alphas: Floats, loss: Sigmoid | None = None)
     assert training.start is not None
     sample, rows = training.sample, TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
     keep_logistic = logistic_choice(sample, USUAL_PRIOR)
-    if not rows.folds or rows.settings.expired:
+    if not rows.folds or (rows.settings.expired and rows.hardly_overfits):
         return keep_logistic
     fits = FoldFits.near(training.start, rows, 1 / effective_rows(sample.weight))
     if loss is None:

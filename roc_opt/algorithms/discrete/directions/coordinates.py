@@ -99,7 +99,9 @@ def standardise(sample: Sample, signs: Floats | None) -> Table:
 
 def merge(z: Floats, positives: Floats, negatives: Floats) -> tuple[Floats, Floats, Floats]:
     """One row for each distinct row, with its copies' weights summed."""
-    order = np.lexsort(z.T)
+    order = np.argsort(z[:, -1]) if z.shape[1] else np.arange(len(z))
+    if z.shape[1] and not np.diff(z[order, -1]).all():  # Only ties need the other columns.
+        order = np.lexsort(z.T)
     z = z[order]
     first = np.flatnonzero(np.r_[True, (z[1:] != z[:-1]).any(axis=1)])
     positives, negatives = (np.add.reduceat(w[order], first) for w in (positives, negatives))
