@@ -97,7 +97,7 @@ def test_a_deadline_at_any_moment_leaves_a_usable_rule(kind, loss, bounds, shape
     problems = [kind(X, y, at, loss, RIDGE, bounds=bounds) for at in (0.2, 0.3, 0.4)]
     for deadline in (0, 4, 12, 30, 70):
         monkeypatch.setattr(result, "time", SimpleNamespace(time=itertools.count().__next__))
-        monkeypatch.setattr("roc_opt.problems.continuous.time", SimpleNamespace(time=lambda: 0))
+        monkeypatch.setattr("roc_opt.problems.deadlines.time", SimpleNamespace(time=lambda: 0))
         statements = [each.statement for each in problems]
         found = list(solve_continuous(statements, "auto", result.Settings(deadline)))
         for statement, each in zip(statements, found, strict=True):

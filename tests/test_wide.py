@@ -196,3 +196,76 @@ def test_a_sparse_column_whose_ties_differ_by_rounding_is_not_wild():
     rng = np.random.default_rng(0)
     column = np.where(np.arange(1000) < 40, rng.exponential(size=1000), 0.0) - 0.3
     assert tame_range(column * (1 + 1e-14 * rng.normal(size=1000))) is None
+
+
+def false_rates(estimator, change=lambda X, rng: X, shape=(100, 200), seeds=8):
+    """The FPR on new rows of the first rule, for tables that are changed in some way."""
+    rates = []
+    for seed in range(seeds):
+        X, y, X_new, y_new = genes(*shape, seed)
+        rng = np.random.default_rng(seed)
+        whole = change(np.vstack([X, X_new]), rng)
+        called = estimator.fit(whole[: len(X)], y).decide(whole[len(X) :])[:, 0] > 0
+        rates.append(called[~y_new].mean())
+    return np.array(rates)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        ro.ConstrainedROC([0.1]),
+        ro.ConstrainedROC([0.1], bounds=(0, None)),
+        ro.ConstrainedROC([0.1], kernel="rbf"),
+        ro.CutoffROC([0.1], "hinge"),
+    ],
+)
+def test_alpha_holds_when_time_is_up_before_the_tuning(estimator, monkeypatch):
+    def late(cls, *arguments):
+        return replace(on_time(*arguments), settings=Settings(deadline=0.0))
+
+    on_time = TuningRows.of
+    monkeypatch.setattr(TuningRows, "of", classmethod(late))
+    assert false_rates(estimator, seeds=5).mean() < 0.16
+
+
+@pytest.mark.parametrize(
+    ("change", "options"),
+    [
+        (lambda X, rng: rng.poisson(np.exp(1.5 * X - 3)).astype(float), {}),
+        (lambda X, rng: np.where(rng.random(X.shape) < 0.005, 9999.0, X), {}),
+        (lambda X, rng: 1e4 * X, {"standardize": False}),
+    ],
+)
+def test_alpha_holds_on_wide_counts_codes_and_large_units(change, options):
+    assert false_rates(ro.ConstrainedROC([0.1], **options), change).mean() < 0.14
+
+
+def test_a_huge_column_does_not_drown_the_others_and_a_constant_one_is_not_read():
+    X, y, *_ = genes(40, 120)
+    X[:, 1] = 5.0
+
+    def solved(table):
+        return ro.WeightedProblem(table, y, loss="logistic", penalty=ro.Penalty(l2=0.01)).solve()
+
+    timed = np.column_stack([X, 1.7e15 + 1e13 * np.random.default_rng(0).random(40)])
+    assert solved(timed).objective <= solved(X).objective + 1e-9
+    assert solved(X).coef[1] == 0
+
+
+def test_many_blanks_get_features_only_if_they_go_with_the_label():
+    X, y, *_ = genes(100, 200)
+    chance = np.random.default_rng(1).random(X.shape)
+    idle, telling = (np.where(chance < 0.1 + gap * y[:, None], np.nan, X) for gap in (0, 0.1))
+    assert len(ro.CutoffROC([0.1]).fit(idle, y).feature_names_) < 205
+    assert len(ro.CutoffROC([0.1]).fit(telling, y).feature_names_) > 390
+
+
+# With the weak effect, the floor is all but out of any rule's reach.
+@pytest.mark.parametrize(("effect", "least"), [(0.5, 0.89), (0.35, 0.83)])
+def test_a_floor_on_precision_holds_where_the_training_rows_are_separable(effect, least):
+    precisions = []
+    for seed in range(8):
+        X, y, X_new, y_new = genes(200, 300, seed, effect=effect)
+        called = ro.ConstrainedPrecisionRecall([0.9], 0.4).fit(X, y).decide(X_new)[:, 0] > 0
+        precisions.append(y_new[called].mean())
+    assert np.mean(precisions) > least

@@ -27,7 +27,7 @@ from roc_opt.features.items import answers
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.models.cards import Patterns
-from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.deadlines import read_settings
 from roc_opt.problems.points import PointScoreProblem, check_provable
 from roc_opt.problems.solution import Solution
 from roc_opt.rules.card import POINTS, PointCard

@@ -32,8 +32,7 @@ from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import WeightedRisk
 from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.parallel import shared_workers
-from roc_opt.problems.continuous import after_compiling
-from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.deadlines import after_compiling, read_settings
 from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.digits import printable_on_features, printable_tables
 from roc_opt.rules.inspection import check_classifier, gets_table, reads_tables_itself

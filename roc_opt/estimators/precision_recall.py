@@ -155,7 +155,9 @@ class ConstrainedPrecisionRecall(CurveEstimator):
                 tested, own, unseen = folds.scores_like(solution.coef, alpha)
                 rest = folds.rows.sample.positive[tested], folds.rows.sample.weight[tested], goal
                 usual, needed = (_lowest_cut(each, *rest)[0] for each in (own, unseen))
-                allowance = 0.0 if usual is None or needed is None else max(needed - usual, 0.0)
+                if usual is not None:
+                    needed = _most_precise_cut(unseen, *rest[:2]) if needed is None else needed
+                    allowance = max(needed - usual, 0.0)
             cut = _training_cut(training, solution.coef, goal, allowance)
             if cut is None and self.min_calls is None:
                 # Bending the direction to fit a few more rows would cost recall on new ones.
@@ -167,12 +169,19 @@ class ConstrainedPrecisionRecall(CurveEstimator):
 def _training_cut(
     training: Training, coef: Floats, goal: PpvFloor, allowance: float = 0.0
 ) -> float | None:
-    """The lowest cut that meets the floor, raised by the allowance if one still does then."""
+    """The lowest cut that meets the floor, raised by the allowance as far as one still does."""
     weight = training.sample.weight if training.wild is None else training.wild.weight
     rows = training.scores(coef), training.sample.positive, weight, goal
     cut, _ = _lowest_cut(*rows)
-    raised = _lowest_cut(*rows, cut + allowance)[0] if cut is not None and allowance else None
-    return cut if raised is None else raised
+    return _lowest_cut(*rows, cut + allowance)[0] if cut is not None and allowance else cut
+
+
+def _most_precise_cut(scores: Floats, positive: Bools, weight: Floats) -> float:
+    """The nearest that these scores come to a floor that they cannot meet."""
+    curve = roc_curve(positive, scores, sample_weight=weight)
+    # One more false call keeps a few lucky rows at the top from deciding it.
+    odds = curve.tpr / (curve.fpr + 1 / effective_rows(weight[~positive]))
+    return threshold_at_fpr(scores, positive, weight, float(curve.fpr[odds.argmax()]))
 
 
 def _lowest_cut(
@@ -184,9 +193,10 @@ def _lowest_cut(
     curve = roc_curve(positive, scores, sample_weight=weight)
     calls = curve.fpr * (weight @ ~positive) + curve.tpr * (weight @ positive)
     met = (curve.tpr * ROUNDING >= goal.ratio * curve.fpr) & (calls * ROUNDING >= goal.min_calls)
-    met &= curve.thresholds >= above
     if not met.any():
         return None, 0.0
+    above = min(above, curve.thresholds[met].max())
+    met &= curve.thresholds >= above
     fpr = float(curve.fpr[np.argmax(curve.tpr * met)])
     # The same rows are called, but scores that differ only by rounding stay together.
     return max(threshold_at_fpr(scores, positive, weight, fpr), above), fpr

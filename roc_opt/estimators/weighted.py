@@ -21,7 +21,7 @@ from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_we
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
-from roc_opt.problems.continuous import with_default_time_limit
+from roc_opt.problems.deadlines import with_default_time_limit
 from roc_opt.problems.losses import read_loss
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution

@@ -71,9 +71,8 @@ def _last_tame(ordered: Floats) -> float:
     for k in parted:
         rest = ordered[: size - most + k]
         usual = rest[len(rest) // 2]
-        if np.count_nonzero(np.abs(rest - usual) > ROUNDING * abs(usual)) < FEWEST_TAME * (
-            most - k
-        ):
+        others = np.count_nonzero(np.abs(rest - usual) > ROUNDING * abs(usual))
+        if others < FEWEST_TAME * (most - k):
             continue
         reach = tail[k] - ordered[most]
         if tail[k + 1] - tail[k] > GAP * reach * (reach / rest[most:].std() / BELL_REACH) ** 2:

@@ -1,7 +1,5 @@
 """Solving the convex, DC and NLP formulations."""
 
-import math
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -9,21 +7,20 @@ import numpy as np
 
 from roc_opt.algorithms.continuous.convex_path import solve_convex_path
 from roc_opt.algorithms.continuous.nonconvex_path import finish, solve_nonconvex_path
-from roc_opt.algorithms.continuous.pivoting import compile_pivots
 from roc_opt.algorithms.continuous.ppv_floor import solve_ppv_path
 from roc_opt.algorithms.continuous.several_budgets import at_least_logistic, solve_rows
 from roc_opt.arrays import Floats
 from roc_opt.models.goals import PpvFloor, RowPrices
 from roc_opt.models.region import is_empty
 from roc_opt.models.statement import Statement, prices
+from roc_opt.problems.deadlines import after_compiling, with_default_time_limit
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.choice import Solver, backend_for
 from roc_opt_solvers.conditioning import Frame
 from roc_opt_solvers.direct import DirectBackend
-from roc_opt_solvers.direct.hinge import compile_hinge
 from roc_opt_solvers.kinds import Kind
 from roc_opt_solvers.program import MarginProgram, Program
-from roc_opt_solvers.result import DEFAULT_TIME_LIMIT, Result, Settings, Status
+from roc_opt_solvers.result import Result, Settings, Status
 
 
 def solve_continuous(
@@ -98,25 +95,6 @@ def _solve_in_turn(
                 result = Result(Status.FAILED, solver=result.solver)
         previous = result if result.has_point else previous
         yield result.times(unit).mapped(frame.leave)
-
-
-def with_default_time_limit(settings: Settings) -> Settings:
-    if math.isfinite(settings.deadline):
-        return settings
-    return Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
-
-
-def after_compiling(settings: Settings, search: bool = False) -> Settings:
-    """Load Numba's loops for the hinge or the search, and put the deadline back by that time."""
-    began = time.time()
-    if search:
-        from roc_opt.algorithms.discrete.directions.schedule import compile_loops
-
-        compile_loops()
-    elif math.isfinite(settings.deadline):
-        compile_hinge()
-        compile_pivots()
-    return replace(settings, deadline=settings.deadline + time.time() - began)
 
 
 def out_of_reach(statement: Statement) -> bool:

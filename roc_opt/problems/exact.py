@@ -12,7 +12,7 @@ from roc_opt.algorithms.discrete.standard_form import scaled_into, signs_of
 from roc_opt.arrays import Floats
 from roc_opt.errors import InputError
 from roc_opt.models.statement import Statement
-from roc_opt.problems.continuous import after_compiling, with_default_time_limit
+from roc_opt.problems.deadlines import after_compiling, with_default_time_limit
 from roc_opt.problems.heuristic import best_of, solve_heuristic
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.choice import Solver

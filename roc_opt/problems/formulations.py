@@ -1,11 +1,10 @@
 """How a problem is to be solved: which formulation fits its loss, and in what time."""
 
-from roc_opt.data.arguments import read_choice, read_positive
+from roc_opt.data.arguments import read_choice
 from roc_opt.errors import InputError
 from roc_opt.models.statement import Statement
 from roc_opt.problems.exact import choose_formulation
 from roc_opt_solvers.choice import Solver
-from roc_opt_solvers.result import Settings
 
 FORMULATIONS = ("convex", "dc", "nlp", "milp", "search")
 
@@ -28,8 +27,3 @@ def read_formulation(statement: Statement, formulation: str, solver: Solver = "a
             f"{statement.loss.name} loss; use {' or '.join(map(repr, fitting))}."
         )
     return formulation
-
-
-def read_settings(time_limit: float | None, verbose: bool = False) -> Settings:
-    seconds = None if time_limit is None else read_positive("time_limit", time_limit)
-    return Settings.within(seconds, verbose)

@@ -21,7 +21,8 @@ from roc_opt.models.milp import BigMLimits, add_converse, add_user_units, milp_m
 from roc_opt.models.pyomo_frame import name_classes
 from roc_opt.models.statement import Statement, ZeroOne
 from roc_opt.parallel import run_tasks
-from roc_opt.problems.continuous import after_compiling, solve_continuous, with_default_time_limit
+from roc_opt.problems.continuous import solve_continuous
+from roc_opt.problems.deadlines import after_compiling, with_default_time_limit
 from roc_opt.problems.heuristic import best_of, on_panel, solve_heuristic
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import Solver, choose_backend

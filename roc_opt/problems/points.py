@@ -27,8 +27,7 @@ from roc_opt.models.goals import FprBudget
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import read_region
 from roc_opt.models.statement import Statement, ZeroOne
-from roc_opt.problems.continuous import with_default_time_limit
-from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.deadlines import read_settings, with_default_time_limit
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.kinds import Kind

@@ -22,7 +22,7 @@ from roc_opt.models.penalty import Penalty, read_penalty
 from roc_opt.models.rate_model import RateModel
 from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
-from roc_opt.problems.formulations import read_settings
+from roc_opt.problems.deadlines import read_settings
 from roc_opt.problems.given import Given, clear_cut
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements

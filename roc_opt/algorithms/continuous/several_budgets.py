@@ -15,7 +15,7 @@ from scipy.optimize import brentq
 from roc_opt.algorithms.continuous.centred_start import firmer_penalties
 from roc_opt.algorithms.continuous.convex_path import SMALL
 from roc_opt.algorithms.continuous.cutting_planes import guided_start
-from roc_opt.algorithms.continuous.dc import OVERSPENT, UNPROVEN, descend
+from roc_opt.algorithms.continuous.dc import OVERSPENT, ROWS_PER_FEATURE, UNPROVEN, descend
 from roc_opt.algorithms.continuous.logistic import is_quick, logistic_fit
 from roc_opt.algorithms.continuous.nonconvex_path import bettered
 from roc_opt.algorithms.continuous.refining import FINE, ROUGH
@@ -104,7 +104,7 @@ def _solve_convex(
         return backend.solve(program, start, settings)
     rounded = _roughly(_smoothed(program), start, settings)
     assert rounded.point is not None
-    margins, size = program.margins(rounded.point), 2 * program.X.shape[1]
+    margins, size = program.margins(rounded.point), ROWS_PER_FEATURE * program.X.shape[1]
     return WorkingSet(program, backend, settings).solve(program, rounded, margins, size)[0]
 
 
@@ -272,7 +272,10 @@ def _from_counts(
 
 def _stepped_in(program: RowProgram, backend: Backend, rule: Result, settings: Settings) -> Result:
     """Any solution of a DC step is feasible. While there is none, overspending gets dearer."""
-    working_set, size = WorkingSet(program, backend, settings), 2 * program.X.shape[1]
+    working_set, size = (
+        WorkingSet(program, backend, settings),
+        ROWS_PER_FEATURE * program.X.shape[1],
+    )
     prices = np.zeros(len(program.budgets))
     for _ in range(REPAIRS):
         if (point := rule.point) is None or settings.expired:
