@@ -168,3 +168,11 @@ def test_a_tied_marker_has_an_interval_that_holds_its_own_cut():
     row = marker_table(Dataset.read(late[:, None], y), Aim.read(0.9, None), 600).iloc[0]
     assert row["sensitivity"] == 11 / 140
     assert row["sensitivity_low"] == pytest.approx(binomtest(11, 140).proportion_ci().low)
+
+
+def test_a_kind_that_is_lucky_on_noise_is_not_recommended(monkeypatch):
+    monkeypatch.setattr("roc_opt.studies.run.preferred_kind", lambda merits: "logistic regression")
+    X, y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
+    found = ro.study(X, y, specificity=0.8, repeats=1, random_state=0)
+    assert found.accuracy["low"]["auc"] < 0.5
+    assert found.rule is None

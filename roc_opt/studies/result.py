@@ -39,7 +39,7 @@ class Study:
     Attributes
     ----------
     recommended : str or None
-        The kind of rule, as `models` names it; None if no kind did clearly better than chance.
+        The kind of rule, as `models` names it; None if chance may explain the results.
     rule : Rule or None
         The rule of that kind, fitted to all rows.
     accuracy : DataFrame

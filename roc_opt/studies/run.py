@@ -123,14 +123,15 @@ def study_dataset(
         )
     trial = Trial.run(data, aim, plan, seed, n_jobs, verbose)
 
-    kind, rule, stability, zone = preferred_kind(trial.merits), None, None, None
+    accuracy, rule, stability, zone = tables.accuracy_table(trial, share), None, None, None
+    # One kind may look good by luck. Then the folds' own choices do no better than chance.
+    kind = preferred_kind(trial.merits) if accuracy["low"]["auc"] > 0.5 else None
     if kind is not None:
         rule = fit_rule(kind, data, aim, seed)
         fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
-    accuracy = tables.accuracy_table(trial, share)
     design = _design(given, trial, origin, random_state)
     return Study(
         aim=aim,
