@@ -129,8 +129,8 @@ def _curves(study: Study) -> Figure:
 
 def _tables(rule: Rule) -> Figure:
     """The rule's own figure, laid out again to be legible on a page."""
-    figure = rule.plot().get_figure(root=True)
-    assert figure is not None
+    figure = rule.plot().figure
+    assert isinstance(figure, Figure)
     pyplot.close(figure)
     for ax in figure.axes[MOST_TABLES:]:
         ax.remove()
