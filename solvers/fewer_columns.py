@@ -16,10 +16,14 @@ HESSIANS_A_SPAN = 8
 WIDEST_RATIO = 1e7
 
 
+def is_wide(X: Floats) -> bool:
+    return bool(X.shape[1] > max(FEW_COLUMNS, WIDER_BY * len(X)))
+
+
 def span_pays(X: Floats, settings: Settings) -> bool:
     rows, columns = X.shape
     seconds = HESSIANS_A_SPAN * dense_seconds(columns, rows)
-    if columns <= max(FEW_COLUMNS, WIDER_BY * rows) or not has_time(settings, 2 * seconds):
+    if not is_wide(X) or not has_time(settings, 2 * seconds):
         return False
     # In a sum with a huge column, the small ones would be lost to rounding.
     ranges = np.ptp(X, axis=0)

@@ -41,7 +41,6 @@ from roc_opt.rules.segment_cuts import has_own_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.fewer_columns import span_pays
 from roc_opt_solvers.losses import Loss
 
 KERNELS = ("linear", *ADDITIVE_KERNELS, "rbf", "poly")
@@ -265,9 +264,8 @@ class CurveEstimator(CurveRules):
         if self.kernel == "linear":
             region = linear_region(features, self.bounds, self.constraints, self.monotone)
             training = replace(training, standardised=bool(self.standardize), region=region)
-            is_plain = region is None and self._tunes_a_ridge()
-            if is_plain and span_pays(features.scaling(rows.values), training.settings):
-                features = features.on_span(rows.values)
+            if region is None and self._tunes_a_ridge():
+                features = features.on_span(rows.values, training.settings)
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
             features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)
