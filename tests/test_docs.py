@@ -144,10 +144,11 @@ def test_docstring_examples_run():
             assert not doctest.testmod(importlib.import_module(module.name)).failed, module.name
 
 
-with zipfile.ZipFile(ROOT / "tests" / "released" / "0.1.0.zip") as archive:
-    RELEASED = {
-        name: archive.read(name).decode() for name in archive.namelist() if name.endswith(".md")
-    }
+RELEASED = {}
+for path in sorted((ROOT / "tests" / "released").glob("*.zip")):
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if name.endswith(".md")]
+        RELEASED |= {f"{path.stem}/{name}": archive.read(name).decode() for name in names}
 
 
 @pytest.mark.usefixtures("empty_folder")

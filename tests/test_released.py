@@ -1,10 +1,11 @@
-"""What release 0.1.0 pickled opens with plain pickle, and gives the answers that it gave."""
+"""What each release stored opens, pickles with plain pickle, and gives the answers that it gave."""
 
 import json
 import pickle
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,11 +16,20 @@ import roc_opt as ro
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
-with zipfile.ZipFile(store.ARCHIVE) as archive:
-    KNOWN = json.loads(archive.read("answers.json"))
-    PICKLES = {name: archive.read(f"{name}.pkl") for name in KNOWN}
+FILES = {}
+for path in sorted(Path(store.__file__).parent.glob("*.zip")):
+    with zipfile.ZipFile(path) as archive:
+        FILES[path.stem] = {name: archive.read(name) for name in archive.namelist()}
+KNOWN, CALLS = (
+    {
+        f"{version}/{name}": value
+        for version, files in FILES.items()
+        for name, value in json.loads(files.get(file, "{}")).items()
+    }
+    for file in ("answers.json", "calls.json")
+)
+PICKLES = {name: FILES[name[:5]][f"{name[6:]}.pkl"] for name in KNOWN}
 ESTIMATORS = [name for name in KNOWN if " " in name]
-OWN_CODE = ("bayes", "pipeline", "search", "own_kernel", "weighted_logistic", "zone_logistic")
 
 
 def assert_same(now, then, where):
@@ -41,7 +51,7 @@ def test_an_estimator_gives_its_old_answers_and_can_be_stored_again(name):
     assert repr(clone(fitted)) == repr(fitted)
 
 
-@pytest.mark.parametrize("name", [n for n in ESTIMATORS if not any(w in n for w in OWN_CODE)])
+@pytest.mark.parametrize("name", list(filter(store.can_be_saved, ESTIMATORS)))
 def test_its_rules_move_to_json(name, tmp_path):
     X = store.FORMS[name.split()[1]](store.rows(1, 60)[0])
     pickle.loads(PICKLES[name]).rules_[-1].save(tmp_path / "rule.json")
@@ -53,14 +63,22 @@ def test_its_rules_move_to_json(name, tmp_path):
 def test_a_result_gives_its_old_answers(name):
     result = pickle.loads(PICKLES[name])
     known = KNOWN[name]
-    if name == "folds":  # Its intervals are worked out on request, by today's method.
+    if name == "0.1.0/folds":  # Its intervals are worked out on request, by today's method.
         known = {rate: known[rate] for rate in ("alpha", "fpr", "tpr")}
     assert_same(store.answer(result), known, name)
     assert " object at " not in repr(result)
 
 
-def test_a_new_process_needs_no_import_first():
+@pytest.mark.parametrize("name", CALLS)
+def test_a_rule_file_makes_its_old_calls(name, tmp_path):
+    (tmp_path / "rule.json").write_bytes(FILES[name[:5]][f"rules/{name[6:]}.json"])
+    rule = ro.load_rule(tmp_path / "rule.json")
+    assert_same(store.calls(rule, name.split()[1]), CALLS[name], name)
+
+
+@pytest.mark.parametrize("version", FILES)
+def test_a_new_process_needs_no_import_first(version):
     code = "import pickle, sys; print(pickle.load(sys.stdin.buffer).threshold_)"
-    name = "guaranteed frame"
+    name = f"{version}/guaranteed frame"
     run = subprocess.run([sys.executable, "-c", code], input=PICKLES[name], capture_output=True)
     assert float(run.stdout) == KNOWN[name]["threshold_"]

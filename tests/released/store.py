@@ -1,11 +1,14 @@
-"""Fit every estimator, and store it with its answers: python tests/released/store.py
+"""Fit every estimator, and store it with its answers: python tests/released/store.py VERSION
 
-Run with release 0.1.0 installed, this wrote 0.1.0.zip. The tests ask the same questions of the
-stored estimators.
+Run in a checkout of a release, this writes VERSION.zip: pickles, rule files and the manual's code.
+The tests ask the same questions of what it stored.
 """
 
 import json
 import pickle
+import re
+import sys
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -19,8 +22,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import roc_opt as ro
+from roc_opt.rates import fpr, tpr
 
-ARCHIVE = Path(__file__).with_name("0.1.0.zip")
 ALPHAS = [0.05, 0.2]
 ATTRIBUTES = (
     *("coef_", "intercept_", "threshold_", "feature_names_", "feature_names_in_", "classes_"),
@@ -44,6 +47,9 @@ FORMS = {
     "array": lambda X: X[["a", "b"]].to_numpy(),
     "marker": lambda X: X[["a"]],
     "scores": lambda X: X["a"],
+    "blanks": lambda X: X.assign(b=X["b"].mask(X.index % 7 == 0), site=X["site"].mask(X["b"] > 5)),
+    "crossed": lambda X: X.assign(u=X.index % 4 < 2, v=(X.index + 1) % 4 < 2),
+    "wide": lambda X: np.random.RandomState(len(X)).normal(size=(len(X), 400)) + X[["b"]].values,
 }
 
 
@@ -87,6 +93,22 @@ def estimators():
         ),
         "stages frame": ro.TwoStageClassifier(["a"], **stages, max_fpr=0.1),
         "gappy_stages array": ro.TwoStageClassifier([1], **stages),
+        "constrained blanks": ro.ConstrainedROC(ALPHAS, monotone={"a": 1}),
+        "constrained wide": ro.CutoffROC(ALPHAS),
+        "additive blanks": ro.ConstrainedROC(ALPHAS, kernel="additive"),
+        "pairwise crossed": ro.CutoffROC(ALPHAS, kernel="pairwise"),
+        "costly numbers": ro.ConstrainedROC(ALPHAS, costs={"a": 1, "b": 2}, max_cost=2),
+        "segments frame": ro.ConstrainedROC([0.2]),
+        "segments_each frame": ro.CutoffROC([0.2], thresholds="each"),
+        "segments_guaranteed frame": ro.NeymanPearsonClassifier(0.2, 0.2, thresholds="each"),
+        "card blanks": ro.PointScoreClassifier(0.1, required=["site", "b is blank"]),
+        "card_guaranteed frame": ro.PointScoreClassifier(0.1, delta=0.1, guarantee="fnr"),
+        "card_exact frame": ro.PointScoreClassifier(0.1, 2, search="exact", prevalence=0.2),
+        "zone_additive frame": ro.NeutralZoneClassifier(**zone, kernel="additive"),
+        "zone marker": ro.NeutralZoneClassifier(**zone),
+        "stages_guaranteed frame": ro.TwoStageClassifier(
+            ["a"], first_max_fpr=0.2, first_max_fnr=0.2, prevalence=0.2, max_fpr=0.4, delta=0.3
+        ),
     }
 
 
@@ -131,31 +153,90 @@ def results(fitted):
         "check": ro.check_misspecification(X, ill, ALPHAS),
         "guarantee": fitted["guaranteed frame"].summary(),
         "referrals": fitted["stages frame"].referral_curve(),
+        "zone_report": fitted["zone frame"].summary(),
+        "card_report": fitted["card blanks"].summary(),
+        "rule": fitted["additive blanks"].rules_[0],
+        "problem": ro.RateProblem(X, ill, maximize=tpr(), subject_to=fpr() <= 0.1),
+        "solution": ro.ConstrainedProblem(X[["a", "b"]], ill, 0.1).solve(),
+        "study": ro.study(*rows(2, 120), specificity=0.9, prevalence=0.2, pos_label="ill"),
     }
 
 
 def answer(result):
     if hasattr(result, "positive_probability"):
         return plain(result.positive_probability(rows(1, 60)[0]))
-    return plain(getattr(result, "interval", result))
+    if isinstance(result, ro.Rule):
+        return plain(result.scores(rows(1, 60)[0]))
+    if isinstance(result, ro.Problem):
+        return plain(result.objective([0.1, 1, -1], -5))
+    if isinstance(result, ro.Study):
+        return plain(result.accuracy) | {"calls": plain(result.rule.decide(rows(1, 60)[0]))}
+    return plain(
+        result.point if isinstance(result, ro.Solution) else getattr(result, "interval", result)
+    )
 
 
-def main():
+def rules(fitted, others):
+    """Every rule that can be saved, under a name that ends in the form of its table."""
+    problem = others["problem"]
+    return {name: each.rules_[0] for name, each in fitted.items() if can_be_saved(name)} | {
+        "randomised frame": others["randomised"],
+        "problem frame": problem.rule(problem.solve()),
+        "study frame": others["study"].rule,
+    }
+
+
+def can_be_saved(name):
+    own_code = ("bayes", "pipeline", "search", "own_kernel", "weighted_logistic", "zone_logistic")
+    return not any(word in name for word in own_code)
+
+
+def calls(rule, form):
+    X = FORMS[form](rows(1, 60)[0])
+    if isinstance(rule, ro.RandomisedRule):
+        return {"decide": plain(rule.decide(X, random_state=0))}
+    return {name: plain(getattr(rule, name)(X)) for name in ("scores", "decide", "predict")}
+
+
+def manual():
+    """The code on each page."""
+    for page in [*Path().glob("*.md"), *Path("docs").glob("*.md")]:
+        fences = re.findall(
+            r"^```(?:python|sh|bash|console)\n.*?^```$", page.read_text(), re.M | re.S
+        )
+        if fences:
+            yield page.name, "\n\n".join(fences)
+
+
+def main(version):
     X, y = rows(0)
     fitted, known = {}, {}
     for name, estimator in estimators().items():
         table = FORMS[name.split()[1]](X).copy()
         if name.startswith("gappy"):
             table[::5, 0] = np.nan
-        fitted[name] = estimator.set_params(pos_label="ill").fit(table, y)
+        segments = {"segments": "site"} if name.startswith("segments") else {}
+        fitted[name] = estimator.set_params(pos_label="ill").fit(table, y, **segments)
         known[name] = answers(estimator, name.split()[1])
     others = results(fitted)
     known |= {name: answer(result) for name, result in others.items()}
-    with zipfile.ZipFile(ARCHIVE, "w", zipfile.ZIP_LZMA) as archive:
+    saved = rules(fitted, others)
+    path = Path(__file__).with_name(f"{version}.zip")
+    with (
+        zipfile.ZipFile(path, "w", zipfile.ZIP_LZMA) as archive,
+        tempfile.TemporaryDirectory() as folder,
+    ):
         archive.writestr("answers.json", json.dumps(known))
         for name, value in (fitted | others).items():
             archive.writestr(f"{name}.pkl", pickle.dumps(value))
+        made = {name: calls(rule, name.split()[1]) for name, rule in saved.items()}
+        archive.writestr("calls.json", json.dumps(made))
+        for name, rule in saved.items():
+            rule.save(Path(folder, "rule.json"))
+            archive.write(Path(folder, "rule.json"), f"rules/{name}.json")
+        for name, code in manual():
+            archive.writestr(f"manual/{name}", code)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1])
