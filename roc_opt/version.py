@@ -1,3 +1,3 @@
 """The version, which the package's metadata reads from here."""
 
-__version__ = "0.1.0"
+__version__ = "0.3.0"
