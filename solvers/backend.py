@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from dataclasses import replace
 
 from .kinds import Kind
-from .pace import has_time
 from .program import Program
 from .result import Result, Settings, Status
 
@@ -45,7 +44,7 @@ class Backend(ABC):
 
     def solve(self, program: Program, start: Result, settings: Settings) -> Result:
         """Solve the program, from ``start`` if the backend can use one."""
-        if not has_time(settings, self.seconds_to_start(*program.X.shape)):
+        if self.seconds_to_start(*program.X.shape) > settings.seconds_left:
             return Result(Status.TIME_LIMIT, solver=self.name)
         result = self._solve(program, start, settings)
         return replace(result, solver=result.solver or self.name)

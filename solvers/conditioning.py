@@ -10,7 +10,6 @@ import numpy as np
 from .arrays import Floats
 from .fewer_columns import Kept, Span
 from .program import Program, Region, Regulariser, SameProgram
-from .result import Settings
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -26,11 +25,11 @@ class Frame:
     fewer: "Span | Kept | None" = None
 
     @classmethod
-    def for_program(cls, program: Program, settings: Settings) -> "Frame":
+    def for_program(cls, program: Program) -> "Frame":
         """A frame that suits the program; the identity if its columns are ordinary already."""
         if program.library:  # A user's rows speak of the coefficients in their own units.
             return cls(np.zeros(program.X.shape[1]), np.ones(program.X.shape[1]))
-        fewer = Kept.of(program) or Span.of(program, settings)
+        fewer = Kept.of(program) or Span.of(program)
         return replace(
             cls._scaling(fewer.apply(program.by_row()) if fewer else program), fewer=fewer
         )

@@ -86,8 +86,6 @@ class CvxpyBackend(Backend):
             problem = rows.builders.cvxpy(rows, unit)
         options = dict(OPTIONS.get(self.solver, {}))
         can_stop = self.solver in TIME_LIMIT_OPTIONS
-        if settings.expired and not can_stop:
-            return Result(Status.TIME_LIMIT)
         if math.isfinite(settings.deadline) and can_stop:
             options |= TIME_LIMIT_OPTIONS[self.solver](max(settings.seconds_left, 1e-3))
         try:
@@ -104,8 +102,7 @@ class CvxpyBackend(Backend):
 
         add_build_time(problem.compilation_time or 0.0)
         status = STATUSES.get(problem.status, Status.FAILED)
-        if status != Status.OPTIMAL and settings.expired:
-            status = Status.TIME_LIMIT
+        status = status if status == Status.OPTIMAL else settings.unless_late(status)
         # HiGHS, stopped with no incumbent, hands back zeros as if they were one.
         no_incumbent = getattr(problem.solver_stats.extra_stats, "primal_solution_status", 2) != 2
         point = read_rule(problem)

@@ -5,14 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Bools, Floats
-from .pace import dense_seconds, has_time
 from .program import Program, Region, Regulariser, SameProgram
-from .result import Settings
 
 FEW_COLUMNS = 64
 WIDER_BY = 1.5
 """With fewer columns for each row, finding the span costs more than it saves."""
-HESSIANS_A_SPAN = 8
 WIDEST_RATIO = 1e7
 
 
@@ -20,10 +17,8 @@ def is_wide(X: Floats) -> bool:
     return bool(X.shape[1] > max(FEW_COLUMNS, WIDER_BY * len(X)))
 
 
-def span_pays(X: Floats, settings: Settings) -> bool:
-    rows, columns = X.shape
-    seconds = HESSIANS_A_SPAN * dense_seconds(columns, rows)
-    if not is_wide(X) or not has_time(settings, 2 * seconds):
+def span_pays(X: Floats) -> bool:
+    if not is_wide(X):
         return False
     # In a sum with a huge column, the small ones would be lost to rounding.
     ranges = np.ptp(X, axis=0)
@@ -46,9 +41,9 @@ class Span:
     directions: Floats
 
     @classmethod
-    def of(cls, program: Program, settings: Settings) -> "Span | None":
+    def of(cls, program: Program) -> "Span | None":
         penalty, ridge = program.regulariser, program.regulariser.quadratic.diagonal()
-        if penalty.l1.any() or penalty.center.any() or not span_pays(program.X, settings):
+        if penalty.l1.any() or penalty.center.any() or not span_pays(program.X):
             return None
         is_diagonal = np.count_nonzero(penalty.quadratic) == np.count_nonzero(ridge)
         is_round = is_diagonal and (ridge == ridge[0]).all() and program.region.is_everywhere

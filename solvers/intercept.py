@@ -1,7 +1,7 @@
-"""The largest intercept that a budget on the negative rows allows.
+"""The best intercept for a given β.
 
-Raising b lowers the loss of every positive row and raises that of every negative one. So for
-any β the best b spends the whole budget, and one search in one dimension finds it.
+Raising b lowers the loss of every positive row and raises that of every negative one. So under a
+budget on the negative rows the best b spends it all, and one search in one dimension finds it.
 """
 
 import math
@@ -10,21 +10,24 @@ from copy import copy
 import numpy as np
 
 from .arrays import Floats
-from .program import MarginProgram
+from .program import MarginProgram, Program, RowProgram
 
 MAX_STEPS = 200
 RELATIVE_TOLERANCE = 1e-13
 LAST_STEP = 1e-5
 """On a smooth loss, a step this short leaves an error of about its cube."""
+CUTS, FAR = 33, 40.0
+OVERSPENT = 1e-8
 
 
 class InterceptSearch:
-    """The search for one program, whose budget must be one that a large b overspends."""
+    """The search for one of a program's budgets, which a large b must overspend."""
 
-    def __init__(self, program: MarginProgram) -> None:
-        load = program.row_load
-        self.rows = np.flatnonzero(load > 0)
-        self.load, self.loss, self.budget = load.take(self.rows), program.loss, program.budget
+    def __init__(self, program: Program, which: int = 0) -> None:
+        by_row = program.by_row()
+        self.rows = np.flatnonzero(by_row.loads[which] > 0)
+        self.load, self.budget = by_row.loads[which].take(self.rows), float(by_row.budgets[which])
+        self.loss = program.loss
         self.is_smooth = not program.loss.reaches_zero
 
     def at_budget(self, budget: float) -> "InterceptSearch":
@@ -64,6 +67,29 @@ class InterceptSearch:
                 step, reach = (low + high) / 2 - intercept, high - low
             intercept += step
         return low if math.isfinite(low) else intercept
+
+
+def best_intercept(program: Program, scores: Floats, guess: float) -> float:
+    """The best b that meets the budgets, or else breaks them least, given every row's xᵀβ."""
+    if isinstance(program, MarginProgram):
+        return InterceptSearch(program)(scores, guess) if program.has_budget else guess
+    low, high = -scores.max() - FAR, -scores.min() + FAR
+    can_bind = program.loads.sum(axis=1) * program.loss.value(np.array([-FAR])) > program.budgets
+    if (side := spending_side(program)) and can_bind.any():
+        searches = [InterceptSearch(program, k) for k in np.flatnonzero(can_bind).tolist()]
+        intercept = side * min(search(side * scores, side * guess) for search in searches)
+        return float(np.clip(intercept, low, high))
+    cuts = np.quantile(scores, np.sin(np.linspace(0, np.pi / 2, CUTS)) ** 2)
+    tried = [guess, *-cuts, -cuts[-1] - 1, 1 - cuts[0], low, high]
+    sums = [program.prices @ program.loss.value(program.sign * (scores + b)) for b in tried]
+    risk, excess = np.array(sums)[:, 0], np.array(sums)[:, 1:] - program.budgets
+    return float(tried[np.lexsort((risk, excess.max(axis=1, initial=OVERSPENT)))[0]])
+
+
+def spending_side(program: RowProgram) -> int:
+    """1 if only misses cost and only calls load the budgets; −1 the other way round; else 0."""
+    misses, calls = (program.prices @ (program.sign == sign) > 0 for sign in (1, -1))
+    return 1 if not (calls[0] or misses[1:].any()) else -int(not (misses[0] or calls[1:].any()))
 
 
 def spends_on_negatives_only(program: MarginProgram) -> bool:

@@ -111,9 +111,9 @@ class Hinge(Loss):
         if half == 0:
             return self.value(z), -(short >= 0).astype(float), np.zeros_like(z)
         # A parabola takes the place of the corner where |1 − z| < rounding.
-        pull = (short * (0.5 / half) + 0.5).clip(0.0, 1.0)
-        value = np.maximum(half * pull * pull, short * (short >= half))
-        return value, -pull, (np.abs(short) < half).astype(float) * (0.5 / half)
+        steepness = (short * (0.5 / half) + 0.5).clip(0.0, 1.0)
+        value = np.maximum(half * steepness * steepness, short * (short >= half))
+        return value, -steepness, (np.abs(short) < half).astype(float) * (0.5 / half)
 
     def value(self, z: Floats) -> Floats:
         return super().value(z) if self.rounding else np.maximum(1 - z, 0.0)

@@ -200,6 +200,10 @@ class RowProgram(_Margins):
         left = np.maximum(self.budgets - self.loads @ rows, 0.0)
         return replace(self, prices=self.prices * ~rows, budgets=left)
 
+    def allowing(self, least: Floats | float) -> "RowProgram":
+        """With budgets of at least so much."""
+        return replace(self, budgets=np.maximum(self.budgets, least))
+
     def priced(self, multipliers: Floats) -> "RowProgram":
         """With the budgets gone, and their loads added to the cost at these prices."""
         cost = self.row_cost + multipliers @ self.loads
@@ -243,11 +247,9 @@ class MarginProgram(_Margins):
         rest = self.loss, self.regulariser, self.region, self.builders
         return RowProgram(self.X, self.sign, prices, np.full(len(prices) - 1, self.budget), *rest)
 
-    def without(self, rows: Bools) -> "MarginProgram":
-        """With these rows charged a loss of 1 against the budget, and then left out."""
-        left = max(self.budget - float(self.row_load @ rows), 0.0)
-        return replace(self, weight=self.weight * ~rows, budget=left)
+    def allowing(self, least: Floats | float) -> "MarginProgram":
+        return replace(self, budget=float(np.max(least, initial=self.budget)))
 
 
 Program = MarginProgram | RowProgram
-SameProgram = TypeVar("SameProgram", MarginProgram, RowProgram)
+SameProgram = TypeVar("SameProgram", MarginProgram, RowProgram, Program)

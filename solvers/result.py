@@ -2,14 +2,18 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import takewhile
+from typing import TypeVar
 
 from .arrays import Floats
 
 DEFAULT_TIME_LIMIT = 60.0
 """Seconds for a solve that seeks a global proof, and so might otherwise never end."""
+
+Item = TypeVar("Item")
 
 
 class Status(StrEnum):
@@ -51,6 +55,14 @@ class Settings:
     @property
     def expired(self) -> bool:
         return self.seconds_left == 0
+
+    def in_time(self, items: Iterable[Item]) -> Iterator[Item]:
+        """The items, until the deadline."""
+        return takewhile(lambda _: not self.expired, items)
+
+    def unless_late(self, status: Status) -> Status:
+        """The status of an unfinished solve."""
+        return Status.TIME_LIMIT if self.expired else status
 
 
 NO_LIMIT = Settings()

@@ -63,7 +63,7 @@ def check(solution, X, y, options, expected):
 def poor_start(monkeypatch):
     """The quick search often has the answer already, and would hide a fault of the others."""
 
-    def start(patterns, limits, merit, hasty):
+    def start(patterns, limits, merit, settings):
         return np.where(limits.signs < 0, -1, 1) * (limits.group >= 0)
 
     monkeypatch.setattr("roc_opt.problems.points.search_quickly", start)

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 from sklearn.metrics import precision_score
 
 import roc_opt as ro
-from roc_opt.algorithms.continuous import nonconvex_path, pivot_loops, pivoting
+from roc_opt.algorithms.continuous import nonconvex_path, pivot_loops, pivoting, starts
 from roc_opt.algorithms.continuous.dc import descend
 from roc_opt.algorithms.continuous.logistic import logistic_fit
 from roc_opt.algorithms.continuous.ppv_floor import _while_calling
@@ -282,6 +282,7 @@ def test_a_curve_started_jointly_is_as_good_as_one_started_in_turn(loss, rows, m
     assert {each.status for each in jointly} == {"local"}
     assert max(each.violation for each in jointly) <= 1e-12
     monkeypatch.setattr(nonconvex_path, "MANY_ROWS", np.inf)
+    monkeypatch.setattr(starts, "BATCHED_MARGINS", np.inf)
     in_turn = curve.fit(X, y).solutions_
     excess = [a.objective - b.objective for a, b in zip(jointly, in_turn, strict=True)]
     assert np.mean(excess) < 5e-4

@@ -22,7 +22,7 @@ from roc_opt.estimators.tuning.rows import TuningRows
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import table_notes
 from roc_opt.features.wild import tame_range
-from roc_opt_solvers import fewer_columns, pace
+from roc_opt_solvers import fewer_columns
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import find_backend
 from roc_opt_solvers.direct.box import step_in_box
@@ -115,10 +115,9 @@ def test_the_default_keeps_up_with_logistic_regression_on_columns_that_share_noi
 
 
 @pytest.mark.parametrize("loss", ["auto", "psi"])
-def test_with_no_time_for_hessians_the_rule_still_holds_alpha(loss, monkeypatch):
-    monkeypatch.setattr(pace, "FLOPS_A_SECOND", 1.0)
+def test_with_no_time_for_hessians_the_rule_still_holds_alpha(loss):
     X, y, X_new, y_new = genes(400, 300)
-    curve = ro.ConstrainedROC([0.1], loss, time_limit=100).fit(X, y).evaluate(X_new, y_new)
+    curve = ro.ConstrainedROC([0.1], loss, time_limit=1e-9).fit(X, y).evaluate(X_new, y_new)
     assert 0.04 < curve.fpr[0] < 0.16
     assert curve.tpr[0] > 0.8
 

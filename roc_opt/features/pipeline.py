@@ -82,7 +82,7 @@ class Features:
 
     def on_span(self, encoded: Floats, settings: Settings) -> "Features":
         """As many features as the rows have directions, which a plain ridge allows, if it pays."""
-        if is_wide(encoded) and span_pays(scaled := self.scaling(encoded), settings):
+        if is_wide(encoded) and span_pays(scaled := self.scaling(encoded)):
             return replace(self, span=row_space(scaled))
         return self
 

@@ -13,7 +13,7 @@ solution is feasible for the ψ problem, with an objective that is no higher.
 from dataclasses import replace
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt_solvers.program import SameProgram
+from roc_opt_solvers.program import RowProgram
 
 TIE = 1e-8
 """A margin this close to 0 is read as 0, so that rounding cannot choose its side."""
@@ -23,6 +23,6 @@ def given_up(margins: Floats) -> Bools:
     return margins < -TIE
 
 
-def dc_step(program: SameProgram, margins: Floats) -> SameProgram:
+def dc_step(program: RowProgram, margins: Floats) -> RowProgram:
     """The step at the rule with these margins. Its objective leaves out the rows given up."""
     return replace(program.without(given_up(margins)), loss=program.loss.in_a_step)

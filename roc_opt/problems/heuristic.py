@@ -6,6 +6,7 @@ They are the answer of ``formulation="dc"``, and the incumbents of the exact met
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain, product
 
 import numpy as np
 
@@ -127,7 +128,7 @@ def _solve_zero_one(
     else:
         vectors = [best_rule(form.statement.row_program(), coefs, settings)]
 
-    status = Status.TIME_LIMIT if settings.expired else Status.FEASIBLE
+    status = settings.unless_late(Status.FEASIBLE)
     results = []
     for statement, vector in zip(statements, vectors, strict=True):
         points = form.zero_one_rules(vector, statement.region)
@@ -149,22 +150,19 @@ def _sweep(
         coefs = coefs[:: 1 + len(coefs) * len(form.table.z) // HURRIED_ROWS] + coefs[-1:]
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
-    for sweep in range(sweeps):
-        for k, terms in enumerate(goals):
-            if settings.expired:
-                return best
-            start = best[k]
-            if sweep % 3 == 1:
-                coef = start.vector[:-1]
-                kick = KICK * np.linalg.norm(coef) / math.sqrt(np.count_nonzero(coef) or 1)
-                coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
-                coef = coef.clip(region.lower, region.upper)
-                if region.violation(coef) <= 0:
-                    (start,) = _share(form, [terms], [constants[k]], [coef])
-            if start.worth > -np.inf and best[k].worth < terms.perfect:
-                end = walk(form.table, terms, start, region, size, rng, settings)
-                if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
-                    best = _share(form, goals, best, [end.vector[:-1]])
+    for sweep, (k, terms) in settings.in_time(product(range(sweeps), enumerate(goals))):
+        start = best[k]
+        if sweep % 3 == 1:
+            coef = start.vector[:-1]
+            kick = KICK * np.linalg.norm(coef) / math.sqrt(np.count_nonzero(coef) or 1)
+            coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
+            coef = coef.clip(region.lower, region.upper)
+            if region.violation(coef) <= 0:
+                (start,) = _share(form, [terms], [constants[k]], [coef])
+        if start.worth > -np.inf and best[k].worth < terms.perfect:
+            end = walk(form.table, terms, start, region, size, rng, settings)
+            if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
+                best = _share(form, goals, best, [end.vector[:-1]])
     return best
 
 
@@ -179,12 +177,10 @@ def _psi_results(
     if has_both_signs and (len(goals) < FEWEST_BUDGETS or not isinstance(goals[0], FprBudget)):
         paths.append(([FprBudget(alpha) for alpha in SPARE_BUDGETS], RIDGES[0]))
     results: list[Result] = []
-    for path, ridge in paths:
+    for path, ridge in chain(paths[:1], settings.in_time(paths[1:])):
         psi = replace(form.statement, loss=Psi(), penalty=Penalty(l2=ridge))
         for run in _on_panels([replace(psi, goal=goal) for goal in path], solver, settings, None):
             results += run
-        if settings.expired:
-            break
     return results
 
 

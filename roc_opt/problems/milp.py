@@ -28,7 +28,6 @@ from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import Solver, choose_backend
 from roc_opt_solvers.clock import building
 from roc_opt_solvers.kinds import Kind
-from roc_opt_solvers.pace import has_time
 from roc_opt_solvers.pyomo_backend import PyomoBackend
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -169,8 +168,7 @@ def _solve_one(
         return incumbent
     if incumbent.objective == 0:
         return replace(incumbent, status=Status.OPTIMAL, bound=0.0)
-    seconds = backend.seconds_to_start(*statement.sample.X.shape)
-    if settings.expired or not has_time(settings, seconds):
+    if backend.seconds_to_start(*statement.sample.X.shape) >= settings.seconds_left:
         return replace(incumbent, status=Status.TIME_LIMIT, bound=0.0)
 
     settings = Settings.within(share * settings.seconds_left, settings.verbose)

@@ -31,15 +31,12 @@ from roc_opt.problems.deadlines import read_settings, with_default_time_limit
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.kinds import Kind
-from roc_opt_solvers.pace import has_time
-from roc_opt_solvers.result import Result, Settings, Status
+from roc_opt_solvers.result import NO_LIMIT, Result, Settings, Status
 
 if TYPE_CHECKING:
     from pyomo.environ import ConcreteModel
 
 MOST_ANSWERS = 20_000_000
-SECONDS_A_CELL = 2e-7
-"""Of the quick search, with its restarts."""
 
 
 def check_provable(rows: int, items: int) -> None:
@@ -194,10 +191,10 @@ class PointScoreProblem:
         result = Result(Status.INACCURATE if lacks else Status.FEASIBLE, point, solver=solver)
         return Solution.from_result(self.statement, result, 0.0)
 
-    def _start(self, settings: Settings | None = None) -> Indices:
-        seconds = SECONDS_A_CELL * self.patterns.answers.size
-        hasty = settings is not None and not has_time(settings, seconds)
-        return search_quickly(self.patterns, self.limits, Merit.at_cut(self.alpha), hasty)
+    def _start(self, settings: Settings = NO_LIMIT) -> Indices:
+        return search_quickly(
+            self.patterns, self.limits, Merit.at_cut(self.alpha), settings=settings
+        )
 
     def _solve_milp(self, solver: str, settings: Settings) -> Result:
         from roc_opt.problems.export import read_point
@@ -205,7 +202,7 @@ class PointScoreProblem:
 
         backend = choose_backend(solver, Kind.MILP)
         assert isinstance(backend, PyomoBackend)
-        if not has_time(settings, backend.seconds_to_start(*self.patterns.answers.shape)):
+        if backend.seconds_to_start(*self.patterns.answers.shape) >= settings.seconds_left:
             self._check_milp_size()
             card = self.patterns.rule(self._start(settings), self.alpha)
             return Result(Status.TIME_LIMIT, card, bound=0.0, solver=backend.name)

@@ -19,8 +19,8 @@ def step_in_box(hessian: Floats, gradient: Floats, lower: Floats, upper: Floats)
         free = ~(at_lower | at_upper)
         step = np.where(at_lower, lower, np.where(at_upper, upper, 0.0))
         if free.any():
-            pull = -(gradient + hessian @ step)[free]
-            _, step[free], failed = lapack.dposv(hessian[free][:, free], pull)
+            descent = -(gradient + hessian @ step)[free]
+            _, step[free], failed = lapack.dposv(hessian[free][:, free], descent)
             if failed:
                 return None
         slope = gradient + hessian @ step

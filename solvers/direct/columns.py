@@ -47,10 +47,10 @@ def on_few_columns(
     while True:
         kept = Kept(used)
         part_start = replace(start, point=point[np.append(used, True)])
-        result, pull = solve(kept.apply(program), part_start, settings)
+        result, by_score = solve(kept.apply(program), part_start, settings)
         assert result.point is not None
         point = kept.whole_point(result.point)
-        slope = pull @ program.X + (point[:-1] - penalty.center)[used] @ penalty.quadratic[used]
+        slope = by_score @ program.X + (point[:-1] - penalty.center)[used] @ penalty.quadratic[used]
         gain = np.maximum(slope * (region.lower < 0), -slope * (region.upper > 0)) - penalty.l1
         least_gain = NO_SLOPE * max(1, 1e6 * math.sqrt(settings.tolerance))
         wanted = np.flatnonzero(~used & (gain > least_gain))

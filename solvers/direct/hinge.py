@@ -73,14 +73,12 @@ def _solve(program: RowProgram, start: Result, settings: Settings) -> tuple[Resu
     objective = program.objective(point)
     result = Result(Status.OPTIMAL, point, objective, objective - gap / unit)
     if error > ACCEPTED_ERROR:
-        result = Result(
-            Status.TIME_LIMIT if settings.expired else Status.INACCURATE, point, objective
-        )
+        result = Result(settings.unless_late(Status.INACCURATE), point, objective)
     multipliers = np.full(len(live), np.nan)
     multipliers[live] = duals[-len(loads) :][: live.sum()]
-    pull = np.zeros(len(rows))
-    pull[soft], pull[hard] = duals[: soft.sum()], duals[loads.shape[1] :][: hard.sum()]
-    return result.priced(multipliers) if live.any() else result, pull * program.sign / -unit
+    row_duals = np.zeros(len(rows))
+    row_duals[soft], row_duals[hard] = duals[: soft.sum()], duals[loads.shape[1] :][: hard.sum()]
+    return result.priced(multipliers) if live.any() else result, row_duals * program.sign / -unit
 
 
 @cache

@@ -60,13 +60,13 @@ def interior_point(
 
     for _ in range(MAX_ITERATIONS):
         # Residuals of the optimality conditions.
-        fitted, bent, pulled = A @ theta, Q @ theta, dual[:m] @ A
+        fitted, q_theta, residual = A @ theta, Q @ theta, dual[:m] @ A
         objective, gap, error, size = constant, (slack * dual).sum(), 0.0, 1.0
         for k in range(n_budgets):
             budget_error[k] = budgets[k] - slack[first + k]
         for j in range(d):
-            objective += theta[j] * (0.5 * bent[j] + q[j])
-            size = max(size, abs(bent[j]), abs(q[j]))
+            objective += theta[j] * (0.5 * q_theta[j] + q[j])
+            size = max(size, abs(q_theta[j]), abs(q[j]))
         for i in range(m):
             row_error[i] = target[i] - fitted[i] + slack[i]
             size = max(size, dual[i])
@@ -80,8 +80,8 @@ def interior_point(
                 error = max(error, abs(cost_error[i]) / (1 + dual[i] + dual[m + i]))
             error = max(error, abs(row_error[i]) / (1 + abs(fitted[i])))
         for j in range(d):
-            pulled[j] -= bent[j] + q[j]
-            error = max(error, abs(pulled[j]) / size)
+            residual[j] -= q_theta[j] + q[j]
+            error = max(error, abs(residual[j]) / size)
         for k in range(n_budgets):
             error = max(error, abs(budget_error[k]) / (1 + budgets[k]))
         error = max(error, gap / (1 + abs(objective)))
@@ -91,7 +91,7 @@ def interior_point(
         stalled += 1
         if error < best_error:
             # Small dual residuals still widen the gap if the point is far out.
-            leak = abs(pulled @ theta) + abs((cost_error * slack[m:first]).sum())
+            leak = abs(residual @ theta) + abs((cost_error * slack[m:first]).sum())
             best, best_dual = theta.copy(), dual.copy()
             best_gap, best_error = gap + leak, error
             stalled, doubt = 0, LEAK_SHARE * leak / (1 + abs(objective))
@@ -113,9 +113,9 @@ def interior_point(
         tie, softness = coupling @ A, _inverse(stiffness)
         soft_tie = softness @ tie
         if is_large:
-            with objmode(normal="float64[:, ::1]", expired="boolean"):
-                normal, expired = _large_product(A, scaling, deadline)
-            if expired:
+            with objmode(normal="float64[:, ::1]", is_late="boolean"):
+                normal, is_late = _large_product(A, scaling, deadline)
+            if is_late:
                 break
         else:
             for i in range(m):
@@ -153,7 +153,7 @@ def interior_point(
                 push[i] = scaling[i] * wanted
             d_theta, tied = push @ A, spent @ soft_tie
             for j in range(d):
-                d_theta[j] += pulled[j] + tied[j]
+                d_theta[j] += residual[j] + tied[j]
             _substitute(factor, d_theta)
 
             moved, d_price = A @ d_theta, softness @ (spent - tie @ d_theta)
@@ -210,8 +210,8 @@ def _central_start(
         short = target[i] - fitted[i]
         if i < n_soft:
             full = charge[i]
-            pull = full * abs(short)
-            nearer = product / full * (1 + 2 * product / (np.hypot(pull, 2 * product) + pull))
+            force = full * abs(short)
+            nearer = product / full * (1 + 2 * product / (np.hypot(force, 2 * product) + force))
             slack[i], slack[m + i] = nearer + max(-short, 0.0), nearer + max(short, 0.0)
         else:
             slack[i] = abs(short) + np.sqrt(product)

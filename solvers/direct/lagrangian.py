@@ -63,8 +63,8 @@ class AugmentedEvaluation(Evaluation):
     ) -> tuple[Floats, Floats]:
         upward, downward = super().curvatures(every_row, settings)
         program, binding = self.function.program, self.prices > 0
-        pulls = program.loads[binding] * (program.sign * self.row_slope)
-        normals = np.column_stack([pulls @ program.X, pulls.sum(axis=1)])
+        slopes = program.loads[binding] * (program.sign * self.row_slope)
+        normals = np.column_stack([slopes @ program.X, slopes.sum(axis=1)])
         return upward + normals.T * self.function.stiffness[binding] @ normals, downward
 
 
@@ -111,7 +111,7 @@ def _balancing_prices(program: RowProgram, scores: Floats, size: Floats) -> Floa
     """One price for the budgets that are nearly spent, at which the intercept would stay put."""
     value, slope, _ = program.loss.derivatives(program.sign * scores)
     tight = program.loads @ value - program.budgets > -0.2 * size
-    pulls = program.prices @ (program.sign * slope)
-    resisting = tight & (pulls[1:] * pulls[0] < 0)
-    price = abs(pulls[0]) / max(np.abs(pulls[1:]) @ resisting, TINY)
+    slopes = program.prices @ (program.sign * slope)
+    resisting = tight & (slopes[1:] * slopes[0] < 0)
+    price = abs(slopes[0]) / max(np.abs(slopes[1:]) @ resisting, TINY)
     return np.asarray(np.minimum(price, 1 / size) * resisting)

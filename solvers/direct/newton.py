@@ -28,7 +28,7 @@ STALLED_GAIN = 1e-9
 STEP_ERROR = 1e-7
 """A step that expects to lose more than this share of the objective was solved wrongly."""
 QUICK_ITERATIONS = 40
-"""After this many, convex Hessians take every row: an outlier matters though it hardly bends."""
+"""After this many, convex Hessians take every row: an outlier matters despite its low curvature."""
 
 
 def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
@@ -40,7 +40,7 @@ def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> R
 def _solve(program: MarginProgram, start: Result, settings: Settings) -> tuple[Result, Floats]:
     point = first_point(program, start)
     status, here = minimise(SmoothFunction(program).at(point, program.X @ point[:-1]), settings)
-    return Result(status, here.point, here.objective, None, here.multiplier), here.pull
+    return Result(status, here.point, here.objective, None, here.multiplier), here.score_gradient
 
 
 def first_point(program: Program, start: Result) -> Floats:
@@ -66,18 +66,16 @@ def minimise(
     model: Model | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
-    for iteration in range(iterations):
+    for iteration in settings.in_time(range(iterations)):
         if model is None:
-            if settings.expired:
-                return Status.TIME_LIMIT, here
             every_row = program.loss.convex and iteration >= QUICK_ITERATIONS
             hessian, damping = _damped(here, damping, every_row, settings)
-            if settings.expired:
-                return Status.TIME_LIMIT, here
+            if settings.expired:  # The Hessian may lack some rows.
+                break
             model, age = model_of(hessian, program, patience + QUICK_ITERATIONS, settings), 0
         step, gain = model.step(here)
-        if settings.expired:
-            return Status.TIME_LIMIT, here
+        if settings.expired:  # A step that was cut short proves nothing.
+            break
         if gain < -STEP_ERROR * (1 + here.objective):
             if age == 0:
                 status = Status.INACCURATE
@@ -97,7 +95,7 @@ def minimise(
         if (slow and age > patience) or not model.learn(*_secant(here, there), length):
             model = None
         here, last_gain = there, gain
-    return status, here
+    return (status if status == converged else settings.unless_late(status)), here
 
 
 def _damped(

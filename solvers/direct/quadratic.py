@@ -26,7 +26,7 @@ class Model(ABC):
 
     @abstractmethod
     def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
-        """The BFGS update after that share of the last step; False if the function hardly bent."""
+        """The BFGS update after that share of the last step; False if it met little curvature."""
 
 
 def model_of(hessian: Floats, program: Program, steps: int, settings: Settings) -> Model:
@@ -54,7 +54,7 @@ class Explicit(Model):
     def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
         expected = self.hessian @ moved
         seen, modelled = float(moved @ turned), float(moved @ expected)
-        if not _has_bent(seen, modelled):
+        if not _has_curvature(seen, modelled):
             return False
         self.hessian += np.array([turned / seen, -expected / modelled]).T @ [turned, expected]
         return True
@@ -74,13 +74,13 @@ class Factored(Model):
 
     def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
         seen = float(moved @ turned)
-        if not _has_bent(seen, length**2 * self.gain):
+        if not _has_curvature(seen, length**2 * self.gain):
             return False
         self.secants.learn(moved, turned, seen)
         return True
 
 
-def _has_bent(seen: float, modelled: float) -> bool:
+def _has_curvature(seen: float, modelled: float) -> bool:
     return 0 < 1e-2 * modelled < seen
 
 

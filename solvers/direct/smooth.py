@@ -66,17 +66,17 @@ class Evaluation:
         return self.function.signed_cost + self.multiplier * self.function.signed_load
 
     @cached_property
-    def pull(self) -> Floats:
+    def score_gradient(self) -> Floats:
         """The slope in each row's score."""
         return self._signed_price * self.row_slope
 
     @cached_property
     def gradient(self) -> Floats:
         """Of all but the l1 term."""
-        program, pull = self.function.program, self.pull
+        program, slope = self.function.program, self.score_gradient
         penalty = program.regulariser
-        in_coef = pull @ program.X + penalty.quadratic @ (self.point[:-1] - penalty.center)
-        return np.append(in_coef, 0.0 if self.function.intercept else pull.sum())
+        in_coef = slope @ program.X + penalty.quadratic @ (self.point[:-1] - penalty.center)
+        return np.append(in_coef, 0.0 if self.function.intercept else slope.sum())
 
     def intercept_change(self, score_change: Floats) -> float:
         """How b must move, to first order, to keep the budget spent."""
@@ -97,11 +97,11 @@ class Evaluation:
     ) -> tuple[Floats, Floats]:
         """The Hessian as a difference of two positive semi-definite matrices."""
         program = self.function.program
-        bend = np.abs(self._signed_price) * self.row_curvature
-        size = np.abs(bend)
+        curvature = np.abs(self._signed_price) * self.row_curvature
+        size = np.abs(curvature)
         cut = 0.0 if every_row else NEGLIGIBLE_CURVATURE * size.mean()
         upward, downward = (
-            gram(program.X, size, rows, settings) for rows in (bend > cut, bend < -cut)
+            gram(program.X, size, rows, settings) for rows in (curvature > cut, curvature < -cut)
         )
         upward[:-1, :-1] += program.regulariser.quadratic
         if self.function.intercept:
@@ -126,7 +126,7 @@ def gram(X: Floats, weight: Floats, chosen: Bools, settings: Settings = NO_LIMIT
     size = X.shape[1] + 1
     total, rows = np.zeros((size, size)), np.flatnonzero(chosen)
     at_once = min(BLOCK_ROWS, 1 + BLOCK_PRODUCTS // size**2)
-    for start in range(0, len(rows), at_once):
+    for start in settings.in_time(range(0, len(rows), at_once)):
         block_rows = rows[start : start + at_once]
         root = np.sqrt(weight.take(block_rows))
         block = X.take(block_rows, axis=0)
@@ -134,7 +134,5 @@ def gram(X: Floats, weight: Floats, chosen: Bools, settings: Settings = NO_LIMIT
         total[:-1, :-1] += block.T @ block
         total[-1, :-1] += root @ block
         total[-1, -1] += root @ root
-        if settings.expired:
-            break
     total[:-1, -1] = total[-1, :-1]
     return total

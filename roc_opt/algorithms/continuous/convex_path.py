@@ -1,23 +1,17 @@
 """Convex programs along a curve, each started from its neighbours' solutions."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from roc_opt.algorithms.continuous.joint_convex import joint_solutions, suits_joint_convex
-from roc_opt.algorithms.continuous.large_hinge import LargeHinge
-from roc_opt.algorithms.continuous.logistic import is_quick, logistic_fit
-from roc_opt.algorithms.continuous.refining import evaluated
+from roc_opt.algorithms.continuous.large_hinge import ConvexSolver
 from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
-from roc_opt_solvers.direct.newton import first_point
 from roc_opt_solvers.losses import Hinge
 from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
-
-SMALL = 300
-"""Up to this many rows, a hinge program goes to the backend whole."""
 
 Trail = list[tuple[float, Floats]]
 """Positions along the curve, and a point near the solution at each."""
@@ -30,23 +24,13 @@ def solve_convex_path(
 
     The sweeps go outwards from the middle, because the ends are degenerate and make poor starts.
     """
-    if start.point is None and not settings.expired and suits_joint_convex(programs, backend):
+    if start.point is None and suits_joint_convex(programs, backend):
         for program, found in zip(programs, joint_solutions(programs, settings), strict=True):
-            is_done = found.status == Status.OPTIMAL
-            yield (
-                replace(found, solver=backend.name)
-                if is_done
-                else backend.solve(program, found, settings)
-            )
+            if found.status != Status.OPTIMAL:
+                found = backend.solve(program, found, settings)
+            yield found
         return
-
-    def solve_whole(program: MarginProgram, guess: Result) -> tuple[Result, Result]:
-        result = backend.solve(program, guess, settings)
-        return result, result
-
-    solve: Callable[[MarginProgram, Result], tuple[Result, Result]] = solve_whole
-    if isinstance(programs[0].loss, Hinge) and len(programs[0].X) > SMALL:
-        solve = LargeHinge(programs[0], backend, settings).solve
+    solve = ConvexSolver(programs[0], backend, settings).solve
 
     def sweep(outwards: Sequence[MarginProgram], trail: Trail) -> Iterator[Result]:
         result = COLD
@@ -54,12 +38,8 @@ def solve_convex_path(
             if _stays_constant(program, result):
                 assert result.point is not None
                 result = replace(result, objective=program.objective(result.point), bound=None)
-            elif settings.expired and not is_quick(program):
-                # The last rule will have to do, if it ranks the rows.
-                if not (trail and trail[-1][1][:-1].any()):
-                    trail[:] = [(0.0, first_point(program, logistic_fit(program, settings)))]
-                result = evaluated(program, Result(Status.FEASIBLE, trail[-1][1]))
-                result = replace(result, status=Status.TIME_LIMIT, solver=backend.name)
+            elif settings.expired:
+                result = Result(Status.TIME_LIMIT)
             else:
                 position = _position(program)
                 result, guide = solve(program, _extrapolated(trail, position) if trail else start)

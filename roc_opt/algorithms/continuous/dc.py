@@ -6,19 +6,17 @@ from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.arrays import Floats
 from roc_opt.models.dc_step import dc_step, given_up
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.intercept import InterceptSearch, spends_on_negatives_only
-from roc_opt_solvers.program import MarginProgram, Program, SameProgram
+from roc_opt_solvers.intercept import OVERSPENT, InterceptSearch, spends_on_negatives_only
+from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import Result, Settings, Status
 
 MAX_STEPS = 1000
-ROWS_PER_FEATURE = 2
-OVERSPENT = 1e-8
 UNPROVEN = (Status.FEASIBLE, Status.LOCAL)
 NO_GAIN = 1e-9
 VANISHED = 1e-4
 
 
-def descend(program: SameProgram, backend: Backend, start: Result, settings: Settings) -> Result:
+def descend(program: Program, backend: Backend, start: Result, settings: Settings) -> Result:
     """Take DC steps from a start inside the region; every iterate meets the budgets."""
     assert start.point is not None
     search, may_vanish = None, False
@@ -26,7 +24,7 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
         search = InterceptSearch(program) if spends_on_negatives_only(program) else None
         may_vanish = program.region.violation(0 * start.coef) == 0
     working_set = WorkingSet(program, backend, settings)
-    cost = program.row_cost
+    rows = program.by_row()
 
     def settle(point: Floats, margins: Floats) -> tuple[Floats, Floats, float]:
         """Spend the budget exactly, which also removes what a backend's tolerance overspent."""
@@ -38,20 +36,15 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
             shift = search(program.sign * margins, 0.0)
             point = np.append(point[:-1], point[-1] + shift)
             margins = margins + shift * program.sign
-        risk = float(cost @ program.loss.value(margins))
+        risk = float(rows.row_cost @ program.loss.value(margins))
         return point, margins, risk + program.regulariser.value(point[:-1])
 
     point, margins, objective = settle(start.point, program.margins(start.point))
     iterates, history, step, status = [point], [objective], start, Status.ITERATION_LIMIT
-    # Up to one row for each coefficient ends on the kink.
-    size = ROWS_PER_FEATURE * program.X.shape[1]
-    for _ in range(MAX_STEPS):
-        if settings.expired:
-            status = Status.TIME_LIMIT
-            break
-        lost, convex = given_up(margins), dc_step(program, margins)
+    for _ in settings.in_time(range(MAX_STEPS)):
+        lost, convex = given_up(margins), dc_step(rows, margins)
         warm = Result(status, point, multiplier=step.multiplier, multipliers=step.multipliers)
-        step, margins = working_set.solve(convex, warm, margins, size)
+        step, margins = working_set.solve(convex, warm, margins)
         gained = False
         if step.point is not None and (search or _is_feasible(step, convex)):
             point, margins, objective = settle(step.point, margins)
@@ -63,12 +56,11 @@ def descend(program: SameProgram, backend: Backend, start: Result, settings: Set
             status = Status.LOCAL
             break
         if not gained:
-            stalled = Status.FEASIBLE if step.status in UNPROVEN else Status.INACCURATE
-            is_late = settings.expired or step.status == Status.TIME_LIMIT
-            status = Status.TIME_LIMIT if is_late else stalled
+            status = Status.FEASIBLE if step.status in UNPROVEN else Status.INACCURATE
+            status = Status.TIME_LIMIT if step.status == Status.TIME_LIMIT else status
             break
     return Result(
-        status,
+        status if status == Status.LOCAL else settings.unless_late(status),
         iterates[-1],
         history[-1],
         multiplier=step.multiplier,

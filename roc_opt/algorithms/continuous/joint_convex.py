@@ -20,7 +20,7 @@ from roc_opt_solvers.program import MarginProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 MANY_COLUMNS, FEWEST_POINTS = 100, 3
-USUAL_BEND = 0.03
+USUAL_CURVATURE = 0.03
 ROUGH, SINGLE = 3e-4, 1e-13
 """The gains at which the shared Hessian is taken, and at which single precision ends."""
 ROOM = 0.01
@@ -51,45 +51,43 @@ def joint_solutions(programs: Sequence[MarginProgram], settings: Settings) -> li
             return minimise_together(batch, points, metric, replace(settings, tolerance=tolerance))
 
     squares = sum(np.einsum("i,ij,ij->j", each, rows, rows) for rows, each in batch.table.classes)
-    metric = Metric.of_diagonal(USUAL_BEND * squares + np.append(penalty.quadratic.diagonal(), 0))
+    metric = Metric.of_diagonal(
+        USUAL_CURVATURE * squares + np.append(penalty.quadratic.diagonal(), 0)
+    )
     points, _ = moved(np.tile(np.append(penalty.center, 0), (len(programs), 1)), metric, ROUGH)
-    if not settings.expired:
-        hessian = batch.table.hessian(_shared_bends(batch, points), settings)
-        metric = metric if settings.expired else Metric.of(hessian)
-        points, _ = moved(points, metric, SINGLE)
+    hessian = batch.table.hessian(_shared_curvatures(batch, points), settings)
+    metric = metric if settings.expired else Metric.of(hessian)
+    points, _ = moved(points, metric, SINGLE)
     batch.table = Table(first, np.float64)
     points, objectives = moved(points, metric, ROOM * settings.tolerance)
-    is_proven = _decrement_bounds(batch, points, settings) <= settings.tolerance
+    is_proven = _decrement_bounds(batch, points) <= settings.tolerance
     return [
         Result(Status.OPTIMAL if proven else Status.FEASIBLE, point, float(objective))
         for point, objective, proven in zip(points, objectives, is_proven, strict=True)
     ]
 
 
-def _bends(batch: Batch, which: int, points: Floats) -> Floats:
+def _curvatures(batch: Batch, which: int, points: Floats) -> Floats:
     """The curvature of each rule's cost on each row of a class."""
     blocks = [batch.loss.derivatives(z)[2] for *_, z in batch.table.blocks(which, points)]
     return np.asarray(batch.costs[which][:, None] * np.hstack(blocks))
 
 
-def _shared_bends(batch: Batch, points: Floats) -> list[Floats]:
+def _shared_curvatures(batch: Batch, points: Floats) -> list[Floats]:
     """For each class, the mean curvature of its rows, in which every rule has the same say."""
-    bends = [_bends(batch, which, points) for which in (0, 1)]
-    totals = 1e-100 + sum(bends[k] @ weight for k, (_, weight) in enumerate(batch.table.classes))
-    return [(np.mean(totals) / totals) @ each / len(points) for each in bends]
+    parts = [_curvatures(batch, which, points) for which in (0, 1)]
+    totals = 1e-100 + sum(parts[k] @ weight for k, (_, weight) in enumerate(batch.table.classes))
+    return [(np.mean(totals) / totals) @ each / len(points) for each in parts]
 
 
-def _decrement_bounds(batch: Batch, points: Floats, settings: Settings) -> Floats:
+def _decrement_bounds(batch: Batch, points: Floats) -> Floats:
     """Once b is solved away, a convex loss can only add to the penalty's Hessian."""
-    unknown = np.full(len(points), np.inf)
-    if settings.expired:
-        return unknown
     root, is_singular = lapack.dpotrf(batch.penalty.quadratic.T, lower=True)
     if is_singular:
-        return unknown
+        return np.full(len(points), np.inf)
     gradients, with_b = batch.at(points, np.arange(len(points)))[1], np.zeros_like(points)
     for which, (rows, weight) in enumerate(batch.table.classes):
-        with_b += (_bends(batch, which, points) * (weight * rows[:, -1])) @ rows
+        with_b += (_curvatures(batch, which, points) * (weight * rows[:, -1])) @ rows
     move = gradients[:, -1] / np.maximum(with_b[:, -1], 1e-100)
     left = (gradients - move[:, None] * with_b)[:, :-1]
     left = solve_triangular(root, left.T, lower=True, check_finite=False)

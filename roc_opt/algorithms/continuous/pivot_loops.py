@@ -127,7 +127,7 @@ def _direction(
 ) -> tuple[float, float]:
     """The best step that leaves the held rows alone; its gain, and the budget's price at its end.
 
-    ``parts[0]`` becomes the pull that the held rows must resist there.
+    ``parts[0]`` becomes the force that the held rows must resist there.
     """
     d, stiffness = len(step), charge[1]
     price = charge[0] + stiffness * charge[2]
@@ -161,7 +161,7 @@ def _walk(
     Only the corners within a horizon are sorted, and the horizon recedes as the walk reaches it.
     """
     A, prices, side, slopes = rows
-    bend, spending = _dot(step, step, len(step) - 1), _dot(slopes[1], step, len(step))
+    curvature, spending = _dot(step, step, len(step) - 1), _dot(slopes[1], step, len(step))
     slope, length, times, corners = -gain, 0.0, np.empty(len(z)), np.empty(len(z), np.intp)
     while length < longest:
         found = 0
@@ -174,12 +174,12 @@ def _walk(
         order = np.argsort(times[:found])
         for k in range(found + 1):
             until = min(times[order[k]], horizon) if k < found else horizon
-            curve = bend + charge[1] * spending * spending
-            if slope + curve * (until - length) >= 0:
-                charge[2] -= spending * slope / curve
-                return length - slope / curve, -1
+            total_curvature = curvature + charge[1] * spending * spending
+            if slope + total_curvature * (until - length) >= 0:
+                charge[2] -= spending * slope / total_curvature
+                return length - slope / total_curvature, -1
             charge[2] += spending * (until - length)
-            slope, length = slope + curve * (until - length), until
+            slope, length = slope + total_curvature * (until - length), until
             if k == found:
                 break
             i = corners[order[k]]

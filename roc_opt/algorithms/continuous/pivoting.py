@@ -149,8 +149,8 @@ class Pivoting:
             return math.inf
         cost = (prices[0] + rest.price * prices[1]) * ~given_up(rest.margins)
         duals, short = np.minimum(np.maximum(rest.duals, 0.0), cost), 1 - rest.margins
-        pull = duals @ self.A
-        left, in_b = rest.shift[:-1] - pull[:-1], pull[-1] * self.root[-1, -1]
+        force = duals @ self.A
+        left, in_b = rest.shift[:-1] - force[:-1], force[-1] * self.root[-1, -1]
         return float(cost @ np.maximum(short, 0.0) - duals @ short + left @ left / 2 + abs(in_b))
 
 

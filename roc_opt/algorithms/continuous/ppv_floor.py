@@ -11,8 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from roc_opt.algorithms.continuous.dc import descend
-from roc_opt.algorithms.continuous.nonconvex_path import curve_starts
 from roc_opt.algorithms.continuous.rivals import rival_directions
+from roc_opt.algorithms.continuous.starts import curve_starts
 from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.program import MarginProgram
@@ -37,8 +37,6 @@ def solve_ppv_path(
     curve = [replace(base, load=(0.0, 1.0), budget=fpr) for fpr in CANDIDATE_FPRS]
     starts = curve_starts(curve, settings) if start.point is None else [start]
     directions = [each.point[:-1] for each in starts if each.point is not None]
-    if settings.expired:  # The starts are then much alike.
-        directions = directions[len(directions) // 2 :][:1]
     coefs = [stretch * coef for coef in directions for stretch in STRETCHES]
     candidates = _candidates(programs, coefs, counts, min_calls, settings)
     if not all(candidates):
@@ -49,8 +47,7 @@ def solve_ppv_path(
 
     for program, found in zip(programs, candidates, strict=True):
         found.sort(key=lambda result: result.objective)
-        tried = found[: 1 if settings.expired else STARTS_TRIED]
-        runs = [descend(program, backend, each, settings) for each in tried]
+        runs = [descend(program, backend, each, settings) for each in found[:STARTS_TRIED]]
         runs = [_while_calling(run, program, counts, min_calls) for run in runs]
         nothing = Result(Status.FAILED, solver=backend.name)
         yield min(runs, key=lambda run: run.objective, default=nothing)

@@ -1,23 +1,116 @@
-"""Newton's method at the loose tolerances that suit a start."""
+"""Moving rules to nearby optima of smooth programs, at the loose tolerances that suit a start."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import cast
 
-from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.direct.smooth import SmoothFunction
-from roc_opt_solvers.program import MarginProgram
+import numpy as np
+
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt_solvers.direct import DirectBackend
+from roc_opt_solvers.direct.newton import first_point
+from roc_opt_solvers.direct.together import Batch, Metric, Table, minimise_together
+from roc_opt_solvers.intercept import best_intercept
+from roc_opt_solvers.program import MarginProgram, Program, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 ROUGH, FINE = 1e-4, 3e-5
+USUAL_CURVATURE = 0.025
+"""A sigmoid's mean curvature, which weighs the rows' spread against the penalty."""
+SAME_RULE = 0.07
+NEARLY_AS_GOOD = 0.03
+
+Rules = list[tuple[int, Result]]
+"""Each with the index of its program."""
 
 
-def refined(
-    program: MarginProgram, start: Result, settings: Settings, tolerance: float = FINE
-) -> Result:
-    return solve_smooth(program, start, replace(settings, tolerance=tolerance))
+def refined(program: Program, start: Result, settings: Settings, tolerance: float = FINE) -> Result:
+    """By Newton's method, or under several budgets by the augmented Lagrangian."""
+    if isinstance(program, RowProgram) and start.has_point and not start.multipliers:
+        start = evaluated(program, start)
+    return DirectBackend().solve(program, start, replace(settings, tolerance=tolerance))
 
 
-def evaluated(program: MarginProgram, start: Result) -> Result:
-    """The start's β with its objective here, and with the intercept that spends any budget."""
-    assert start.point is not None
-    here = SmoothFunction(program).at(start.point, program.X @ start.coef)
-    return Result(Status.FEASIBLE, here.point, here.objective)
+def evaluated(program: Program, start: Result) -> Result:
+    """The start's β inside the region, with an intercept for this program, and its objective."""
+    point = first_point(program, start)
+    coef, scores = point[:-1], program.X @ point[:-1]
+    intercept = best_intercept(program, scores, point[-1])
+    risk = float(program.row_cost @ program.loss.value(program.sign * (scores + intercept)))
+    objective = risk + program.regulariser.value(coef)
+    return Result(Status.FEASIBLE, np.append(coef, intercept), objective)
+
+
+def merit(program: Program, rule: Result) -> float:
+    """For ranking starts, which may break a budget; lower is better."""
+    assert rule.point is not None
+    return rule.objective + 10 * program.violation(rule.point)
+
+
+@dataclass
+class Refiner:
+    """Refines many rules along a curve: in one batch, or else one at a time."""
+
+    batched: bool
+    settings: Settings
+    metric: Metric | None = None
+
+    def __call__(
+        self, curve: Sequence[Program], starts: Rules, kept: Rules, tolerance: float
+    ) -> Rules:
+        """Where the starts lead, and the rules ``kept``: the best first, and no near copies."""
+        starts = [each for each in self._distinct(kept + starts) if each not in kept]
+        if not starts or self.settings.expired:
+            return kept
+        move = self._together if self.batched else self._in_turn
+        found = move(curve, starts, kept, replace(self.settings, tolerance=tolerance))
+        return self._distinct(kept + found)
+
+    def _in_turn(
+        self, curve: Sequence[Program], starts: Rules, kept: Rules, settings: Settings
+    ) -> Rules:
+        """A start is refined only if it already looks nearly as good as its program's best rule."""
+        least, found = {k: rule.objective for k, rule in reversed(kept)}, []
+        for k, start in starts:
+            if k not in least or evaluated(curve[k], start).objective < least[k] + NEARLY_AS_GOOD:
+                rule = refined(curve[k], start, settings, settings.tolerance)
+                found.append((k, replace(rule, objective=merit(curve[k], rule))))
+        return found
+
+    def _together(
+        self, curve: Sequence[Program], starts: Rules, kept: Rules, settings: Settings
+    ) -> Rules:
+        """A rule that comes close to a better one for the same program goes no further."""
+        (at, points, objectives), count = _stacked(starts + kept), len(starts)
+        programs = cast(list[MarginProgram], [curve[k] for k, _ in starts])
+        batch = Batch(Table(programs[0], np.float32), programs, programs[0].loss)
+        self.metric = self.metric or Metric.of(batch.table.hessian([USUAL_CURVATURE] * 2, settings))
+
+        def worth_going(reached: Floats, values: Floats) -> Bools:
+            points[:count], objectives[:count] = reached, values
+            return self._stand_out(at, points, objectives)[:count]
+
+        ends = minimise_together(batch, points[:count], self.metric, settings, worth_going)
+        rows = zip(starts, *ends, strict=True)
+        return [(k, Result(Status.FEASIBLE, point, value)) for (k, _), point, value in rows]
+
+    def _distinct(self, rules: Rules) -> Rules:
+        rules = sorted(rules, key=lambda each: each[1].objective)
+        return rules and list(compress(rules, self._stand_out(*_stacked(rules))))
+
+    def _stand_out(self, at: Indices, points: Floats, objectives: Floats) -> Bools:
+        """False for a rule that is nearly a better one, or an earlier one that is as good."""
+        order = np.argsort(objectives, kind="stable")
+        at, coefs = at[order], points[order, :-1]
+        coefs = coefs @ self.metric.root[:-1, :-1] if self.metric else coefs
+        worse, better = np.nonzero(np.tril(at[:, None] == at, -1))
+        apart = coefs[worse] - coefs[better]
+        near = np.vecdot(apart, apart) <= SAME_RULE**2 * np.vecdot(coefs, coefs)[worse]
+        return np.asarray(np.bincount(order[worse[near]], minlength=len(at)) == 0)
+
+
+def _stacked(rules: Rules) -> tuple[Indices, Floats, Floats]:
+    columns = zip(*[(k, rule.point, rule.objective) for k, rule in rules], strict=True)
+    at, points, objectives = map(np.array, columns)
+    return at, points, objectives

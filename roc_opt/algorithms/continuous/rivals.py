@@ -10,30 +10,28 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt_solvers.direct.quadratic import inverse_of
 from roc_opt_solvers.direct.smooth import gram
-from roc_opt_solvers.program import MarginProgram
+from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import NO_LIMIT, Result, Settings, Status
 
 OWN_SHARE = 0.95
 
 
 def rival_directions(program: MarginProgram, settings: Settings = NO_LIMIT) -> list[Floats]:
-    """The two directions, at any length; out of time, the difference of the means for both."""
-    means: list[Floats] = []
-    covariances: list[Floats] = []
-    for sign in (1, -1):
+    """The two directions, at any length; fewer if time runs out."""
+    means, covariances = [], []
+    for sign in settings.in_time((1, -1)):
         moments = gram(program.X, program.weight, program.sign == sign, settings)
-        if settings.expired:
-            return [(program.weight * program.sign) @ program.X] * 2
         means.append(moments[-1, :-1])
         covariances.append(moments[:-1, :-1] - np.outer(means[-1], means[-1]))
-    total = covariances[0] + covariances[1]
-    ridge = np.diag(1e-3 * np.abs(total.diagonal()) + 1e-9)
-    mixtures = (OWN_SHARE * own + (1 - OWN_SHARE) * (total - own) + ridge for own in covariances)
-    apart = means[0] - means[1]
-    return [apart if settings.expired else inverse_of(each)(apart) for each in mixtures]
+    directions = []
+    for own, other in settings.in_time(zip(covariances, covariances[::-1], strict=True)):
+        ridge = np.diag(1e-3 * np.abs(own.diagonal() + other.diagonal()) + 1e-9)
+        mixture = OWN_SHARE * own + (1 - OWN_SHARE) * other + ridge
+        directions.append(inverse_of(mixture)(means[0] - means[1]))
+    return directions
 
 
-def in_place_of(rule: Result, direction: Floats, program: MarginProgram) -> Result:
+def in_place_of(rule: Result, direction: Floats, program: Program) -> Result:
     """The direction as a start: its scores spread like the rule's, and cut between the classes."""
 
     def moments(coef: Floats) -> tuple[float, float]:

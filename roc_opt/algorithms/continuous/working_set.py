@@ -13,7 +13,7 @@ import numpy as np
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.program import MarginProgram, Program, RowProgram
+from roc_opt_solvers.program import Program, RowProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 ROWS_PER_FEATURE = 3
@@ -36,10 +36,10 @@ class WorkingSet:
 
     def solve(
         self,
-        program: Program,
+        program: RowProgram,
         start: Result,
         margins: Floats,
-        size: int,
+        size: int | None = None,
         short: Floats | None = None,
         most_rows: float = np.inf,
     ) -> tuple[Result, Floats]:
@@ -50,20 +50,18 @@ class WorkingSet:
         or nothing by default. A dual estimate does better when many rows sit on the kink itself.
         """
         weight, cost = program.weight, program.row_cost
-        price = cost + program.row_load if program.has_budget else cost
         merged = (margins < 1).astype(float) if short is None else short.copy()
         distance = np.abs(margins - 1) * self.closeness
         distance[weight == 0] = np.inf
+        # Up to one row for each coefficient ends on the kink.
+        size = 2 * program.X.shape[1] if size is None else size
         rows = _smallest(distance, max(size, self.least_size))
         rows = rows[weight[rows] > 0]
         while True:
             merged[rows] = 0.0
-            reduced: Program
-            if isinstance(program, RowProgram):
-                reduced = _with_merged_prices(program, rows, merged)
-            else:
-                reduced = with_merged_rows(program, rows, merged * weight)
-            result = self.backend.solve(reduced, start, self.settings)
+            result = self.backend.solve(
+                _with_merged_rows(program, rows, merged), start, self.settings
+            )
             if result.point is None:
                 return result, margins
             margins = program.margins(result.point)
@@ -71,12 +69,12 @@ class WorkingSet:
             objective = float(cost @ losses) + program.regulariser.value(result.coef)
             result = replace(result, objective=objective)
             # What the relaxation leaves out of each row's loss.
-            neglected = price * (losses - merged * (1 - margins))
+            neglected = weight * (losses - merged * (1 - margins))
             neglected[rows] = 0.0
             if neglected.sum() <= TOLERANCE:
                 return result, margins
-            if self.settings.expired or len(rows) > most_rows:
-                status = Status.TIME_LIMIT if self.settings.expired else Status.ITERATION_LIMIT
+            status = self.settings.unless_late(Status.ITERATION_LIMIT)
+            if status == Status.TIME_LIMIT or len(rows) > most_rows:
                 return replace(result, status=status), margins
             # Those that were nearest the kink at the start are the likeliest to matter.
             changed = np.flatnonzero(neglected > 0)
@@ -88,23 +86,7 @@ def closeness(X: Floats) -> Floats:
     return np.asarray(1 / np.sqrt(1 + np.einsum("ij,ij->i", X, X)))
 
 
-def with_merged_rows(program: MarginProgram, rows: Indices, merged: Floats) -> MarginProgram:
-    """The given rows, and for each class the mean of its rows under the ``merged`` weights."""
-    X, sign, weight = [program.X[rows]], [program.sign[rows]], [program.weight[rows]]
-    block, signs, members = program.X, program.sign, np.flatnonzero(merged > 0)
-    # Copying rows out pays only when they are few.
-    if len(members) < len(merged) / 4:
-        block, signs, merged = block.take(members, axis=0), signs[members], merged[members]
-    for class_sign in (1.0, -1.0):
-        shares = merged * (signs == class_sign)
-        if (total := shares.sum()) > 0:
-            X.append(shares @ block / total)
-            sign.append(np.array([class_sign]))
-            weight.append(np.array([total]))
-    return replace(program, X=np.vstack(X), sign=np.hstack(sign), weight=np.hstack(weight))
-
-
-def _with_merged_prices(program: RowProgram, rows: Indices, merged: Floats) -> RowProgram:
+def _with_merged_rows(program: RowProgram, rows: Indices, merged: Floats) -> RowProgram:
     """The given rows, and a mean row for each sign in the objective and in each budget."""
     members = np.flatnonzero(merged > 0)
     prices, sign = program.prices[:, members] * merged[members], program.sign[members]

@@ -70,8 +70,7 @@ def _boxes(
     best = None
     for depth in range(1, DEEPEST + 1):
         turns = surviving_regions(form.table, panels, terms, objective, depth)
-        in_time = itertools.takewhile(lambda _: not settings.expired, turns)
-        boxes = list(itertools.islice(filter(None, in_time), MOST_BOXES + 1))
+        boxes = list(itertools.islice(filter(None, settings.in_time(turns)), MOST_BOXES + 1))
         if len(boxes) > MOST_BOXES or settings.expired:
             break
         best = boxes

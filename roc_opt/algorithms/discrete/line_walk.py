@@ -55,8 +55,8 @@ def walk(
     limits, floor = region.inequalities
     limits = np.c_[limits, np.zeros(len(limits))]
     best, vector = start, start.vector
-    for _ in range(length):
-        if settings.expired or best.worth >= terms.perfect:
+    for _ in settings.in_time(range(length)):
+        if best.worth >= terms.perfect:
             break
         held = limits @ vector - floor <= TINY
         if held.any() and rng.random() < 0.5:
@@ -109,10 +109,10 @@ def _draw_lines(
         return np.tile(vector, (LINES, 1)), lines @ basis.T
     nearest = near[: NEAR * size]
     pinned = nearest[rng.random((LINES, len(nearest))).argsort(axis=1)[:, :pins]]
-    pulls = rows[pinned] @ basis
-    undo = np.linalg.pinv(pulls)
+    slopes = rows[pinned] @ basis
+    undo = np.linalg.pinv(slopes)
     shifts = PINNED_MARGIN * abs(vector).max() * wanted[pinned] - scores[pinned]
-    lines -= (undo @ pulls @ lines[..., None])[..., 0]
+    lines -= (undo @ slopes @ lines[..., None])[..., 0]
     return vector + (undo @ shifts[..., None])[..., 0] @ basis.T, lines @ basis.T
 
 

@@ -29,7 +29,6 @@ from roc_opt.features.scaling import Scaling
 from roc_opt.features.tables import Curve, TableTerm, look_up, totals
 from roc_opt.features.terms import Number
 from roc_opt.models.region import read_region
-from roc_opt_solvers.pace import FLOPS_A_SECOND
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
@@ -159,8 +158,7 @@ def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list
 
 def _rows_in_time(columns: int, settings: Settings) -> int:
     """On how many rows the tables can be chosen in about a third of the time that is left."""
-    features = max(WIGGLES_IN_ALL, 4 * columns)
-    a_row = columns * SECONDS_A_CELL + 2 * features**2 / FLOPS_A_SECOND
+    a_row = columns * SECONDS_A_CELL
     return int(np.clip(settings.seconds_left / 3 / a_row, FEWEST_ROWS, MOST_ROWS))
 
 

@@ -11,7 +11,6 @@ from roc_opt.features.kernels import MAX_RANK, Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.losses import Logistic
-from roc_opt_solvers.pace import FLOPS_A_SECOND, has_time
 
 MOST_ROWS_OF_A_CLASS = 1500
 RANK = 200
@@ -29,12 +28,7 @@ def on_kernel(
         kernel = NamedKernel(kernel, gamma or features.usual_gamma(encoded, weight), degree)
         kernel = kernel if gamma else _tuned(training, features, kernel)
         gamma = kernel.gamma
-    rank, (rows, columns) = MAX_RANK, encoded.shape
-    # Under a time limit, making the features may take about a quarter of what is left.
-    while rank > LEAST_RANK and not has_time(
-        training.settings, 4 * rows * rank * (2 * columns + rank + EXP_FLOPS) / FLOPS_A_SECOND
-    ):
-        rank = int(0.8 * rank)
+    rank = MAX_RANK
     return features.with_kernel(kernel, encoded, weight, training.random_state, rank), gamma
 
 

@@ -16,7 +16,6 @@ from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import Statement
 from roc_opt_solvers.losses import Loss
-from roc_opt_solvers.pace import dense_seconds, has_time
 from roc_opt_solvers.program import MarginProgram, Region
 from roc_opt_solvers.result import Settings
 
@@ -77,7 +76,7 @@ class TuningRows:
 
     @property
     def has_time_for_hessians(self) -> bool:
-        return has_time(self.settings, HESSIANS_A_TUNING * dense_seconds(*self.sample.X.shape))
+        return not self.settings.expired
 
     @property
     def has_many_features(self) -> bool:

@@ -10,8 +10,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from roc_opt.algorithms.continuous.centred_start import challenged
 from roc_opt.algorithms.continuous.rivals import rival_directions
+from roc_opt.algorithms.continuous.starts import challenged
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import MANY_FEATURES, Solved, Training

@@ -136,10 +136,10 @@ def _descend(
                 weight += positives[row] + negatives[row]
                 if positives[row] > 0 and negatives[row] > 0:
                     shared += positives[row] + negatives[row]
-                pull = points.shrink[row] ** 2
-                mass += pull
+                share = points.shrink[row] ** 2
+                mass += share
                 for k in range(d):
-                    offset = pull * (y[row, k] - vectors[top, PIVOT, k])
+                    offset = share * (y[row, k] - vectors[top, PIVOT, k])
                     sums[0, k] += offset
                     sums[1, k] += abs(offset)
         numbers[top, TP], numbers[top, FP], numbers[top, UNDECIDED] = tp, fp, kept

@@ -114,7 +114,7 @@ class GoalSearch:
         self.ceiling = -np.inf
 
     def _lower_ceiling(self) -> Iterator[None]:
-        """RatedRule out ever lower levels of worth; each pass costs a few times the one before."""
+        """Rule out ever lower levels of worth; each pass costs a few times the one before."""
         step = self.terms.step
         while True:
             gap = self.ceiling - max(self.rule.worth, 0.0)

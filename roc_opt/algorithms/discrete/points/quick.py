@@ -14,6 +14,7 @@ from scipy import sparse
 
 from roc_opt.arrays import Indices
 from roc_opt.models.cards import Patterns, PointLimits
+from roc_opt_solvers.result import NO_LIMIT, Settings
 
 Card: TypeAlias = dict[int, int]
 Rates: TypeAlias = NDArray[np.floating[Any]]
@@ -63,7 +64,11 @@ class Merit:
 
 
 def search_quickly(
-    patterns: Patterns, limits: PointLimits, merit: Merit, hasty: bool = False
+    patterns: Patterns,
+    limits: PointLimits,
+    merit: Merit,
+    hasty: bool = False,
+    settings: Settings = NO_LIMIT,
 ) -> Indices:
     """The points of a card that meets the limits; (items,).
 
@@ -71,7 +76,7 @@ def search_quickly(
     """
     search, broad = _Search(patterns, limits), Merit(0.0, min(3 * merit.high, 1.0))
     best, value = search.climb(search.fill({}, broad), merit)
-    for turn in range(0 if hasty else RESTARTS):
+    for turn in settings.in_time(range(0 if hasty else RESTARTS)):
         dropped = search.rng.permutation(list(best))[: 2 + turn % 3].tolist()
         start = search.fill(_without(best, *dropped), broad if turn % 2 else merit, dropped)
         card, found = search.climb(start, merit)
