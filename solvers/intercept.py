@@ -5,18 +5,17 @@ budget on the negative rows the best b spends it all, and one search in one dime
 """
 
 import math
-from copy import copy
 
 import numpy as np
 
 from .arrays import Floats
-from .program import MarginProgram, Program, RowProgram
+from .program import MarginProgram, Program
 
 MAX_STEPS = 200
 RELATIVE_TOLERANCE = 1e-13
 LAST_STEP = 1e-5
 """On a smooth loss, a step this short leaves an error of about its cube."""
-CUTS, FAR = 33, 40.0
+CUTS, FAR, FARTHEST = 33, 40.0, 300.0
 OVERSPENT = 1e-8
 
 
@@ -30,20 +29,15 @@ class InterceptSearch:
         self.loss = program.loss
         self.is_smooth = not program.loss.reaches_zero
 
-    def at_budget(self, budget: float) -> "InterceptSearch":
-        other = copy(self)
-        other.budget = budget
-        return other
-
-    def __call__(self, scores: Floats, guess: float) -> float:
+    def __call__(self, scores: Floats, guess: float, budget: float | None = None) -> float:
         """Halley's method inside a bracket, given every row's xᵀβ."""
-        margins = -scores.take(self.rows)
-        tolerance = RELATIVE_TOLERANCE * self.budget
+        margins, budget = -scores.take(self.rows), self.budget if budget is None else budget
+        tolerance = RELATIVE_TOLERANCE * budget
         low, high, intercept = -math.inf, math.inf, guess
         reach = stride = 1.0
         for _ in range(MAX_STEPS):
             value, slope, curvature = self.loss.derivatives(margins - intercept)
-            excess, rate = float(self.load @ value) - self.budget, -float(self.load @ slope)
+            excess, rate = float(self.load @ value) - budget, -float(self.load @ slope)
             if abs(excess) <= tolerance and rate > 0:
                 return intercept
             if excess <= tolerance:
@@ -71,27 +65,25 @@ class InterceptSearch:
 
 def best_intercept(program: Program, scores: Floats, guess: float) -> float:
     """The best b that meets the budgets, or else breaks them least, given every row's xᵀβ."""
-    if isinstance(program, MarginProgram):
+    if isinstance(program, MarginProgram) and program.budget < 1:  # A larger one may not bind.
         return InterceptSearch(program)(scores, guess) if program.has_budget else guess
-    low, high = -scores.max() - FAR, -scores.min() + FAR
-    can_bind = program.loads.sum(axis=1) * program.loss.value(np.array([-FAR])) > program.budgets
+    program = program.by_row()
+    least, most = np.outer(
+        program.loss.value(np.array([FARTHEST, -FARTHEST])), program.loads.sum(1)
+    )
+    can_bind = (least <= program.budgets) & (program.budgets < most - OVERSPENT)
     if (side := spending_side(program)) and can_bind.any():
         searches = [InterceptSearch(program, k) for k in np.flatnonzero(can_bind).tolist()]
-        intercept = side * min(search(side * scores, side * guess) for search in searches)
-        return float(np.clip(intercept, low, high))
+        return side * min(search(side * scores, side * guess) for search in searches)
     cuts = np.quantile(scores, np.sin(np.linspace(0, np.pi / 2, CUTS)) ** 2)
-    tried = [guess, *-cuts, -cuts[-1] - 1, 1 - cuts[0], low, high]
+    tried = [guess, *-cuts, -cuts[-1] - 1, 1 - cuts[0], -cuts[-1] - FAR, FAR - cuts[0]]
     sums = [program.prices @ program.loss.value(program.sign * (scores + b)) for b in tried]
     risk, excess = np.array(sums)[:, 0], np.array(sums)[:, 1:] - program.budgets
     return float(tried[np.lexsort((risk, excess.max(axis=1, initial=OVERSPENT)))[0]])
 
 
-def spending_side(program: RowProgram) -> int:
+def spending_side(program: Program) -> int:
     """1 if only misses cost and only calls load the budgets; −1 the other way round; else 0."""
-    misses, calls = (program.prices @ (program.sign == sign) > 0 for sign in (1, -1))
+    prices = program.by_row().prices
+    misses, calls = (prices @ (program.sign == sign) > 0 for sign in (1, -1))
     return 1 if not (calls[0] or misses[1:].any()) else -int(not (misses[0] or calls[1:].any()))
-
-
-def spends_on_negatives_only(program: MarginProgram) -> bool:
-    """Whether the program has the shape in which the budget fixes the intercept."""
-    return program.load[1] > 0 and program.load[0] == 0 and program.cost[1] == 0

@@ -121,15 +121,15 @@ class _Margins:
     builders: Builders | None
 
     @property
-    def row_cost(self) -> Floats:
-        raise NotImplementedError
-
-    @property
     def has_budget(self) -> bool:
         raise NotImplementedError
 
     def by_row(self) -> "RowProgram":
         raise NotImplementedError
+
+    @property
+    def row_cost(self) -> Floats:
+        return np.asarray(self.by_row().prices[0])
 
     @property
     def library(self) -> str | None:
@@ -177,16 +177,8 @@ class RowProgram(_Margins):
         return len(self.budgets) > 0
 
     @property
-    def row_cost(self) -> Floats:
-        return np.asarray(self.prices[0])
-
-    @property
     def loads(self) -> Floats:
         return self.prices[1:]
-
-    @property
-    def row_load(self) -> Floats:
-        return np.asarray(self.loads.sum(axis=0))
 
     @cached_property
     def weight(self) -> Floats:
@@ -229,21 +221,10 @@ class MarginProgram(_Margins):
     def has_budget(self) -> bool:
         return any(self.load)
 
-    @property
-    def row_cost(self) -> Floats:
-        return self._by_sign(self.cost)
-
-    @property
-    def row_load(self) -> Floats:
-        return self._by_sign(self.load)
-
-    def _by_sign(self, prices: tuple[float, float]) -> Floats:
-        on_positive, on_negative = prices
-        positive = self.weight * (self.sign > 0)
-        return positive * on_positive + (self.weight - positive) * on_negative
-
     def by_row(self) -> RowProgram:
-        prices = np.array([self.row_cost, self.row_load] if self.has_budget else [self.row_cost])
+        positive = self.weight * (self.sign > 0)
+        by_sign = np.array([self.cost, self.load] if self.has_budget else [self.cost])
+        prices = by_sign @ np.array([positive, self.weight - positive])
         rest = self.loss, self.regulariser, self.region, self.builders
         return RowProgram(self.X, self.sign, prices, np.full(len(prices) - 1, self.budget), *rest)
 

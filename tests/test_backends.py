@@ -5,10 +5,11 @@ from samples import RIDGE, overlapping
 from scipy.optimize import approx_fprime
 
 import roc_opt as ro
+from roc_opt.rates import fnr, fpr, tnr, tpr
 from roc_opt_solvers.backend import COLD, recounted
 from roc_opt_solvers.choice import choose_backend
 from roc_opt_solvers.direct.smooth import SmoothFunction
-from roc_opt_solvers.intercept import InterceptSearch
+from roc_opt_solvers.intercept import InterceptSearch, best_intercept
 from roc_opt_solvers.program import Kind
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -100,3 +101,24 @@ def test_derivatives_match_finite_differences(kind, loss):
     np.testing.assert_allclose(here.gradient, slope, atol=1e-5)
     bend = approx_fprime(here.point, lambda point: at(point).gradient, 1e-6)
     np.testing.assert_allclose(here.hessian()[:4, :4], bend[:4, :4], atol=2e-3)
+
+
+@pytest.mark.parametrize("loss", ["psi", "sigmoid", "hinge"])
+@pytest.mark.parametrize("side", [1, -1])
+def test_under_several_caps_the_intercept_spends_the_tightest(loss, side):
+    X, y = overlapping(2)
+    gain, harm = (tpr, fpr) if side == 1 else (tnr, fnr)
+    caps = [harm(X[:, 0] > 0) <= 0.3, harm(X[:, 0] <= 0) <= 0.1, harm() <= 1]
+    problem = ro.RateProblem(X, y, maximize=gain(), subject_to=caps, loss=loss)
+    program, point = problem.statement.row_program(), np.array([3.0, -7, 0, 2, 0])
+    point[-1] = best_intercept(program, X @ point[:-1], 0.0)
+    assert program.violation(point) <= 1e-12
+    assert program.violation(point + side * np.eye(5)[-1] * 1e-6) > 0
+
+
+@pytest.mark.parametrize("loss", ["psi", "sigmoid"])
+def test_out_of_time_a_budget_that_cannot_bind_calls_every_case_at_a_modest_intercept(loss):
+    X, y = overlapping(2)
+    solution = ro.ConstrainedProblem(X, y, 1.0, loss, RIDGE).solve(time_limit=1e-9)
+    assert (solution.decision_function(X[y == 1]) > 0).all()
+    assert solution.intercept < 100

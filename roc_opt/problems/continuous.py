@@ -41,11 +41,10 @@ def solve_continuous(
     frame = Frame.for_program(stated)
     base = frame.apply(stated)
     empty, logistic = is_empty(base.region), cache(partial(logistic_fit, base, settings))
-    feasible = {
-        each: _for_goal(base, each) for each in statements if not (empty or out_of_reach(each))
-    }
+    in_reach = [each for each in statements if not (empty or out_of_reach(each))]
+    feasible = {each: _for_goal(base, each) for each in in_reach}
     warm = COLD if start is None else Result(Status.FEASIBLE, frame.enter(start))
-    results = _run(feasible, backend, settings, warm, n_jobs)
+    results = _run(feasible, backend, settings, warm, n_jobs) if feasible else iter([])
     for statement in statements:
         result = next(results) if statement in feasible else Result(Status.INFEASIBLE)
         result, goal = replace(result, solver=result.solver or backend.name), statement.goal
@@ -66,12 +65,12 @@ def _at_least(
 ) -> Result:
     """The better of an unfinished solve's rule and the logistic fit, of those that are feasible."""
     status = settings.unless_late(result.status)
-    is_late, unusable = status == Status.TIME_LIMIT, Result(status, None, bound=result.bound)
+    is_late = status == Status.TIME_LIMIT
     if result.point is not None:
         # A solve that was stopped at β = 0 ranks no rows, however low its objective.
         is_empty = is_late and not (result.coef.any() or program.library)
         if is_empty or program.violation(result.point) > AGREEMENT:
-            result = replace(unusable, solver=result.solver)
+            result = Result(status, bound=result.bound, solver=result.solver)
     if not program.library:  # Only a backend can tell whether a rule meets a user's rows.
         # Bayes' rule moves the fit's intercept to the program's costs; a budget moves it again.
         costs = [program.row_cost @ (program.sign == sign) for sign in (1, -1)]
@@ -125,15 +124,12 @@ def _run(
     first = next(iter(curve))
     programs = [each for each in curve.values() if isinstance(each, MarginProgram)]
     if not programs:
-        yield from solve_in_turn(
-            [each.by_row() for each in curve.values()], backend, settings, start
-        )
-    elif first.loss.convex:
-        yield from solve_convex_path(programs, backend, settings, start)
-    elif isinstance(first.goal, PpvFloor):
+        return solve_in_turn([each.by_row() for each in curve.values()], backend, settings, start)
+    if first.loss.convex:
+        return solve_convex_path(programs, backend, settings, start)
+    if isinstance(first.goal, PpvFloor):
         least = first.goal.min_calls
-        yield from solve_ppv_path(programs, first.sample.weight, least, backend, settings, start)
-    elif start.has_point:
-        yield from (finish(each, backend, start, settings) for each in programs)
-    else:
-        yield from solve_nonconvex_path(programs, backend, settings, n_jobs)
+        return solve_ppv_path(programs, first.sample.weight, least, backend, settings, start)
+    if start.has_point:
+        return (finish(each, backend, start, settings) for each in programs)
+    return solve_nonconvex_path(programs, backend, settings, n_jobs)

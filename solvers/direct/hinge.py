@@ -25,7 +25,7 @@ def _solve(program: RowProgram, start: Result, settings: Settings) -> tuple[Resu
     from .interior_point import interior_point
 
     penalty, n_features = program.regulariser, program.X.shape[1]
-    cost, load = program.row_cost, program.row_load
+    cost, load = program.row_cost, program.loads.sum(axis=0)
     rows = np.column_stack([program.X * program.sign[:, None], program.sign])
 
     # An exhausted budget has no interior, so the rows that would spend it become hard.

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..arrays import Floats
-from ..intercept import spends_on_negatives_only
 from ..program import MarginProgram, Program
 from ..result import NO_LIMIT, Result, Settings, Status
 from .columns import on_few_columns
@@ -32,7 +31,8 @@ QUICK_ITERATIONS = 40
 
 
 def solve_smooth(program: MarginProgram, start: Result, settings: Settings) -> Result:
-    if program.has_budget and not (spends_on_negatives_only(program) and program.budget > 0):
+    # A budget fixes the intercept only if positives alone cost, and negatives alone spend.
+    if program.has_budget and (program.load[0] or program.cost[1] or program.budget <= 0):
         return Result(Status.FAILED)
     return on_few_columns(_solve, program, start, settings)
 

@@ -23,13 +23,12 @@ TINY = 1e-30
 
 class SmoothFunction:
     def __init__(self, program: Program) -> None:
-        self.program = program
-        self.intercept: InterceptSearch | None = None
-        if isinstance(program, MarginProgram) and program.has_budget:
-            self.intercept = InterceptSearch(program)
-        self.row_cost = program.row_cost
+        self.program, by_row = program, program.by_row()
+        has_search = isinstance(program, MarginProgram) and program.has_budget
+        self.intercept = InterceptSearch(by_row) if has_search else None
+        self.row_cost = by_row.row_cost
         self.signed_cost = self.row_cost * program.sign
-        self.signed_load = program.row_load * program.sign if self.intercept else np.empty(0)
+        self.signed_load: Floats = by_row.loads.sum(axis=0) * program.sign
 
     def at(self, point: Floats, scores: Floats) -> "Evaluation":
         """The function at a point, given every row's xᵀβ. With a budget, b is only a guess."""

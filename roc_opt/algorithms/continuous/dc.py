@@ -6,7 +6,7 @@ from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.arrays import Floats
 from roc_opt.models.dc_step import dc_step, given_up
 from roc_opt_solvers.backend import Backend
-from roc_opt_solvers.intercept import OVERSPENT, InterceptSearch, spends_on_negatives_only
+from roc_opt_solvers.intercept import OVERSPENT, InterceptSearch, spending_side
 from roc_opt_solvers.program import MarginProgram, Program
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -21,7 +21,9 @@ def descend(program: Program, backend: Backend, start: Result, settings: Setting
     assert start.point is not None
     search, may_vanish = None, False
     if isinstance(program, MarginProgram):
-        search = InterceptSearch(program) if spends_on_negatives_only(program) else None
+        search = (
+            InterceptSearch(program) if program.has_budget and spending_side(program) == 1 else None
+        )
         may_vanish = program.region.violation(0 * start.coef) == 0
     working_set = WorkingSet(program, backend, settings)
     rows = program.by_row()

@@ -94,7 +94,7 @@ class Pivoting:
     def _spend(self, budget: float, shift: Floats, margins: Floats) -> None:
         """Move b, in place, so that the budget is spent exactly."""
         if self.search:
-            rise = self.search.at_budget(budget)(self.sign * margins, 0.0)
+            rise = self.search(self.sign * margins, 0.0, budget)
             shift[-1] += rise * self.root[-1, -1]
             margins += rise * self.sign
 

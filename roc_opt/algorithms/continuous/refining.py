@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.direct.newton import first_point
@@ -19,7 +20,8 @@ ROUGH, FINE = 1e-4, 3e-5
 USUAL_CURVATURE = 0.025
 """A sigmoid's mean curvature, which weighs the rows' spread against the penalty."""
 SAME_RULE = 0.07
-NEARLY_AS_GOOD = 0.03
+CLOSE = 0.03
+"""A start whose objective is within this of the best is promising."""
 
 Rules = list[tuple[int, Result]]
 """Each with the index of its program."""
@@ -70,13 +72,13 @@ class Refiner:
     def _in_turn(
         self, curve: Sequence[Program], starts: Rules, kept: Rules, settings: Settings
     ) -> Rules:
-        """A start is refined only if it already looks nearly as good as its program's best rule."""
-        least, found = {k: rule.objective for k, rule in reversed(kept)}, []
-        for k, start in starts:
-            if k not in least or evaluated(curve[k], start).objective < least[k] + NEARLY_AS_GOOD:
-                rule = refined(curve[k], start, settings, settings.tolerance)
-                found.append((k, replace(rule, objective=merit(curve[k], rule))))
-        return found
+        """Where a rule is kept or the last steps are dear, only promising starts are refined."""
+        if kept or (settings.tolerance == FINE and is_large(curve[0])):
+            starts = [(k, evaluated(curve[k], start)) for k, start in starts]
+            least = {k: rule.objective for k, rule in reversed(kept or self._distinct(starts))}
+            starts = [(k, r) for k, r in starts if r.objective - CLOSE < least.get(k, np.inf)]
+        found = [(k, refined(curve[k], start, settings, settings.tolerance)) for k, start in starts]
+        return [(k, replace(rule, objective=merit(curve[k], rule))) for k, rule in found]
 
     def _together(
         self, curve: Sequence[Program], starts: Rules, kept: Rules, settings: Settings

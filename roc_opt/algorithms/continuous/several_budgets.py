@@ -9,9 +9,9 @@ from itertools import islice
 
 import numpy as np
 
+from roc_opt.algorithms.continuous.convex_path import ConvexSolver
 from roc_opt.algorithms.continuous.cutting_planes import guided_start
 from roc_opt.algorithms.continuous.dc import UNPROVEN, descend
-from roc_opt.algorithms.continuous.large_hinge import ConvexSolver
 from roc_opt.algorithms.continuous.logistic import logistic_fit
 from roc_opt.algorithms.continuous.nonconvex_path import finish
 from roc_opt.algorithms.continuous.refining import ROUGH, evaluated, merit
