@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.arrays import Bools, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.parallel import run_tasks
@@ -14,7 +14,7 @@ from roc_opt.studies.aim import Aim
 from roc_opt.studies.candidates import KINDS, MARKER, Fitted, fit_kinds
 from roc_opt.studies.merits import Merit, Tested, preferred_kind
 from roc_opt.studies.splits import Plan, Split
-from roc_opt.validation.cross_validation import CrossValidatedCurve
+from roc_opt.validation.cross_validation import CrossValidatedCurve, pooled_calls
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,8 +89,4 @@ class Trial:
 
     def pooled(self, calls: Sequence[tuple[Bools, Indices]]) -> CrossValidatedCurve:
         """From each fold's calls, (test rows, rules), and its test rows."""
-        totals: Floats = np.zeros((len(self.data.positive), calls[0][0].shape[1]))
-        for called, test in calls:
-            totals[test] += called
-        chances = totals[self.rows] / len(self.plan.repeats)
-        return CrossValidatedCurve.of_calls(self.data.take(self.rows), chances)
+        return CrossValidatedCurve.of_calls(*pooled_calls(self.data, calls))

@@ -1,6 +1,6 @@
 """A curve from held-out folds, for data too small to spare a test set."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -128,16 +128,22 @@ def cross_validated_curve(
         core(estimator).weights = core(fit_clone(estimator, data)).weights_
     tasks = [(estimator, data, fold) for fold in folds]
     results = run_tasks(_held_out_calls, tasks, n_jobs, "cross-validating", verbose)
-    tested = np.concatenate([test for _, test in folds])
-    times, calls = np.bincount(tested), np.vstack([called for called, _ in results])
-    totals = np.zeros((len(times), calls.shape[1]))
-    np.add.at(totals, tested, calls)
-    once = np.flatnonzero(times)
-    data, chances = data.take(once), totals[once] / times[once, None]
+    calls = [(called, test) for (called, _), (_, test) in zip(results, folds, strict=True)]
+    data, chances = pooled_calls(data, calls)
     curve = CrossValidatedCurve.of_calls(data, chances, name=inner.method, grid=results[0][1])
     if curve.has_intervals and np.bincount(data.positive).min() > 1:
         curve._area = _area_of_rules(curve, chances, Cases.of(data))
     return curve
+
+
+def pooled_calls(data: Dataset, calls: Sequence[tuple[Bools, Indices]]) -> tuple[Dataset, Floats]:
+    """The tested rows and the mean of each one's calls, from each fold's calls and test rows."""
+    called, tested = map(np.concatenate, zip(*calls, strict=True))
+    times = np.bincount(tested)
+    totals = np.zeros((len(times), called.shape[1]))
+    np.add.at(totals, tested, called)
+    rows = np.flatnonzero(times)
+    return data.take(rows), totals[rows] / times[rows, None]
 
 
 def _area_of_rules(curve: RocCurve, chances: Floats, cases: Cases) -> Area:
