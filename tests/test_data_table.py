@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 from roc_opt import errors
 from roc_opt.data.dataset import Source
+from roc_opt.data.header import Header
 from roc_opt.data.shapes import as_table
 from roc_opt.features.encoding import Encoding, encode_table
 from roc_opt.features.terms import Category, Number
@@ -284,3 +285,18 @@ def test_real_tables_are_encoded_as_pandas_would(dataset, name):
     encoded = encode_table(table)
     assert encoded.shape[1] == pd.get_dummies(table, drop_first=True).shape[1]
     assert_array_equal(encoded, expected[encoded.columns])
+
+
+@pytest.mark.parametrize(
+    ("names", "found"),
+    [
+        (("a", "b"), {"b": 1, 1: 1, np.int64(0): 0, "x0": None, 2: None, -1: None}),
+        (None, {"x1": 1, 0: 0, "a": None}),
+        ((1, 0), {0: 1, "1": 0}),
+        (("a", "b"), {True: None, np.False_: None}),
+        (("a", "b"), {1.0: None}),
+        ((True, False), {True: 0, np.False_: 1}),
+    ],
+)
+def test_a_column_is_found_by_its_name_and_then_by_its_position(names, found):
+    assert {column: Header(2, names).position(column) for column in found} == found

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 
+import numpy as np
 import pandas as pd
 
 from roc_opt.data.cells import listed
@@ -45,6 +47,18 @@ class Header:
     def keys(self) -> Sequence[Hashable]:
         """What a user calls the columns: their names, or else their positions."""
         return self.names or range(self.width)
+
+    def position(self, column: object) -> int | None:
+        """Of the column that a user means by a name or a position, if any. Names come first."""
+        # True equals 1, so a mask would pass for positions.
+        if isinstance(column, bool | np.bool_):
+            column = str(column)
+        for names in (self.names or (), self.titles):
+            if column in names:
+                return list(names).index(column)
+        if isinstance(column, Integral) and 0 <= int(column) < self.width:
+            return int(column)
+        return None
 
     def absent(self, table: Table, positions: Sequence[int]) -> list[Hashable]:
         """The names of those training columns that a frame lacks."""

@@ -32,10 +32,10 @@ class Segments:
         """From a value for each row, or the name or position of a column."""
         position = None
         if isinstance(segments, str) or not np.iterable(segments):
-            known = list(Header.of(table).keys)
-            if segments not in known:
-                raise InputError(f"segments names {shown(segments)}, but X has {listed(known)}.")
-            position = known.index(segments)
+            header = Header.of(table)
+            if (position := header.position(segments)) is None:
+                known = listed(list(header.keys))
+                raise InputError(f"segments names {shown(segments)}, but X has {known}.")
             column = column_at(table, position)
         else:
             check_order(X=table, segments=segments)

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -93,14 +92,9 @@ def features_named(
     encoding: Encoding, name: Hashable, option: str, values_only: bool = True
 ) -> list[int]:
     """One feature by its name, or those of a column by its name or position."""
-    header = encoding.header
-    if name in (header.names or header.titles):
-        column = (header.names or header.titles).index(name)  # type: ignore[arg-type]
-    elif name in encoding.names:
-        return [encoding.names.index(str(name))]
-    elif isinstance(name, Integral) and 0 <= int(name) < header.width:
-        column = int(name)
-    else:
+    if (column := encoding.header.position(name)) is None:
+        if name in encoding.names:
+            return [encoding.names.index(str(name))]
         raise InputError(f"{option} names {shown(name)}, but X has {listed(encoding.names)}.")
     return [
         span.start + k

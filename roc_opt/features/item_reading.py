@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Hashable
-from numbers import Integral
 
 import numpy as np
 
@@ -30,11 +29,8 @@ QUESTION = re.compile(
 def read_item(source: Source, entry: Hashable, option: str) -> Item | int:
     """The item that the entry states, or the position of the column that it names."""
     header = source.header
-    for names in (header.names or (), header.titles):
-        if entry in names:
-            return list(names).index(entry)
-    if isinstance(entry, Integral) and 0 <= int(entry) < header.width:
-        return int(entry)
+    if (position := header.position(entry)) is not None:
+        return position
     text = str(entry).strip()
     for title in sorted(header.titles, key=len, reverse=True):
         if text.startswith(title) and (found := QUESTION.fullmatch(text, len(title))):

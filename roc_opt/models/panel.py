@@ -8,7 +8,6 @@ import math
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -129,9 +128,6 @@ def _read_costs(header: Header, costs: Any) -> Floats:
 
 
 def _position(header: Header, option: str, column: Any) -> int:
-    if not isinstance(column, bool | np.bool_):
-        if header.names and column in header.names:
-            return header.names.index(column)
-        if isinstance(column, Integral) and 0 <= int(column) < header.width:
-            return int(column)
-    raise InputError(f"{option} holds {column!r}, which is no column's name or position.")
+    if (position := header.position(column)) is None:
+        raise InputError(f"{option} holds {column!r}, which is no column's name or position.")
+    return position
