@@ -1,6 +1,7 @@
 """How results with a table print."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from html import escape
 from typing import Self
 
@@ -71,7 +72,14 @@ def percent(level: float) -> str:
     return f"{100 * level:.6g}%"
 
 
+def interval_text(ends: Iterable[float], form: str = ".3f", level: float | None = None) -> str:
+    """Such as "0.210 to 0.480", and with a level "95% interval 0.210 to 0.480"."""
+    low, high = ends
+    text = f"{low:{form}} to {high:{form}}"
+    return text if level is None else f"{percent(level)} interval {text}"
+
+
 def verdict(difference: float, interval: tuple[float, float], level: float, pvalue: float) -> str:
     """The outcome of a paired test, in a phrase."""
-    ends = f"{interval[0]:+.4f} to {interval[1]:+.4f}"
-    return f"difference {difference:+.4f} ({percent(level)} interval {ends}), p = {pvalue:.3g}"
+    ends = interval_text(interval, "+.4f", level)
+    return f"difference {difference:+.4f} ({ends}), p = {pvalue:.3g}"

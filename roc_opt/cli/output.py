@@ -13,6 +13,7 @@ import pandas as pd
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
 from roc_opt.data.dataset import Dataset
+from roc_opt.display import interval_text
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.files import written_whole
 from roc_opt.guarantees.umbrella import least_rows
@@ -37,7 +38,7 @@ def held_out_table(results: Sequence[TestedFit], alphas: Sequence[float]) -> str
         for k, (fitted, curve) in enumerate(results):
             rule = curve.to_frame().iloc[fitted.rules_near([alpha])[0]]
             fpr, tpr = (
-                f"{rule[rate]:.3f} ({rule[f'{rate}_low']:.3f} to {rule[f'{rate}_high']:.3f})"
+                f"{rule[rate]:.3f} ({interval_text(rule[[f'{rate}_low', f'{rate}_high']])})"
                 for rate in ("fpr", "tpr")
             )
             lines.append(f"{'' if k else f'{alpha:g}':<7} {fitted.method:<13}{fpr:<25}{tpr}")
@@ -51,7 +52,7 @@ def held_out_areas(results: Sequence[TestedFit], test: Dataset, alpha: float) ->
         curve = score_curve(test, fitted.rules_[fitted.rules_near([alpha])[0]].scores(test.table))
         lines.append(f"  {fitted.method:<13}{curve.auc():.3f}")
         if min(test.sizes) > 1:
-            lines[-1] += " (95% interval {:.3f} to {:.3f})".format(*curve.auc_interval())
+            lines[-1] += f" ({interval_text(curve.auc_interval(), level=0.95)})"
     return "\n".join(lines)
 
 

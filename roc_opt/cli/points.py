@@ -7,6 +7,7 @@ from typer import echo
 
 from roc_opt.classifiers.point_score import PointScoreClassifier
 from roc_opt.data.dataset import Dataset
+from roc_opt.display import interval_text
 from roc_opt.errors import InputError
 from roc_opt.inference.rates import predictive_values
 from roc_opt.studies.aim import Aim
@@ -80,8 +81,8 @@ def _cross_validated(model: PointScoreClassifier, data: Dataset) -> str:
     lines = [f"  sensitivity {rates['tpr']:.3f}", f"  specificity {1 - rates['fpr']:.3f}"]
     if curve.has_intervals:
         ends = rates[["tpr_low", "tpr_high"]], 1 - rates[["fpr_high", "fpr_low"]]
-        for k, (low, high) in enumerate(ends):
-            lines[k] += f" (approximate 95% interval {low:.3f} to {high:.3f})"
+        for k, interval in enumerate(ends):
+            lines[k] += f" (approximate {interval_text(interval, level=0.95)})"
     if model.prevalence is not None:
         ppv, npv = predictive_values(rates["fpr"], rates["tpr"], model.prevalence)
         lines.append(f"  PPV {ppv:.3f} and NPV {npv:.3f} at prevalence {model.prevalence:.4g}")

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.geometry import Stretch
-from roc_opt.display import percent
+from roc_opt.display import interval_text
 from roc_opt.inference.bands import tube
 from roc_opt.inference.tally import Tally
 
@@ -144,4 +144,4 @@ def _tube(false: Tally, true: Tally, errors: float, fpr: Floats) -> tuple[Floats
 
 
 def _ends(interval: tuple[float, float], level: float) -> str:
-    return f"({percent(level)} interval {interval[0]:.4g} to {interval[1]:.4g})"
+    return f"({interval_text(interval, '.4g', level)})"

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.display import Report
+from roc_opt.display import Report, interval_text
 from roc_opt.guarantees.bounds import Costs, Zone
 from roc_opt.guarantees.zone_rates import (
     Rates,
@@ -163,8 +163,8 @@ class TwoStageReport(Report):
         shown = table.loc[[*self.overall._values(), "prevalence"]].map(self._number)
         for stage in ("stage one", "overall") if self.has_intervals else ():
             for rate in self.overall._values():
-                low, high = (table[stage][f"{rate}_{end}"] for end in ("low", "high"))
-                shown.loc[rate, stage] = f"{shown[stage][rate]} ({low:.3f} to {high:.3f})"
+                ends = interval_text(table[stage][f"{rate}_{end}"] for end in ("low", "high"))
+                shown.loc[rate, stage] = f"{shown[stage][rate]} ({ends})"
         return self._heading() + " In brackets, 95% intervals." * self.has_intervals, shown
 
     def _heading(self) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.arguments import read_level
 from roc_opt.data.dataset import Dataset
-from roc_opt.display import Report, percent
+from roc_opt.display import Report, interval_text, percent
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.inference.cases import Cases
@@ -211,8 +211,9 @@ def breaches(
     for name, limit, wrong in ("FPR", bounds.max_fpr, false[:1]), ("FNR", bounds.max_fnr, true[1:]):
         rate, low, high = np.ravel([wrong.rate, *wrong.interval(0.95)])
         if limit is not None and low > limit:
+            ends = interval_text((low, high), level=0.95)
             notes.append(
-                f"{whose} {name} on these rows, {rate:.3f} (95% interval {low:.3f} to {high:.3f}), "
+                f"{whose} {name} on these rows, {rate:.3f} ({ends}), "
                 f"is clearly above the rule's {'alpha' if name == 'FPR' else 'bound'} of {limit:g}."
             )
     return notes

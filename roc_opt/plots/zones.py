@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from roc_opt.curves.scores import ScoreCurve
+from roc_opt.display import interval_text
 from roc_opt.guarantees.two_stage import ReferralCurve
 from roc_opt.guarantees.zone_rates import UNDECIDED, ZoneReport, describe_rates
 from roc_opt.plots.style import COLOURS, GREY, new_axes
@@ -27,7 +28,7 @@ def plot_zone(report: ZoneReport, curve: ScoreCurve, ax: Axes | None) -> Axes:
         heights, _ = np.histogram(np.clip(scores, edges[0], edges[-1]), edges, weights=share)
         ax.stairs(heights, edges, fill=True, alpha=0.55, color=colour, label=name)
     lower, upper = np.clip([zone.lower, zone.upper], edges[0], edges[-1])
-    label = f"undecided:\n{zone.lower:.3g} to {zone.upper:.3g}"
+    label = f"undecided:\n{interval_text((zone.lower, zone.upper), '.3g')}"
     if zone.lower == zone.upper:
         label = f"no zone:\ncut at {zone.upper:.3g}"
     ax.axvspan(lower, upper, 0, 0.7, facecolor=(GREY, 0.2), edgecolor=GREY, zorder=0.6, label=label)

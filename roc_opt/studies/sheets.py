@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from roc_opt.display import interval_text
+
 if TYPE_CHECKING:
     from roc_opt.studies.result import Study
 
@@ -116,8 +118,12 @@ def _figures(table: pd.DataFrame, name: str) -> list[str]:
 def _figure(value: float, low: float, high: float, form: str = ".2f") -> str:
     if np.isnan([value, low, high]).any():
         return _number(value, form)
-    return f"{_number(value, form)} ({_number(low, form)} to {_number(high, form)})"
+    return _typeset(f"{value:{form}} ({interval_text((low, high), form)})")
 
 
 def _number(value: float, form: str = ".2f") -> str:
-    return NONE if np.isnan(value) else f"{value:{form}}".replace("inf", "∞").replace("-", "−")
+    return NONE if np.isnan(value) else _typeset(f"{value:{form}}")
+
+
+def _typeset(figures: str) -> str:
+    return figures.replace("inf", "∞").replace("-", "−")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from textwrap import fill
 from typing import TYPE_CHECKING
 
-from roc_opt.display import percent
+from roc_opt.display import interval_text, percent
 from roc_opt.features.notes import TELLING_AUC
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
@@ -32,12 +32,12 @@ def recommendation(study: Study) -> str:
     names = study.rule.columns
     on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
     what = f"{on} alone" if study.recommended == MARKER else f"the {study.recommended} on {on}"
-    low, high = study.interval
+    ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
     return (
         f"Use {what}, the simplest rule that is not clearly worse than the best: expect a "
-        f"{study.aim.sought} of {rates[study.aim.sought]:.0%} (95% interval {low:.0%} to "
-        f"{high:.0%}) at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
+        f"{study.aim.sought} of {rates[study.aim.sought]:.0%} ({ends}) "
+        f"at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
     )
 
 

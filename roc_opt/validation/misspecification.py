@@ -15,7 +15,7 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
 from roc_opt.data.shapes import take_rows
-from roc_opt.display import percent
+from roc_opt.display import interval_text
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -83,10 +83,10 @@ class MisspecificationCheck(TprComparison):
 
 def gain_in_words(comparison: TprComparison) -> str:
     first, second = comparison.names
-    gain, low, high = 100 * np.array([comparison.difference, *comparison.interval])
+    gain, *ends = 100 * np.array([comparison.difference, *comparison.interval])
     return (
         f"Mean gain of {first} over {second} at equal FPR: {gain:+.1f} points of TPR "
-        f"({percent(comparison.level)} interval {low:+.1f} to {high:+.1f})."
+        f"({interval_text(ends, '+.1f', comparison.level)})."
     )
 
 
