@@ -77,8 +77,7 @@ def select(
 
     table = _without_class_blanks(table, read_labels(y, positive)[0], findings)
     if table.columns.empty:
-        reasons = [note for note in findings.notes if "left out" in note]
-        raise InputError("\n".join(["No column is left beside the label.", *reasons]))
+        raise InputError("\n".join(["No column is left beside the label.", *findings.left_out]))
     data = Dataset.read(table, y, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
@@ -118,7 +117,7 @@ def _features(
             if name in categorical:
                 table[name] = _categories(cells[name], notation)
             elif name.startswith(UNNAMED) and not chosen:
-                findings.notes.append(_left_out(name, "has no name"))
+                findings.leave_out(_left_out(name, "has no name"))
             elif (numbers := _measurements(name, cells.texts(name), notation)) is not None:
                 table[name] = numbers
             elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
@@ -174,9 +173,9 @@ def _feature(
     except UnusableColumnError:
         if chosen:
             raise
-        findings.notes.append(f"{column.title} is left out: it holds dates or times.")
+        findings.leave_out(f"{column.title} is left out: it holds dates or times.")
         return None
-    findings.notes.append(_left_out(name, reason))
+    findings.leave_out(_left_out(name, reason))
     return None
 
 
@@ -205,7 +204,7 @@ def _without_class_blanks(table: pd.DataFrame, positive: Any, findings: Findings
             absent = [each for each in entries.cat.categories if folded(each) in NOT_AVAILABLE]
             column = replace(column, entries=entries.cat.remove_categories(absent))
         if note := left_out_note(column, data):
-            findings.notes.append(note)
+            findings.leave_out(note)
             left_out.append(entries.name)
     return table.drop(columns=left_out)
 
@@ -237,10 +236,7 @@ def _ready(
     if any(isinstance(label, SeveralLabels) for label in labels.classes):
         rows = labels.encode(y)
         findings.notes.append(f"Positive: {counted(y[rows])}. Negative: {counted(y[~rows])}.")
-    findings.notes += [
-        note.replace("make it blank", "make it blank with --missing COLUMN=VALUE")
-        for note in table_notes(data, columns, source.levels)
-    ]
+    findings.notes += table_notes(data, columns, source.levels, " with --missing COLUMN=VALUE")
     width, size = len(source.used), len(Encoding.of(data).names)
     findings.notes.append(
         f"{len(data.positive):,} rows, of which {data.positive.sum():,} are positive ({y.name} = "

@@ -1,6 +1,5 @@
 """``roc-opt curve``: fit, test on held-out rows, check the model, and write the results."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -133,7 +132,7 @@ def run_curve(data: Dataset, notes: list[str], options: CurveOptions, outputs: O
     check = check_misspecification(
         data.table, data.positive, inner, kernel=options.kernel, random_state=options.seed
     )
-    verdict = re.sub(r'kernel="(\w+)"', r"--kernel \1", check.verdict)
+    verdict = check._verdict("--kernel {}")
     echo(f"\nMisspecification check, by cross-validation on all rows:\n{verdict}\n")
     echo(f"Plot:  {outputs.plot}")
     how = HOW_TO_CALL if options.kernel == "linear" else HOW_TO_CALL_TABLES

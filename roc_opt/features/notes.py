@@ -24,9 +24,12 @@ CODES = np.array([-9, 99, -99, *_NINES, *np.negative(_NINES)])
 
 
 def table_notes(
-    data: Dataset, columns: Mapping[int, Column], levels: Mapping[int, list[str]]
+    data: Dataset, columns: Mapping[int, Column], levels: Mapping[int, list[str]], how: str = ""
 ) -> list[str]:
-    """On these columns of the rows, of which those with levels are categories."""
+    """On these columns of the rows, of which those with levels are categories.
+
+    ``how`` ends the advice to make a value blank.
+    """
     notes: list[str] = []
     gappy: list[str] = []
     telling: list[str] = []
@@ -44,7 +47,7 @@ def table_notes(
             score = _level_rates(column.positions_or_marks(levels[j]), data)
         else:
             score = column.numbers_or_nan()
-            notes += _on_numbers(column, score, data)
+            notes += _on_numbers(column, score, data, how)
         notes += _on_giving_away(column, score, data, probe[~np.isnan(score[probe])])
     if telling:
         notes.insert(
@@ -101,7 +104,7 @@ def _telling_blanks(title: str, blank: Bools, data: Dataset) -> Iterator[str]:
         yield f"{shown(title)} ({positives:.1%} of positives, {negatives:.1%} of negatives)"
 
 
-def _on_numbers(column: Column, values: Floats, data: Dataset) -> Iterator[str]:
+def _on_numbers(column: Column, values: Floats, data: Dataset, how: str) -> Iterator[str]:
     if column.at_limit.any():
         yield (
             f"{column.title} has {data.cases @ column.at_limit:,.0f} values at a detection limit "
@@ -119,7 +122,7 @@ def _on_numbers(column: Column, values: Floats, data: Dataset) -> Iterator[str]:
         found = ", ".join(map(spelling, np.unique(present[odd])[:6]))
         yield (
             f"{column.title} holds {found} {column.where(np.isin(values, present[odd]))}, far from "
-            'its other values. If that is a slip or a code for "unknown", make it blank.'
+            f'its other values. If that is a slip or a code for "unknown", make it blank{how}.'
         )
 
 

@@ -62,9 +62,13 @@ class MisspecificationCheck(TprComparison):
     @property
     def verdict(self) -> str:
         """The gain, its interval and what follows from them, in plain words."""
+        return self._verdict('kernel="{}"')
+
+    def _verdict(self, option: str) -> str:
+        """``option`` is how the reader asks for a kernel."""
         high = self.interval[1]
         if kernel := self.advised_kernel:
-            advice = f'use the constrained method with kernel="{kernel}"'
+            advice = f"use the constrained method with {option.format(kernel)}"
             finding = f"Logistic regression is misspecified here: {advice}."
         elif self.misspecified:
             finding = "Logistic regression is misspecified here: use the constrained method."
