@@ -3,7 +3,6 @@ from . import rates as rates
 from .classifiers.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
 from .classifiers.neutral_zone import NeutralZoneClassifier as NeutralZoneClassifier
 from .classifiers.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
-from .classifiers.one_rule import RuleReport as RuleReport
 from .classifiers.point_score import PointScoreClassifier as PointScoreClassifier
 from .classifiers.two_stage import TwoStageClassifier as TwoStageClassifier
 from .curves.compare import TprComparison as TprComparison
@@ -61,6 +60,7 @@ from .problems.solution import Solution as Solution
 from .problems.weighted import WeightedProblem as WeightedProblem
 from .rules.card import PointCard as PointCard
 from .rules.json_format import load_rule as load_rule
+from .rules.printing import RuleReport as RuleReport
 from .rules.randomised import RandomisedRule as RandomisedRule
 from .rules.rule import Rule as Rule
 from .rules.threshold import ThresholdRule as ThresholdRule

@@ -1,12 +1,13 @@
 """Scores that estimate log h₁(x) / h₀(x), whatever share of the sample is positive."""
 
-from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier
+from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.digits import printable
+from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.threshold import ThresholdRule
 
 

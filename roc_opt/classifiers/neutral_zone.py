@@ -9,7 +9,7 @@ import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.classifiers.one_rule import PRECOMPUTED, ThresholdClassifier
-from roc_opt.classifiers.ratio_models import MODELS, is_named
+from roc_opt.classifiers.ratio_models import is_named
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
@@ -25,6 +25,7 @@ from roc_opt.guarantees.zone_rates import ZoneReport
 from roc_opt.guarantees.zones import best_zone
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
+from roc_opt.rules.named_ratios import MODELS
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.classifiers.one_rule import RuleReport, ThresholdClassifier
+from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
@@ -25,6 +25,7 @@ from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
 from roc_opt.rules.inspection import check_classifier
+from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.scores import Score
 from roc_opt.rules.segment_cuts import has_own_cuts, less_cuts
 from roc_opt.rules.threshold import ThresholdRule

@@ -1,6 +1,5 @@
 """What the classifiers with a single rule share."""
 
-from dataclasses import dataclass
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -20,11 +19,11 @@ from roc_opt.data.inputs import RandomState, TableLike
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.segments import SegmentsLike
 from roc_opt.data.shapes import check_order
-from roc_opt.display import Report
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.adapter import ClassifierScore, orientation
+from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
 from roc_opt.rules.threshold import ThresholdRule
@@ -238,21 +237,3 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, OwnRates]):
         terms = terms if self._linear_score is None else self.score_terms()
         terms.iloc[-1] -= self.threshold_
         return RuleReport(repr(self.rule_), terms.to_frame("coefficient"))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class RuleReport(Report):
-    """A rule and any guarantee in words."""
-
-    heading: str
-    table: pd.DataFrame
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row a term; the rule says positive when they add up to more than 0."""
-        return self.table
-
-    def _heading(self) -> str:
-        return self.heading
-
-    def _shown(self) -> tuple[str, pd.DataFrame]:
-        return self.heading, self.table.iloc[:0]  # The heading holds every term.

@@ -13,7 +13,7 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.candidates import Candidates, Entries, Signs, Wishes
 from roc_opt.classifiers.card_cut import allowed_leniency, leniency, needs_folds
 from roc_opt.classifiers.neyman_pearson import NeymanPearsonClassifier
-from roc_opt.classifiers.one_rule import OneRuleClassifier, RuleReport
+from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.copies import independent_cases
@@ -31,6 +31,7 @@ from roc_opt.problems.deadlines import read_settings
 from roc_opt.problems.points import PointScoreProblem, check_provable
 from roc_opt.problems.solution import Solution
 from roc_opt.rules.card import POINTS, PointCard
+from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.scores import LinearScore
 from roc_opt_solvers.result import Status
 

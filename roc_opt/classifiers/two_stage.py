@@ -27,9 +27,9 @@ from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageRep
 from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score, umbrella_rank
 from roc_opt.guarantees.zones import heavy_cases
 from roc_opt.rules.digits import printable
-from roc_opt.rules.scores import Score, SumScore
+from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.rules.two_stage import TwoStageRule, measured_rows
+from roc_opt.rules.two_stage import TwoStageRule, corrected_joint, measured_rows
 
 
 class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
@@ -280,8 +280,3 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
             f"max_fpr={max_fpr:g} is used up by stage one's false positives and by referred "
             "negatives without stage-two values. Lower first_max_fpr, or raise max_fpr."
         )
-
-
-def corrected_joint(joint: Score, first_if_measured: Score, first: Score) -> Score:
-    """The measured rows are a selection, and right only about what x₂ adds to x₁."""
-    return SumScore((joint, first_if_measured.negated(), first), scale=joint.scale)

@@ -6,8 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from roc_opt.classifiers.ratio_models import ratio_formula
-from roc_opt.classifiers.two_stage import corrected_joint
 from roc_opt.data.header import Header
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import NamedKernel
@@ -20,8 +18,10 @@ from roc_opt.rules import scores
 from roc_opt.rules.adapter import AsGiven, ClassifierScore
 from roc_opt.rules.curved_scores import KernelScore, score_on
 from roc_opt.rules.inspection import is_ours
+from roc_opt.rules.named_ratios import ratio_formula
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.rules.two_stage import corrected_joint
 
 REPLACED = {"_labels", "_encoder", "_first_if_measured", "_bounds", "_costs", "threshold_", "zone_"}
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from roc_opt.classifiers import one_rule, ratio_models
+from roc_opt.rules import named_ratios, printing
 
 
 class Stored:
@@ -21,10 +21,10 @@ class GivenScore(Stored):
     pass
 
 
-class RuleReport(one_rule.RuleReport):
+class RuleReport(printing.RuleReport):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, heading=f"{state['heading']}\n{state['table'].to_string()}")
 
 
 TableEncoder = FeatureMap = LinearRules = ClassifierRules = TableScore = Stages = Stored
-_LinearOrQuadratic, _Isotonic = ratio_models.LinearOrQuadratic, ratio_models.Isotonic
+_LinearOrQuadratic, _Isotonic = named_ratios.LinearOrQuadratic, named_ratios.Isotonic

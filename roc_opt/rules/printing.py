@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 
 from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
+from roc_opt.display import Report
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.table_text import format_tables
@@ -59,3 +61,21 @@ def format_terms(terms: pd.DataFrame, digits: int | list[int]) -> str:
 
 def in_digits(value: float, digits: int) -> str:
     return f"{value + 0.0:.{digits}g}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleReport(Report):
+    """A rule and any guarantee in words."""
+
+    heading: str
+    table: pd.DataFrame
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a term; the rule says positive when they add up to more than 0."""
+        return self.table
+
+    def _heading(self) -> str:
+        return self.heading
+
+    def _shown(self) -> tuple[str, pd.DataFrame]:
+        return self.heading, self.table.iloc[:0]  # The heading holds every term.

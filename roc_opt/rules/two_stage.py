@@ -21,6 +21,7 @@ from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Bounds, Costs, Zone
 from roc_opt.rules.printing import describe_rule
 from roc_opt.rules.rule import Rule
+from roc_opt.rules.scores import Score, SumScore
 from roc_opt.rules.threshold import ThresholdRule
 
 if TYPE_CHECKING:
@@ -170,3 +171,8 @@ def measured_rows(header: Header, table: Table, positions: Sequence[int]) -> Boo
 
 def _decisions(margins: Floats) -> Indices:
     return np.subtract(margins > 0, margins <= 0, dtype=np.intp)
+
+
+def corrected_joint(joint: Score, first_if_measured: Score, first: Score) -> Score:
+    """The measured rows are a selection, and right only about what x₂ adds to x₁."""
+    return SumScore((joint, first_if_measured.negated(), first), scale=joint.scale)
