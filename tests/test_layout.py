@@ -13,8 +13,8 @@ import roc_opt as ro
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
 ORDER = re.findall(r"^\| `roc_opt/(\w+)/` \|", PAGE, re.MULTILINE)
-# Only inside a function: a plot() method draws, and an old pickle is upgraded.
-LATE = {"plots", "migration"}
+# Only inside a function: a plot() method draws.
+LATE = {"plots"}
 
 
 def imports(node, late=False):

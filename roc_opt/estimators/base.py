@@ -20,6 +20,7 @@ from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import Label
 from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
+from roc_opt.migration.formats import numbered, upgraded
 from roc_opt.rules.notes import notes_on_fit
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.threshold import ThresholdRule
@@ -113,7 +114,8 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "rules_")
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from roc_opt.migration.estimators import upgraded
+    def __getstate__(self) -> dict[str, Any]:
+        return numbered(super().__getstate__())
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(self._defaults() | upgraded(self, state))

@@ -1,1 +1,1 @@
-"""Opening what release 0.1.0 pickled. Nothing else knows its names or its attributes."""
+"""Opening what earlier releases pickled. Nothing else knows their names or attributes."""

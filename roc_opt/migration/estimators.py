@@ -1,4 +1,4 @@
-"""A pickled estimator's old attributes, turned into today's rules."""
+"""The attributes of an estimator that 0.1.0 fitted, turned into rules."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,17 +19,13 @@ from roc_opt.rules.adapter import AsGiven, ClassifierScore
 from roc_opt.rules.curved_scores import KernelScore, score_on
 from roc_opt.rules.inspection import is_ours
 from roc_opt.rules.named_ratios import ratio_formula
-from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import corrected_joint
 
 REPLACED = {"_labels", "_encoder", "_first_if_measured", "_bounds", "_costs", "threshold_", "zone_"}
 
 
-def upgraded(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
-    """The state to restore. Only a fit of 0.1.0 has ``_labels``."""
-    if "_labels" not in state:
-        return state
+def with_rules(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
     vars(estimator).update(state)
     names = state.get("feature_names_in_")
     header = Header(state.get("n_features_in_", 0), None if names is None else tuple(names))
@@ -47,13 +43,6 @@ def upgraded(estimator: Any, state: dict[str, Any]) -> dict[str, Any]:
     gone = {name for name, value in state.items() if isinstance(value, stored.Stored)}
     gone |= REPLACED
     return {name: value for name, value in state.items() if name not in gone}
-
-
-def upgraded_mixture(state: dict[str, Any]) -> dict[str, Any]:
-    if "first" in state:
-        return state
-    rule = RandomisedRule.mixing(state["estimator"].rules_, state["mixture"], state["training"])
-    return state | vars(rule)
 
 
 def _curve_rules(old: Any, header: Header) -> list[ThresholdRule]:

@@ -1,56 +1,65 @@
-"""The modules that old pickles name, served from where their classes live now."""
+"""The modules that old pickles name, served from where their contents live now."""
 
 import sys
-from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from importlib.util import module_from_spec
 from typing import Any
 
 STORED = "migration.stored"
+# For each module that is gone, the new homes and the names that each has taken.
 MOVED = {
-    "curves.bands": ["inference.bands"],
-    "curves.delong": ["inference.delong"],
-    "curves.neutral_zone": ["guarantees.bounds"],
-    "curves.rates": ["inference.rates"],
-    "curves.two_stage": ["guarantees.two_stage"],
-    "curves.zone_rates": ["guarantees.zone_rates"],
-    "data.features": [STORED],
-    "data.kernels": ["features.kernels"],
-    "data.table": [STORED, "features.encoding"],
-    "estimators.likelihood_ratio": [STORED, "classifiers.likelihood_ratio"],
-    "estimators.neutral_zone": ["classifiers.neutral_zone"],
-    "estimators.neyman_pearson": [STORED, "classifiers.neyman_pearson"],
-    "estimators.randomised": ["rules.randomised"],
-    "estimators.rules": [STORED],
-    "estimators.scorers": ["validation.scorers"],
-    "estimators.stages": [STORED],
-    "estimators.table_score": [STORED],
-    "estimators.two_stage": ["classifiers.two_stage"],
-    "estimators.validation_check": ["validation.misspecification"],
-    "estimators.validation_folds": ["validation.cross_validation"],
+    "curves.bands": {"inference.bands": "Band"},
+    "curves.delong": {"inference.delong": "AucComparison compare_auc"},
+    "curves.neutral_zone": {"guarantees.bounds": "Bounds Zone"},
+    "curves.rates": {"inference.rates": "Intervals"},
+    "curves.two_stage": {
+        "guarantees.bounds": "Costs",
+        "guarantees.two_stage": "ReferralCurve StageScores TwoStageReport",
+    },
+    "curves.zone_rates": {"guarantees.zone_rates": "Rates ZoneReport"},
+    "data.features": {STORED: "FeatureMap"},
+    "data.kernels": {"features.kernels": "KernelBasis"},
+    "data.table": {STORED: "TableEncoder", "features.encoding": "encode_table"},
+    "estimators.likelihood_ratio": {
+        STORED: "RatioScore _Isotonic _LinearOrQuadratic",
+        "classifiers.likelihood_ratio": "LikelihoodRatio",
+    },
+    "estimators.neutral_zone": {"classifiers.neutral_zone": "NeutralZoneClassifier"},
+    "estimators.neyman_pearson": {
+        STORED: "RuleReport _MirroredScore",
+        "classifiers.neyman_pearson": "NeymanPearsonClassifier",
+    },
+    "estimators.randomised": {STORED: "RandomisedRule"},
+    "estimators.rules": {STORED: "ClassifierRules LinearRules"},
+    "estimators.scorers": {
+        "validation.scorers": "PartialAucScorer TprScorer partial_auc_scorer tpr_scorer"
+    },
+    "estimators.stages": {STORED: "Stages"},
+    "estimators.table_score": {STORED: "GivenScore TableScore"},
+    "estimators.two_stage": {"classifiers.two_stage": "TwoStageClassifier"},
+    "estimators.validation_check": {
+        "validation.misspecification": "MisspecificationCheck check_misspecification"
+    },
+    "estimators.validation_folds": {
+        "validation.cross_validation": "CrossValidatedCurve cross_validated_curve"
+    },
 }
 
 
-class OldModules(MetaPathFinder, Loader):
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        package, _, rest = name.partition(".")
-        return ModuleSpec(name, self) if package == "roc_opt" and rest in MOVED else None
-
-    def exec_module(self, module: ModuleType) -> None:
-        homes = [import_module(f"roc_opt.{new}") for new in MOVED[module.__name__.split(".", 1)[1]]]
-
-        def find(name: str) -> Any:
-            for home in homes:
-                if not name.startswith("__") and hasattr(home, name):
-                    return getattr(home, name)
-            raise AttributeError(f"{module.__name__} has no {name}.")
-
-        vars(module)["__getattr__"] = find
-
-
 def install() -> None:
-    sys.meta_path.append(OldModules())
+    """Register an empty module for each, which imports a name's home when it is asked for."""
+    for old in MOVED:
+        alias = module_from_spec(ModuleSpec(f"roc_opt.{old}", None))
+        vars(alias)["__getattr__"] = partial(_find, old)
+        sys.modules[alias.__name__] = alias
+        package, _, name = alias.__name__.rpartition(".")
+        setattr(import_module(package), name, alias)
+
+
+def _find(old: str, name: str) -> Any:
+    for home, names in MOVED[old].items():
+        if name in names.split():
+            return getattr(import_module(f"roc_opt.{home}"), name)
+    raise AttributeError(f"roc_opt.{old} has no {name}.")

@@ -1,8 +1,8 @@
-"""The classes that old pickles name and that no longer exist. They only carry attributes."""
+"""The classes that old pickles name and that no longer exist, or held other attributes."""
 
 from typing import Any
 
-from roc_opt.rules import named_ratios, printing
+from roc_opt.rules import named_ratios, printing, randomised
 
 
 class Stored:
@@ -24,6 +24,14 @@ class GivenScore(Stored):
 class RuleReport(printing.RuleReport):
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, heading=f"{state['heading']}\n{state['table'].to_string()}")
+        object.__setattr__(self, "__class__", printing.RuleReport)
+
+
+class RandomisedRule(randomised.RandomisedRule):
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        rule = self.mixing(state["estimator"].rules_, state["mixture"], state["training"])
+        vars(self).update(state | vars(rule))
+        object.__setattr__(self, "__class__", randomised.RandomisedRule)
 
 
 TableEncoder = FeatureMap = LinearRules = ClassifierRules = TableScore = Stages = Stored

@@ -58,11 +58,6 @@ class RandomisedRule(Rule):
     def __post_init__(self) -> None:
         read_rate("probability", self.mixture.probability)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        from roc_opt.migration.estimators import upgraded_mixture
-
-        vars(self).update(upgraded_mixture(state))
-
     @classmethod
     def mixing(
         cls, rules: Sequence[ThresholdRule], mixture: Mixture, training: bool
