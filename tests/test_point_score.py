@@ -231,7 +231,7 @@ def test_ugly_tables(search, tmp_path):
     assert not ro.load_rule(tmp_path / "card.json").predict([[0], [1]]).any()
 
 
-def test_a_wide_table_keeps_its_telling_columns():
+def test_a_wide_table_keeps_its_informative_columns():
     wide = np.random.default_rng(0).normal(size=(300, 150))
     model = Card(max_items=2, required=[7]).fit(wide, wide[:, 140] > 0.5)
     assert model.rule_.columns == ["x7", "x140"]

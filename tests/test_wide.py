@@ -255,9 +255,9 @@ def test_a_huge_column_does_not_drown_the_others_and_a_constant_one_is_not_read(
 def test_many_blanks_get_features_only_if_they_go_with_the_label():
     X, y, *_ = genes(100, 200)
     chance = np.random.default_rng(1).random(X.shape)
-    idle, telling = (np.where(chance < 0.1 + gap * y[:, None], np.nan, X) for gap in (0, 0.1))
+    idle, informative = (np.where(chance < 0.1 + gap * y[:, None], np.nan, X) for gap in (0, 0.1))
     assert len(ro.CutoffROC([0.1]).fit(idle, y).feature_names_) < 205
-    assert len(ro.CutoffROC([0.1]).fit(telling, y).feature_names_) > 390
+    assert len(ro.CutoffROC([0.1]).fit(informative, y).feature_names_) > 390
 
 
 # With the weak effect, the floor is all but out of any rule's reach.

@@ -108,7 +108,7 @@ class Candidates:
         keys = [key for key in [*wishes.offered, *wishes.required] if key not in wishes.barred]
         used = sorted({wishes.column_of(key) for key in keys}.difference(wishes.barred))
         found = _promising_items(used, data, wishes)
-        kept = _most_telling(found, data, {wishes.column_of(key) for key in wishes.required})
+        kept = _most_informative(found, data, {wishes.column_of(key) for key in wishes.required})
         items = [item for j in kept for item in found[j][0]]
         if not items:
             raise InputError("No item varies among these rows; add a column that does.")
@@ -189,7 +189,7 @@ def _column_items(
     return [items[k] for k in kept], table[:, kept]
 
 
-def _most_telling(
+def _most_informative(
     found: dict[int, tuple[list[Item], Bools]], data: Dataset, required: set[int]
 ) -> list[int]:
     """The columns, as many as have room, by the greatest |TPR − FPR| of one of their items."""

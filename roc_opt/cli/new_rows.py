@@ -57,7 +57,7 @@ class NewRows:
         """
         readers, counts = self._readers(label), NewRowCounts(self.rule)
         for block in self._blocks(lines):
-            marked = self.notation.has_telling_mark(block.text)
+            marked = self.notation.has_format_mark(block.text)
             for reader in readers.values():
                 reader.survey(block, marked)
         for block in self._blocks(lines):
@@ -141,20 +141,20 @@ class _ColumnReader:
         """A column is not ``valued`` if the rule asks only whether it is blank."""
         self._name, self._place, self._notation = name, place, notation
         self._numeric, self._valued = numeric, valued
-        self._telling: dict[Hashable, str] = {}
+        self._evidence: dict[Hashable, str] = {}
         self._strays, self._error = Strays(name), ""
 
     def survey(self, block: Block, marked: bool) -> None:
-        if self._numeric and (marked or not is_settled(self._telling)):
-            self._notation.add_telling(self._name, self._telling, block.column(self._place))
+        if self._numeric and (marked or not is_settled(self._evidence)):
+            self._notation.add_evidence(self._name, self._evidence, block.column(self._place))
 
     def read(self, block: Block, index: pd.Index) -> "Floats | pd.Series[Any] | None":
         """None if the cells have a fault, which ``report`` tells of."""
         cells = block.column(self._place)
         if not self._numeric:
             return self._notation.plain(pd.Series(cells, index, object, self._name), numeric=False)
-        telling = list(dict.fromkeys(self._telling.values()))
-        texts, own = telling + cells, slice(len(telling), None)
+        evidence = list(dict.fromkeys(self._evidence.values()))
+        texts, own = evidence + cells, slice(len(evidence), None)
         if self._valued and (numbers := self._notation.numbers(self._name, texts)) is not None:
             present = compress(texts, (~np.isnan(numbers)).tobytes())
             self._strays.add_numbers(present, self._notation.decimal)

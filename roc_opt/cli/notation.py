@@ -171,12 +171,12 @@ class Notation:
         entries = np.append(texts, np.array([None]))[codes]
         return pd.Series(entries, cells.index, object, cells.name, copy=False)
 
-    def add_telling(self, name: str, known: dict[Hashable, str], texts: list[str]) -> None:
+    def add_evidence(self, name: str, known: dict[Hashable, str], texts: list[str]) -> None:
         """Add the first cell of each kind that bears on how a column's other numbers are read.
 
         Beside these few cells, any part of the column is read as it would be in the whole.
         """
-        markers, marked = self._markers(name), self.has_telling_mark("".join(texts))
+        markers, marked = self._markers(name), self.has_format_mark("".join(texts))
         values, has_mark = self._missing_values(markers), re.compile(f"[{self._marks}]").search
         for text in dict.fromkeys(texts) if marked or not is_settled(known) else ():
             if not marked and is_settled(known):
@@ -199,7 +199,7 @@ class Notation:
                 signs = frozenset(_CURRENCIES).intersection(text)
                 known.setdefault((signs, bool(sure), self._has_wrong_point(bare)), text)
 
-    def has_telling_mark(self, text: str) -> bool:
+    def has_format_mark(self, text: str) -> bool:
         return any(mark in text for mark in self._marks)
 
     @property
@@ -261,7 +261,7 @@ class Notation:
 
 
 def is_settled(known: dict[Hashable, str]) -> bool:
-    """Whether, after these telling cells, only one with a telling mark can add anything."""
+    """Whether, after this evidence, only a cell with a format mark can add anything."""
     return _DECISIVE in known
 
 

@@ -229,7 +229,7 @@ class Column:
     def parsed(self) -> Floats:
         """The number that each distinct value spells, or NaN.
 
-        Where one value's reading depends on others, ``Notation.add_telling`` must keep such a one.
+        Where one value's reading depends on others, ``Notation.add_evidence`` must keep such a one.
         """
         for value in self.values:
             if isinstance(value, _TIME_TYPES):

@@ -17,7 +17,7 @@ from roc_opt.features.learning import blank_classes
 FEWEST_CUTS, MOST_CUTS = 8, 24
 # An item joins at most this many categories, and only the commonest are offered.
 MOST_JOINED, MOST_LEVELS = 3, 30
-# A category's share of positives is pulled to the overall one by this many imagined cases.
+# A category's share of positives is shrunk to the overall one by this many imagined cases.
 IMAGINED_CASES = 20
 
 

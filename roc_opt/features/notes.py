@@ -16,7 +16,7 @@ from roc_opt.features.wild import Tamed, tame_ranges
 # In standard errors.
 GOES_WITH_LABEL = 3.0
 # One column gives the label away with this AUC, if each class has so many cases.
-TELLING_AUC, FEWEST_CASES = 0.98, 10
+LEAKING_AUC, FEWEST_CASES = 0.98, 10
 ROWS_OF_A_CLASS = 1_000
 _NINES = [10.0**digits - less for digits in range(3, 16) for less in (1, 2, 3, 4)]
 CODES = np.array([-9, 99, -99, *_NINES, *np.negative(_NINES)])
@@ -32,14 +32,14 @@ def table_notes(
     """
     notes: list[str] = []
     gappy: list[str] = []
-    telling: list[str] = []
+    informative: list[str] = []
     probe = _probe(data)
     for j, column in columns.items():
         if column.blank.any():
             gappy.append(
                 f"{shown(data.source.header.titles[j])} ({data.cases @ column.blank:,.0f})"
             )
-            telling += _telling_blanks(data.source.header.titles[j], column.blank, data)
+            informative += _informative_blanks(data.source.header.titles[j], column.blank, data)
             blanks = Column(f"{column.title}, by its blanks,", column.entries)
             notes += _on_giving_away(blanks, column.blank.astype(float), data, probe)
         if j in levels:
@@ -49,11 +49,11 @@ def table_notes(
             score = column.numbers_or_nan()
             notes += _on_numbers(column, score, data, how)
         notes += _on_giving_away(column, score, data, probe[~np.isnan(score[probe])])
-    if telling:
+    if informative:
         notes.insert(
             0,
-            f"Blanks go with the label in {'; '.join(telling)}. A rule uses that, so it suits only "
-            "new rows that are blank for the same reasons.",
+            f"Blanks go with the label in {'; '.join(informative)}. A rule uses that, so it suits "
+            "only new rows that are blank for the same reasons.",
         )
     return [f"Columns with blanks: {', '.join(gappy)}."] * bool(gappy) + notes
 
@@ -66,7 +66,7 @@ def worth_a_look(data: Dataset, positions: Sequence[int]) -> list[int]:
     cases = data.cases[probe] * [data.positive[probe], ~data.positive[probe]]
     with np.errstate(over="ignore", invalid="ignore"):
         above = cases @ (matrix[probe] > matrix[probe].mean(axis=0)) / cases.sum(axis=1)[:, None]
-    odd = ~((above * (1 - above[::-1])).min(axis=0) > 1 - TELLING_AUC)
+    odd = ~((above * (1 - above[::-1])).min(axis=0) > 1 - LEAKING_AUC)
     odd |= np.isin([matrix.min(axis=0), matrix.max(axis=0)], CODES).any(axis=0)
     odd[list(tame_ranges(matrix))] = True
     quiet = {j for j, is_odd in zip(complete, odd, strict=True) if not is_odd}
@@ -97,7 +97,7 @@ def by_class(rows: Bools, data: Dataset) -> str:
     return f"{positives:,.0f} positive and {negatives:,.0f} negative"
 
 
-def _telling_blanks(title: str, blank: Bools, data: Dataset) -> Iterator[str]:
+def _informative_blanks(title: str, blank: Bools, data: Dataset) -> Iterator[str]:
     blanks = np.bincount(data.positive, data.cases * blank)
     if departure(blanks.sum(), blanks[1], data) > GOES_WITH_LABEL:
         negatives, positives = blanks / np.bincount(data.positive, data.cases)
@@ -161,7 +161,7 @@ def _on_giving_away(column: Column, score: Floats, data: Dataset, rows: Indices)
     negatives, positives = (np.bincount(ranks, data.cases[rows] * s) for s in (~positive, positive))
     if min(negatives.sum(), positives.sum()) >= FEWEST_CASES:
         auc = positives @ (negatives.cumsum() - negatives / 2) / positives.sum() / negatives.sum()
-        if (auc := max(auc, 1 - auc)) >= TELLING_AUC:
+        if (auc := max(auc, 1 - auc)) >= LEAKING_AUC:
             yield (
                 f"{column.title} all but gives the label away (AUC {auc:.2f} on its own). Leave it "
                 "out unless it is known before the label is."

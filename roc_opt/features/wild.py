@@ -1,6 +1,6 @@
 """Wild cells, such as 999999 for "unknown", kept from spoiling a fit.
 
-One of them would set its column's scale and bend any convex loss. A cell is wild if a gap several
+One of them would set its column's scale and skew any convex loss. A cell is wild if a gap several
 times as wide as the rest of its column parts it from that rest.
 """
 

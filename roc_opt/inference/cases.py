@@ -132,13 +132,13 @@ class Cases:
         """
         label = self.positive.astype(np.intp)
         share = self.weight / self.totals[label]
-        pull = values - np.bincount(label, share * values)[label]
+        deviation = values - np.bincount(label, share * values)[label]
         if self.groups is None:
             own = self.each / self.totals[label]
-            squares = share * own * pull**2
+            squares = share * own * deviation**2
         else:
             own = (self._group_weights / self.totals[:, None]).max(axis=0)
-            squares = np.asarray(np.bincount(self.groups, share * pull), float) ** 2
+            squares = np.asarray(np.bincount(self.groups, share * deviation), float) ** 2
         if own.max() >= 1:
             raise InputError("A variance needs at least two rows of each class.")
         return float(np.sum(squares / (1 - own)))

@@ -6,7 +6,7 @@ from textwrap import fill
 from typing import TYPE_CHECKING
 
 from roc_opt.display import interval_text, percent
-from roc_opt.features.notes import TELLING_AUC
+from roc_opt.features.notes import LEAKING_AUC
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.threshold import ThresholdRule
@@ -64,7 +64,7 @@ def cautions(study: Study) -> list[str]:
     found += [
         f"{name} alone all but gives the label away (AUC {auc:.2f}). If it is not known before "
         "the diagnosis, leave it out and run the study again."
-        for name, auc in aucs[aucs >= TELLING_AUC].items()
+        for name, auc in aucs[aucs >= LEAKING_AUC].items()
     ]
     if study.accuracy["high"][aim.fixed] < aim.rate:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
