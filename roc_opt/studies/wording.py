@@ -5,8 +5,8 @@ from __future__ import annotations
 from textwrap import fill
 from typing import TYPE_CHECKING
 
-from roc_opt.display import percent
-from roc_opt.features.notes import TELLING_AUC
+from roc_opt.display import interval_text, percent
+from roc_opt.features.notes import LEAKING_AUC
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.threshold import ThresholdRule
@@ -32,12 +32,12 @@ def recommendation(study: Study) -> str:
     names = study.rule.columns
     on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
     what = f"{on} alone" if study.recommended == MARKER else f"the {study.recommended} on {on}"
-    low, high = study.interval
+    ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
     return (
         f"Use {what}, the simplest rule that is not clearly worse than the best: expect a "
-        f"{study.aim.sought} of {rates[study.aim.sought]:.0%} (95% interval {low:.0%} to "
-        f"{high:.0%}) at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
+        f"{study.aim.sought} of {rates[study.aim.sought]:.0%} ({ends}) "
+        f"at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
     )
 
 
@@ -64,7 +64,7 @@ def cautions(study: Study) -> list[str]:
     found += [
         f"{name} alone all but gives the label away (AUC {auc:.2f}). If it is not known before "
         "the diagnosis, leave it out and run the study again."
-        for name, auc in aucs[aucs >= TELLING_AUC].items()
+        for name, auc in aucs[aucs >= LEAKING_AUC].items()
     ]
     if study.accuracy["high"][aim.fixed] < aim.rate:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")

@@ -15,7 +15,7 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
 from roc_opt.data.shapes import take_rows
-from roc_opt.display import percent
+from roc_opt.display import interval_text
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
@@ -62,9 +62,13 @@ class MisspecificationCheck(TprComparison):
     @property
     def verdict(self) -> str:
         """The gain, its interval and what follows from them, in plain words."""
+        return self._verdict('kernel="{}"')
+
+    def _verdict(self, option: str) -> str:
+        """``option`` is how the reader asks for a kernel."""
         high = self.interval[1]
         if kernel := self.advised_kernel:
-            advice = f'use the constrained method with kernel="{kernel}"'
+            advice = f"use the constrained method with {option.format(kernel)}"
             finding = f"Logistic regression is misspecified here: {advice}."
         elif self.misspecified:
             finding = "Logistic regression is misspecified here: use the constrained method."
@@ -83,10 +87,10 @@ class MisspecificationCheck(TprComparison):
 
 def gain_in_words(comparison: TprComparison) -> str:
     first, second = comparison.names
-    gain, low, high = 100 * np.array([comparison.difference, *comparison.interval])
+    gain, *ends = 100 * np.array([comparison.difference, *comparison.interval])
     return (
         f"Mean gain of {first} over {second} at equal FPR: {gain:+.1f} points of TPR "
-        f"({percent(comparison.level)} interval {low:+.1f} to {high:+.1f})."
+        f"({interval_text(ends, '+.1f', comparison.level)})."
     )
 
 
