@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import LinearConstraint
 
 import roc_opt as ro
-from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.cuts.steps import threshold_at_fpr
 
 RIDGE = ro.Penalty(l2=1e-3)
 CONVEX_LOSSES = ["hinge", "squared_hinge", "logistic", "exponential"]

@@ -74,15 +74,11 @@ def quick(monkeypatch):
 
 
 @pytest.mark.usefixtures("quick")
-@pytest.mark.parametrize("source", ["built", "shared"])
 @pytest.mark.parametrize("kind", KINDS)
-def test_each_kind_of_table_runs_at_the_first_try(run, request, kind, source):
+def test_each_kind_of_table_runs_at_the_first_try(run, kind):
     (options, says, columns), name = KINDS[kind], kind.split()[0]
     file = Path(f"{name}.csv")
-    if source == "shared":
-        file = request.getfixturevalue("shared") / "cases" / file
-    else:
-        built(name).to_csv(file, index=False)
+    built(name).to_csv(file, index=False)
     status, out, err = run(f"curve '{file}' --label ill {options} --alphas 0.2 --methods cutoff")
     assert (status, err) == (0, "")
     assert re.search(says, out, re.S)

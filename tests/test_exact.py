@@ -118,7 +118,11 @@ def test_the_search_refuses_what_it_cannot_do():
 def test_a_certified_curve(formulation):
     X, y, _ = gaussian(60, 2)
     with parallel_config("threading"):
-        model = ro.ConstrainedROC(ALPHAS, "zero_one", formulation=formulation, n_jobs=2).fit(X, y)
+        model = ro.ConstrainedROC(ALPHAS, "zero_one", formulation=formulation, n_jobs=2)
+        aimed = model.fit(X, y).solutions_
+        model.set_params(penalty=None).fit(X, y)
+    assert [each.objective for each in aimed] == [each.objective for each in model.solutions_]
+    assert {each.status for each in aimed} == {"optimal"}
     table = model.train_curve_.to_frame()
     each = [ro.ConstrainedProblem(X, y, alpha, "zero_one").solve() for alpha in ALPHAS]
     np.testing.assert_allclose(table["tpr"], [1 - solution.objective for solution in each])

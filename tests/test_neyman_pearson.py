@@ -21,8 +21,13 @@ from sklearn.utils.estimator_checks import check_estimator
 import roc_opt as ro
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.holdout import hold_out
-from roc_opt.guarantees.umbrella import least_rows, umbrella_rank
+from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.rules.adapter import fit_classifier, positive_scores
+
+
+def umbrella_rank(n, alpha, delta):
+    errors = most_errors(n, alpha, delta)
+    return None if errors < 0 else n - errors
 
 
 def gaussians(n=600, seed=0):

@@ -45,7 +45,7 @@ def test_a_marker_without_rivals_pays_nothing_for_luck():
     y = np.arange(400) % 2
     X = np.random.default_rng(0).normal(size=(400, 5)) + np.outer(y, [0, 0, -2, 0, 0])
     called = best_marker(Dataset.read(X, y), AIM).decide(X) > 0
-    assert called[y == 0].sum() == 9  # The most with (k + ½) / 200 ≤ 0.05.
+    assert called[y == 0].sum() == 10  # The 10th highest of 200 is passed by 10 / 201.
 
 
 def test_a_panel_of_three_equal_markers_is_preferred_to_one_of_them():

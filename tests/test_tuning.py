@@ -5,7 +5,9 @@ from sklearn.linear_model import LogisticRegression
 
 import roc_opt as ro
 from roc_opt.data.dataset import Dataset
-from roc_opt.estimators.tuning import rows as tuning_rows
+from roc_opt.estimators.training import Training
+from roc_opt.estimators.tuning.folds import Folds
+from roc_opt_solvers.result import Settings
 
 ALPHAS = [0.05, 0.1, 0.2]
 
@@ -59,7 +61,7 @@ def test_the_choice_is_left_on_the_estimator_and_can_be_given_back():
     assert tuned.cv_results_["chosen"].sum() == 1
     again = ro.ConstrainedROC(ALPHAS, tuned.loss_, penalty=tuned.penalty_, width=tuned.width_)
     np.testing.assert_allclose(again.fit(X, y).coef_, tuned.coef_)
-    assert (tuned.intercept_ <= again.intercept_).all()
+    assert (tuned.train_curve_.tpr <= again.train_curve_.tpr).all()
     np.testing.assert_array_equal(ro.ConstrainedROC(ALPHAS).fit(X, y).coef_, tuned.coef_)
 
 
@@ -85,12 +87,9 @@ def test_repeated_rows_hide_no_overfitting_with_or_without_groups():
 def test_tuning_on_a_part_of_many_rows_keeps_their_weight():
     X, y = overlapping(0, 3000)
     folds = [(np.arange(1500), np.arange(1500, 3000))]
-    settings = tuning_rows.Settings()
-    training = tuning_rows.Training(
-        Dataset.read(X, y), None, folds, "auto", settings, None, False, 0
-    )
-    part = tuning_rows.TuningRows.of(training, most=400)
-    assert len(part.sample.X) == sum(map(len, part.folds[0])) == 800
+    training = Training(Dataset.read(X, y), None, folds, "auto", Settings(), None, False, 0)
+    part = Folds.of(training, most=400)
+    assert len(part.sample.X) == sum(map(len, part.splits[0])) == 800
     assert part.sample.weight @ part.sample.positive == pytest.approx(y.sum())
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import LinearConstraint
-from scipy.special import expit
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import precision_recall_curve, roc_auc_score
@@ -14,7 +13,6 @@ from sklearn.model_selection import KFold, StratifiedKFold
 import roc_opt as ro
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import folded_cases
-from roc_opt.estimators.tuning.misfit import misfit
 from roc_opt.features.wild import tame_range
 
 ZONE = {"max_fpr": 0.05, "max_fnr": 0.05}
@@ -171,20 +169,6 @@ def test_a_precision_floor_finds_as_many_as_a_logistic_threshold(loss):
     found = fitted.evaluate_predictive(new, y_new)
     assert_allclose(found.ppv, floors, atol=0.05)
     assert_allclose(found.curve.tpr, [recall[precision >= q].max() for q in found.ppv], atol=0.015)
-
-
-def test_the_misfit_is_standard_normal_only_where_the_model_is_right():
-    def found(table, y):
-        plain = LogisticRegression().fit(table, y)
-        point = np.r_[plain.coef_[0], plain.intercept_]
-        return misfit(Dataset.read(table, y).sample(), point, 1.0, np.array([0.05, 0.2]))
-
-    rng, right = np.random.default_rng(0), []
-    for _ in range(150):
-        table = rng.normal(size=(400, 5))
-        right.append(found(table, rng.random(400) < expit(table @ [1, 0.5, 0.5, 0, 0])))
-    assert (np.mean(right), np.std(right)) == pytest.approx((0, 1), abs=0.3)
-    assert found(*ro.population.paper_2d().sample(1000)) > 4
 
 
 def test_on_many_columns_the_default_spends_its_alpha():

@@ -14,18 +14,19 @@ from sklearn.preprocessing import StandardScaler
 import roc_opt as ro
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import make_folds
-from roc_opt.data.sample import Sample
 from roc_opt.errors import TooLargeError
-from roc_opt.estimators.tuning import rows as tuning_rows
-from roc_opt.estimators.tuning.fold_fits import FoldFits
-from roc_opt.estimators.tuning.rows import TuningRows
+from roc_opt.estimators.training import Training
+from roc_opt.estimators.tuning import tuner
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import table_notes
 from roc_opt.features.wild import tame_range
+from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers import fewer_columns
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import find_backend
 from roc_opt_solvers.direct.box import step_in_box
+from roc_opt_solvers.losses import Logistic, Sigmoid
+from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
 
@@ -78,26 +79,33 @@ def test_a_tuned_fit_on_the_span_is_the_fit_on_every_column(estimator, monkeypat
     assert np.abs(on_span - whole).max() < 0.03 * whole.std()
 
 
-@pytest.mark.parametrize("takes_hessians", [True, False])
-def test_the_folds_fitted_together_are_scikit_learns(takes_hessians):
+def training_on(X, y, **options):
+    how = make_folds(5, y), "auto", Settings(), None, False, 0
+    return Training(Dataset.read(X, y), None, *how, standardised=True, **options)
+
+
+@pytest.mark.parametrize("most_for_hessians", [0, 100])
+def test_the_folds_fitted_together_are_scikit_learns(most_for_hessians, monkeypatch):
+    monkeypatch.setattr(tuner, "MOST_FOR_HESSIANS", most_for_hessians)
+    monkeypatch.setattr(tuner, "PRIORS", np.array([10.0]))
     X, y, *_ = genes(200, 70)
-    rows = TuningRows(Sample(X, y, np.ones(200)), make_folds(5, y), Settings())
-    fits = FoldFits.near(np.zeros(71), rows, 10 / 200, takes_hessians)
-    for point, (train, _) in zip(fits.points, rows.folds, strict=True):
-        peer = LogisticRegression(C=0.1, tol=1e-10, max_iter=1000).fit(X[train], y[train])
-        assert point == pytest.approx(np.r_[peer.coef_[0], peer.intercept_], abs=5e-3)
+    training = training_on(X, y)
+    choice = tuner.tune_ridge(training, Logistic(), [weighted_goal(training.sample, 0.5)])
+    for coef, (train, _) in zip(choice.fold_rules.coef[:, 0], training.folds, strict=True):
+        peer = LogisticRegression(C=20 / len(train), tol=1e-10, max_iter=1000)
+        assert coef == pytest.approx(peer.fit(X[train], y[train]).coef_[0], abs=5e-3)
 
 
-def test_tuning_together_sees_no_more_of_held_out_rows_than_tuning_apart(monkeypatch):
+def test_tuning_together_sees_no_more_of_held_out_rows_than_tuning_apart():
     X, y, *_ = genes(600, 100, effect=0.25)
-    fit = ro.ConstrainedROC([0.05, 0.2])
-    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS", np.array([10.0]))
-    monkeypatch.setattr("roc_opt.estimators.tuning.ridge.PRIORS_OF_MANY", (1e9, 1e9))
-    monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.PRIOR_STEPS", 0)
-    monkeypatch.setattr("roc_opt.estimators.tuning.shrinkage.usual_prior", lambda _: 10.0)
-    together = fit.fit(X, y).cv_results_["tpr_gain"][:3]
-    monkeypatch.setattr(tuning_rows, "MANY_FEATURES", 1000)
-    assert together.tolist() == pytest.approx(fit.fit(X, y).cv_results_["tpr_gain"][:3], abs=0.006)
+    together, apart = (
+        tuner.Tuning.of(training_on(X, y, region=region)).for_curve(
+            np.array([0.05, 0.2]), Sigmoid(4.0)
+        )
+        for region in (None, Region.everywhere(100))
+    )
+    gains = [each.table["tpr_gain"][:2].tolist() for each in (together, apart)]
+    assert gains[0] == pytest.approx(gains[1], abs=0.006)
 
 
 def test_the_default_keeps_up_with_logistic_regression_on_columns_that_share_noise():
@@ -219,11 +227,7 @@ def false_rates(estimator, change=lambda X, rng: X, shape=(100, 200), seeds=8):
     ],
 )
 def test_alpha_holds_when_time_is_up_before_the_tuning(estimator, monkeypatch):
-    def late(cls, *arguments):
-        return replace(on_time(*arguments), settings=Settings(deadline=0.0))
-
-    on_time = TuningRows.of
-    monkeypatch.setattr(TuningRows, "of", classmethod(late))
+    monkeypatch.setattr(Training, "tuning_time", lambda _: Settings(deadline=0.0))
     assert false_rates(estimator, seeds=5).mean() < 0.16
 
 

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from roc_opt.arrays import Floats
+from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import PRECOMPUTED, ThresholdClassifier
 from roc_opt.classifiers.ratio_models import is_named
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
-from roc_opt.data.arguments import read_choice, read_prevalence, read_rate
+from roc_opt.cuts.held_out import Scored
+from roc_opt.cuts.zones import best_zone
+from roc_opt.data.arguments import read_choice, read_prevalence
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import Direction
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.holdout import hold_out_share, mixed_seed, require_counts
+from roc_opt.data.holdout import mixed_seed
 from roc_opt.data.inputs import Classifier, Label, RandomState
-from roc_opt.data.pool import Pool
 from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.guarantees.zone_rates import ZoneReport
-from roc_opt.guarantees.zones import best_zone
+from roc_opt.inference.cases import Cases
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
 from roc_opt.rules.named_ratios import MODELS
@@ -32,15 +30,11 @@ from roc_opt.rules.threshold import ThresholdRule
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# A named model gains little from more cases of each class than this, for each feature. Thresholds
-# go on gaining, so they get the rest, within these limits.
-CASES_A_FEATURE, HOLDOUT_RANGE = 100, (0.5, 0.8)
-
 
 class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
     """Negative below u₀, positive from u₁ up, and the least share undecided that the bounds allow.
 
-    The search is exact over all pairs of thresholds, on rows that did not fit the score. `decide`
+    The search is exact over all pairs of thresholds, on held-out scores. `decide`
     gives the three-way answer. `predict` must give a label, so inside the zone it gives the one
     with the least error; the bounds say nothing about those labels.
 
@@ -59,8 +53,10 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         What gives the score: a model named in `LikelihoodRatio` (by default "auto"), any
         classifier, or "precomputed" if X holds scores that were not fitted on these rows.
     holdout : float or "auto"
-        The share of each class that sets the thresholds. "auto" is a half, and up to 0.8 when a
-        named model has rows to spare. Precomputed scores use every row.
+        The share of each class that sets the thresholds and does not fit the score. Without
+        `delta`, "auto" fits the score to every row, and folds set the thresholds. With it,
+        "auto" is a half, and up to 0.8 when a named model has rows to spare. Precomputed and
+        frozen scores are cut on every row.
     direction : "higher" or "lower"
         Which precomputed scores, or values of an "isotonic" marker, mean positive.
         With "lower", `scores` are the negatives of precomputed ones.
@@ -137,18 +133,26 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         bounds = Bounds(
             self.max_fpr, self.max_fnr, self.min_ppv, self.min_npv, self.prevalence_, self.delta
         )
-        if self.delta is not None:
-            require_counts(data)
-        score, held = self._fit_score(data)
-        scores = score(held.table)
-        self.holdout_curve_, zone, single = fit_zone(
-            held, scores, bounds, score.noise(scores), self.random_state, not self._is_precomputed
+        if isinstance(self.estimator, str):
+            read_choice("estimator", self.estimator, [*MODELS, PRECOMPUTED])
+        holdout = None if self._is_fitted_score() else self.holdout
+        division = Division.of(
+            data, holdout, self.delta, is_named(self.estimator), self.random_state
         )
-        decisions = zone.decide(scores)
-        self._summary = ZoneReport.of(decisions, held, zone, bounds, "that set the thresholds")
+        score, self.estimator_ = self._fit_score(division.fitting_rows)
+        table = division.data.table
+        own = score(table)
+        unseen = division.unseen(own, lambda rows: self._fit_score(rows)[0](table))
+        scored = division.scored(own, unseen, score.noise(own))
+        held = division.pool.held(division.held * scored.tested)
+        self.holdout_curve_, zone, single = fit_zone(
+            held, scored, bounds, self.random_state, not self._is_precomputed
+        )
+        decisions = zone.decide(unseen[scored.tested])
+        self._summary = ZoneReport.of(decisions, held, zone, bounds, division.role)
         rule = ThresholdRule(
             score=score,
-            threshold=math.nextafter(single, -math.inf),  # "≥ single", written with ">"
+            threshold=single,
             zone=zone,
             labels=data.labels,
             bounds=bounds,
@@ -156,45 +160,21 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         )
         return [printable(rule, data)]
 
-    def _fit_score(self, data: Dataset) -> tuple[Score, Dataset]:
-        """The score, and the rows that did not fit it."""
-        pool = Pool.of(data, self.random_state)
+    def _fit_score(self, rows: Dataset) -> tuple[Score, Any]:
         if self._is_precomputed:
-            return self._given_score(data), pool.held(pool.cases)
-        if isinstance(self.estimator, str):
-            read_choice("estimator", self.estimator, [*MODELS, PRECOMPUTED])
-        named = is_named(self.estimator)
-        share = holdout_share(self.holdout, named, data)
-        cases = hold_out_share(pool.counted, share, self.random_state)
-        rest, held = pool.fitting(cases), pool.held(cases)
-        if named:
-            score, self.estimator_ = self._fit_ratio(rest)
-        else:
-            self._refuse_direction()
-            score, self.estimator_ = fit_score(self._model, rest, self.random_state)
-        return score, held
-
-
-def holdout_share(holdout: float | str, named: bool, data: Dataset) -> float:
-    """The share of each class that sets thresholds; `named` says that the model is one of ours."""
-    if not isinstance(holdout, str):
-        return read_rate("holdout", holdout, closed=False)
-    read_choice("holdout", holdout, ["auto"])
-    rarer = np.bincount(data.positive, data.cases).min()
-    spare = 1 - CASES_A_FEATURE * len(data.source.used) / rarer if named else 0.0
-    return float(np.clip(spare, *HOLDOUT_RANGE))
+            return self._given_score(rows), None
+        if is_named(self.estimator):
+            return self._fit_ratio(rows)
+        self._refuse_direction()
+        return fit_score(self._model, rows, self.random_state)
 
 
 def fit_zone(
-    data: Dataset,
-    scores: Floats,
-    bounds: Bounds,
-    noise: float,
-    random_state: Any,
-    fitted: bool = True,
+    held: Dataset, scored: Scored, bounds: Bounds, random_state: Any, fitted: bool = True
 ) -> tuple[ScoreCurve, Zone, float]:
-    """The curve of held-out scores, its best zone, and the best single threshold in the zone."""
-    curve = score_curve(data, scores)
+    """The curve of the tested rows, ``held``; their best zone; and the best single cut in it."""
+    assert scored.unseen is not None
+    curve = score_curve(held, scored.unseen[scored.tested])
     refuse_backwards(curve, fitted)
     seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
-    return curve, *best_zone(curve, bounds, noise, seed)
+    return curve, *best_zone(scored, Cases.of(held), bounds, seed)

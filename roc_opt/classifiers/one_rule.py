@@ -23,6 +23,7 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.adapter import ClassifierScore, orientation
+from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
@@ -149,6 +150,13 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, OwnRates]):
     def _is_precomputed(self) -> bool:
         return isinstance(self.estimator, str) and self.estimator == PRECOMPUTED
 
+    def _is_fitted_score(self) -> bool:
+        """Whether the score learns nothing from these rows, and so gives up none of them."""
+        is_fitted = self._is_precomputed or is_frozen(self.estimator)
+        if is_fitted:
+            self._refuse_unused("on a precomputed or frozen score, which uses every row", "holdout")
+        return is_fitted
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -199,9 +207,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, OwnRates]):
 
     def _given_score(self, data: Dataset) -> Score:
         """Precomputed scores, turned so that higher means positive."""
-        self._refuse_unused(
-            "on precomputed scores, which use every row", "holdout", "kernel", "monotone"
-        )
+        self._refuse_unused("on precomputed scores", "kernel", "monotone")
         self.estimator_, score = None, GivenScore.of(data.source.header)
         return score if read_sign(self.direction) > 0 else score.negated()
 

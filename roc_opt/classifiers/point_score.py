@@ -1,6 +1,7 @@
 """A bedside score: a few yes-or-no items, whole points and a cut."""
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import compress
@@ -8,24 +9,29 @@ from itertools import compress
 import numpy as np
 from sklearn.utils import check_random_state
 
-from roc_opt.algorithms.discrete.points.smoothing import aimed_fpr, smoothed_card
+from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly
 from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.candidates import Candidates, Entries, Signs, Wishes
-from roc_opt.classifiers.card_cut import allowed_leniency, leniency, needs_folds
-from roc_opt.classifiers.neyman_pearson import NeymanPearsonClassifier
+from roc_opt.classifiers.card_smoothing import smoothed_card
+from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.curves.roc import RocCurve
+from roc_opt.cuts.held_out import Scored, as_new
+from roc_opt.cuts.limits import at_fpr
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
+from roc_opt.data.folds import make_folds
 from roc_opt.data.inputs import Label, RandomState
 from roc_opt.data.sample import Sample
-from roc_opt.data.shapes import check_size
+from roc_opt.data.shapes import Table, check_size
+from roc_opt.data.thinning import thinned
+from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.items import answers
 from roc_opt.guarantees.bounds import Bounds
-from roc_opt.guarantees.umbrella import least_rows, most_errors
+from roc_opt.guarantees.umbrella import most_errors
 from roc_opt.models.cards import Patterns
 from roc_opt.problems.deadlines import read_settings
 from roc_opt.problems.points import PointScoreProblem, check_provable
@@ -37,6 +43,7 @@ from roc_opt_solvers.result import Status
 
 # Items are made and searched on at most this many rows of each class. The cut is set on all.
 MOST_ROWS = 20_000
+FOLDS, MOST_FOLDED_ROWS = 3, 1500
 
 
 class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
@@ -66,8 +73,8 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
     prevalence : float, optional
         The share of positives where the card will be used. It then prints predictive values.
     search : {"quick", "exact", "milp"}
-        "quick" allows for overfitting, and is meant for new cases. The others seek the best card
-        on the training rows and a proof of it, by a search or by the MILP.
+        "quick" guards against luck, and is meant for new cases. The others seek the best card
+        on the training rows and a proof of it, by a search or by the MILP. Folds set every cut.
     solver : str
         For the MILP: a Pyomo solver from ``available_solvers()``.
     time_limit : float, optional
@@ -89,7 +96,6 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
 
     method = "point score"
     estimator = None
-    _side, _sets_cut = 1, True
 
     def __init__(
         self,
@@ -142,7 +148,10 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         rate = "sensitivity" if self.guarantee == "fpr" else "specificity"
         rows = f"on the rows that chose it, at {self.guarantee.upper()} ≤ {self.problem_.alpha:.3g}"
         if solution.status == Status.OPTIMAL:
-            return f"Proven: {rows}, no card from {among} has a higher {rate}."
+            return (
+                f"Proven: {rows}, no card from {among} has a higher {rate} than these points can "
+                "give. The cut is set for new cases."
+            )
         return (
             f"Not proven ({solution.status}): {rows}, a card from {among} may have a {rate} up to "
             f"{solution.gap:.3f} higher."
@@ -157,16 +166,16 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         if prevalence is not None:
             prevalence = read_rate("prevalence", prevalence, closed=False)
         delta = None if self.delta is None else read_rate("delta", self.delta, closed=False)
-        if delta is not None:
-            score, threshold = self._guaranteed(data, alpha, delta, mirrored)
-        elif mirrored:
-            score, threshold = self._search(data.mirrored(), alpha, side=-1)
-            score, threshold = score.negated(), -threshold
+        job, side = (data.mirrored(), -1) if mirrored else (data, 1)
+        wishes = Wishes.read(data.source, self.items, self.required, self.barred, self.signs)
+        wishes = wishes.mirrored() if mirrored else wishes
+        if delta is None:
+            score, cut = self._aimed(job, wishes, alpha, side)
         else:
-            score, threshold = self._search(data, alpha, self._side)
+            score, cut = self._guaranteed(job, wishes, alpha, delta, side)
         card = PointCard(
-            score=score,
-            threshold=math.floor(threshold) + 0.5,
+            score=score.negated() if mirrored else score,
+            threshold=side * (math.floor(cut) + 0.5),
             labels=data.labels,
             bounds=Bounds.on_one_rate(self.guarantee, alpha, delta),
             method=self.method,
@@ -175,29 +184,82 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         )
         return [card.trained_on(data)]
 
-    def _search(self, data: Dataset, alpha: float, side: int) -> tuple[LinearScore, float]:
-        """The totals and their threshold. With side −1, the caller will negate them."""
-        settings = read_settings(self.time_limit)
-        wishes = Wishes.read(data.source, self.items, self.required, self.barred, self.signs)
-        wishes = wishes if side == self._side else wishes.mirrored()
-        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
-        data, header = data.take(data.weight > 0), data.source.header
+    def _aimed(
+        self, data: Dataset, wishes: Wishes, alpha: float, side: int
+    ) -> tuple[LinearScore, float]:
+        """The card of all rows, and the cut that the folds' cards call for."""
         cases = independent_cases(data)[0]
-        rows = cases.take(_some_rows(cases, rng))
-        offer = Candidates.of(rows, wishes, self.max_items, self.max_points)
+        some = thinned(cases.positive, MOST_ROWS, self.random_state)
+        score, whole = self._card(data, cases.take(some), wishes, alpha, side)
+        few = thinned(cases.positive[some], MOST_FOLDED_ROWS, self.random_state)
+        rows, folds = cases.take(some[few]), []
+        for train, test in make_folds(FOLDS, rows.positive, rows.groups, self.random_state):
+            part, offer = rows.take(train), replace(whole, answers=whole.answers[few[train]])
+            with suppress(InputError):  # No item may vary in so few rows.
+                offer = self._offer(part, wishes) if whole.follows_labels else offer
+                totals = self._fold_totals(offer, part, alpha, rows.table)
+                folds.append((train, test, totals))
+        own = score(cases.table)
+        unseen = own.copy()
+        unseen[some[few]] = as_new(own[some[few]], rows.positive, folds)
+        return score, float(at_fpr(Scored(cases.positive, cases.weight, own, unseen), alpha))
+
+    def _guaranteed(
+        self, data: Dataset, wishes: Wishes, alpha: float, delta: float, side: int
+    ) -> tuple[LinearScore, float]:
+        guarded = "negatives" if side > 0 else "positives"
+        division = Division.guarding(data, alpha, delta, 0.5, guarded, self.random_state)
+        held = self.n_holdout_ = int(division.held.sum())
+        # The guaranteed cut will lie below α, so that is where the card must be good.
+        level, fitting = (most_errors(held, alpha, delta) + 1) / (held + 1), division.fitting_rows
+
+        def searched(rows: Dataset) -> Dataset:
+            cases = independent_cases(rows)[0]
+            return cases.take(thinned(cases.positive, MOST_ROWS, self.random_state))
+
+        def refit(part: Dataset) -> Floats:
+            rows = searched(part)
+            return self._fold_totals(self._offer(rows, wishes), rows, level, data.table)
+
+        score, _ = self._card(fitting, searched(fitting), wishes, level, side)
+        return score, division.guaranteed_cuts(score(data.table), 0.0, refit, alpha, delta)[0]
+
+    def _offer(self, rows: Dataset, wishes: Wishes) -> Candidates:
+        return Candidates.of(rows, wishes, self.max_items, self.max_points)
+
+    def _quick_points(self, offer: Candidates, rows: Dataset, alpha: float, hasty: bool) -> Indices:
+        rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        return smoothed_card(offer, rows, alpha, rng, hasty)
+
+    def _fold_totals(self, offer: Candidates, rows: Dataset, alpha: float, table: Table) -> Floats:
+        """Of the table, under a card that is chosen on these rows in haste, and with no proof."""
+        if self.search == "quick":
+            points = self._quick_points(offer, rows, alpha, hasty=True)
+        else:
+            weights = rows.weight * ~rows.positive, rows.weight * rows.positive
+            patterns = Patterns.of(offer.answers, *weights)
+            points = search_quickly(patterns, offer.limits, Merit.at_cut(alpha))
+        encoding = Encoding(rows.source.header, tuple(compress(offer.items, points)))
+        return np.asarray(encoding(table) @ points[points != 0], float)
+
+    def _card(
+        self, data: Dataset, rows: Dataset, wishes: Wishes, alpha: float, side: int
+    ) -> tuple[LinearScore, Candidates]:
+        """The totals, from these cases of the data. With side −1 the caller will negate them."""
+        settings, offer = read_settings(self.time_limit), self._offer(rows, wishes)
+        data, header = data.take(data.weight > 0), data.source.header
         self.items_ = [item.name(header.titles) for item in offer.items]
         self._statement_ = offer.items, offer.limits, data, alpha
         if self.search == "quick":
-            aim = aimed_fpr(alpha, cases.sizes[0])
-            points = smoothed_card(offer.items, offer.answers, rows, offer.limits, alpha, aim, rng)
+            points = self._quick_points(offer, rows, alpha, hasty=False)
         else:
             formulation = "search" if self.search == "exact" else "milp"
             check_provable(len(data.positive), len(offer.items))
-            problem, limited = self.problem_, self.time_limit is not None
-            seconds = max(settings.seconds_left, 1e-3) if limited else None
+            problem = self.problem_
+            seconds = None if self.time_limit is None else max(settings.seconds_left, 1e-3)
             self.solution_ = problem.solve(formulation, self.solver, seconds)
-            aim, points = alpha, self.solution_.coef.astype(np.intp)
-        self._answer_ = points, aim
+            points = self.solution_.coef.astype(np.intp)
+        self._answer_ = points, alpha
 
         items, coef = [], points[points != 0]
         for k, chosen in enumerate(np.flatnonzero(points)):
@@ -208,73 +270,4 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
                 item, coef[k] = item.opposite(column), -coef[k]
             items.append(item)
         encoding = Encoding(header, tuple(items))
-        weights = data.weight * ~data.positive, data.weight * data.positive
-        cut = Patterns.of(encoding(data.table) > 0, *weights).best_cut(coef, aim)
-        score = LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS)
-        if self.search == "quick" and self._sets_cut and needs_folds(cases.sizes[0], len(points)):
-            cut = self._stricter(cut, score(rows.table), rows, offer, wishes, alpha, rng)
-        return score, cut + 0.5
-
-    def _stricter(
-        self,
-        cut: int,
-        totals: Floats,
-        cases: Dataset,
-        whole: Candidates,
-        wishes: Wishes,
-        alpha: float,
-        rng: np.random.Generator,
-    ) -> int:
-        """The cut, raised as far as folds ask, but never so far that it finds no case."""
-
-        def totals_from(train: Indices) -> Floats:
-            rows, offer = cases.take(train), replace(whole, answers=whole.answers[train])
-            if whole.follows_labels:
-                offer = Candidates.of(rows, wishes, self.max_items, self.max_points)
-            aim = aimed_fpr(alpha, rows.sizes[0])
-            points = smoothed_card(
-                offer.items, offer.answers, rows, offer.limits, alpha, aim, rng, hasty=True
-            )
-            encoding = Encoding(rows.source.header, tuple(compress(offer.items, points)))
-            return np.asarray(encoding(cases.table) @ points[points != 0])
-
-        allowed = allowed_leniency(cases, alpha, totals_from, int(rng.integers(2**31)))
-        cuts = np.unique(totals[cases.positive & (totals > cut)])
-        if not len(cuts):
-            return cut
-        # A card has few cuts, so always rounding to the stricter would end well below α.
-        return int(cuts[np.abs(leniency(cuts, totals, cases) - allowed).argmin()]) - 1
-
-    def _guaranteed(
-        self, data: Dataset, alpha: float, delta: float, mirrored: bool
-    ) -> tuple[LinearScore, float]:
-        # The guaranteed cut will lie below α, so that is where the card must be good.
-        held = max(int(data.cases @ (data.positive == mirrored)) // 2, least_rows(alpha, delta))
-        level = (most_errors(held, alpha, delta) + 1) / (held + 1)
-        options = self.get_params() | {"alpha": level, "delta": None, "guarantee": "fpr"}
-        inner = (_SwappedClasses if mirrored else _ForGuarantee)(**options)
-        outer = NeymanPearsonClassifier(
-            alpha, delta, inner, guarantee=self.guarantee, random_state=self.random_state
-        ).fit_dataset(data)
-        self.n_holdout_, found, score = outer.n_holdout_, vars(outer.estimator_), outer.rule_.score
-        for name in found.keys() & {"items_", "solution_", "_statement_", "_answer_"}:
-            setattr(self, name, found[name])
-        assert isinstance(score, LinearScore)
-        return score, outer.threshold_
-
-
-class _ForGuarantee(PointScoreClassifier):
-    """Held-out cases will set the cut, so it needs no folds."""
-
-    _sets_cut = False
-
-
-class _SwappedClasses(_ForGuarantee):
-    """For a guarantee on the FNR, which swaps the classes and signs, then negates the score."""
-
-    _side = -1
-
-
-def _some_rows(cases: Dataset, rng: np.random.Generator) -> Indices:
-    sides = (np.flatnonzero(cases.positive == side) for side in (False, True))
-    return np.sort(np.concatenate([rng.permutation(rows)[:MOST_ROWS] for rows in sides]))
+        return LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS), offer

@@ -11,12 +11,11 @@ from roc_opt.data.arguments import read_choice
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState
-from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import Table, take_rows
+from roc_opt.data.weights import as_effective_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.limits import Directions, linear_region
-from roc_opt.estimators.tuning.ridge import USUAL_PRIOR, logistic_program
 from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
@@ -36,9 +35,8 @@ from roc_opt.rules.named_ratios import MODELS, Isotonic, ratio_formula
 # Pickles of 0.2.0 look for this class and for Isotonic here.
 from roc_opt.rules.named_ratios import LinearOrQuadratic as LinearOrQuadratic
 from roc_opt.rules.scores import RATIO, Score
-from roc_opt_solvers.backend import COLD
-from roc_opt_solvers.direct.newton import solve_smooth
-from roc_opt_solvers.result import Result, Settings, Status
+from roc_opt_solvers.direct.logistic import logistic_regression
+from roc_opt_solvers.result import Settings
 
 
 @dataclass(frozen=True)
@@ -50,22 +48,18 @@ class RuleClass:
 
     def log_odds(self, data: Dataset, random_state: RandomState) -> Score:
         kernel = read_choice("kernel", self.kernel, ("linear", *ADDITIVE_KERNELS))
-        data, start = independent_cases(data)[0], COLD
+        data, start = independent_cases(data)[0], None
         if kernel == "linear":
             features, rows = Features.fit(data)
-            sample = Sample(features.transform(rows.values), data.positive, rows.weight)
+            X, weight = features.transform(rows.values), rows.weight
             region = linear_region(features, None, None, self.monotone)
         else:
             learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
             features, region = learned.features, learned.region
-            sample = data.sample(features(data.table))
-            start = Result(Status.FEASIBLE, learned.point)
-        program = logistic_program(sample, USUAL_PRIOR, region)
-        point = solve_smooth(program, start, Settings()).point
-        assert point is not None
-        return score_on(
-            features, point[:-1].clip(program.region.lower, program.region.upper), point[-1]
-        )
+            X, weight = features(data.table), data.weight
+            start = learned.point
+        point = logistic_regression(X, data.positive, as_effective_rows(weight), region, start)
+        return score_on(features, point[:-1], point[-1])
 
 
 def is_named(estimator: Any) -> bool:

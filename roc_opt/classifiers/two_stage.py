@@ -8,24 +8,25 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.classifiers.neutral_zone import fit_zone, holdout_share
+from roc_opt.classifiers.division import Division
+from roc_opt.classifiers.neutral_zone import fit_zone
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.ratio_models import fit_ratio, is_named
 from roc_opt.classifiers.stages import read_stages
-from roc_opt.curves.thresholds import threshold_at_fpr
-from roc_opt.data.arguments import ROUNDING, read_positive, read_prevalence, read_rate
+from roc_opt.cuts.held_out import Scored
+from roc_opt.cuts.limits import at_fpr
+from roc_opt.cuts.zones import heavy_cases
+from roc_opt.data.arguments import read_positive, read_prevalence, read_rate
 from roc_opt.data.cells import listed
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.holdout import hold_out, hold_out_share, require_counts
+from roc_opt.data.holdout import hold_out
 from roc_opt.data.inputs import Classifier, Label, RandomState, TableLike
 from roc_opt.data.labels import Labels
-from roc_opt.data.pool import Pool
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Costs, Zone
 from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
-from roc_opt.guarantees.umbrella import least_rows, most_errors, ranked_score, umbrella_rank
-from roc_opt.guarantees.zones import heavy_cases
+from roc_opt.guarantees.umbrella import least_rows
 from roc_opt.rules.digits import printable
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
@@ -36,7 +37,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
     """A neutral zone on x₁; in it, positive where h₁(x₁, x₂) / h₀(x₁, x₂) > π₀ c_FP / (π₁ c_FN).
 
     For any zone, that second stage on the joint likelihood ratio has the least expected cost.
-    Both ratios are fitted on some rows, and the thresholds and rates come from the others. In
+    The thresholds and rates come from held-out scores, as in `NeutralZoneClassifier`. In
     training, stage-two values may be missing if that depends only on the label and on stage one's
     columns. Such rows still serve stage one.
 
@@ -161,32 +162,42 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
             0.0 if self.referral_cost == 0 else read_positive("referral_cost", self.referral_cost),
         )
         bounds = self._first_bounds()
-        if self.delta is not None:
-            require_counts(data)
-        data = data.using(first + second)
-        share = holdout_share(self.holdout, is_named(self.estimator), data)
-        pool = Pool.of(data, self.random_state)
-        cases = hold_out_share(pool.counted, share, self.random_state)
-        ratios = self._fit_ratios(data, pool.rest(cases), first, second)
-        rule = self.rule_of(*ratios, second, costs, bounds, data.labels)
-        held = pool.held(cases)
-        scores = self._held_out = rule.stage_scores(held, "that set the thresholds")
-        for_zone = held.cases
+        named = is_named(self.estimator)
+        division = Division.of(
+            data.using(first + second), self.holdout, self.delta, named, self.random_state
+        )
+        data = division.data
+
+        def fit(rows: Dataset) -> TwoStageRule:
+            return self.rule_of(
+                *self._fit_ratios(rows, first, second), second, costs, bounds, data.labels
+            )
+
+        rule = fit(division.fitting_rows)
+        own = rule.ratios(data.table)
+        unseen = division.unseen(own, lambda rows: fit(rows).ratios(data.table))
+        cases = division.held * ~np.isnan(unseen[0])
+        held = division.pool.held(cases)
+        first_ratios, joint_ratios = unseen[:, cases > 0]
+        scores = replace(
+            rule.stage_scores(held, division.role), first=first_ratios, joint=joint_ratios
+        )
+        self._held_out, for_zone = scores, cases.copy()
         if self.delta is not None and self.max_fpr is not None:
             # The overall FPR depends on the zone, so its guarantee needs negatives of its own.
             sizes = int(held.weight[~held.positive].sum()) // 2, 0
-            for_zone = for_zone - hold_out(held, sizes, self.random_state)
-        noise = ratios[0].noise(scores.first)
-        _, zone, single = fit_zone(
-            held.part(for_zone), scores.first[for_zone > 0], bounds, noise, self.random_state
+            for_zone[cases > 0] -= hold_out(held, sizes, self.random_state)
+        values = own[0], np.where(for_zone > 0, unseen[0], np.nan), rule.first.score.noise(own[0])
+        scored = replace(division, held=for_zone).scored(*values)
+        _, zone, single = fit_zone(division.pool.held(for_zone), scored, bounds, self.random_state)
+        rule = replace(
+            rule, first=printable(replace(rule.first, zone=zone, threshold=single), data)
         )
-        stage = replace(rule.first, zone=zone, threshold=math.nextafter(single, -math.inf))
-        rule = replace(rule, first=printable(stage, data))
         threshold = costs.threshold
         if self.max_fpr is not None:
-            least = self._threshold_for(self.max_fpr, scores, for_zone, bounds, rule)
+            least = self._threshold_for(self.max_fpr, scores, for_zone[cases > 0], bounds, rule)
             threshold = max(threshold, least)
-        measured = data.take(measured_rows(rule.header, data.table, second))
+        measured = data.take(~np.isnan(own[1]))
         return [
             replace(rule, second=printable(replace(rule.second, threshold=threshold), measured))
         ]
@@ -228,24 +239,23 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         return replace(bounds, max_fpr=first, delta=bounds.delta and bounds.delta / 2)
 
     def _fit_ratios(
-        self, data: Dataset, cases: Floats, first: list[int], second: list[int]
+        self, data: Dataset, first: list[int], second: list[int]
     ) -> tuple[Score, Score]:
-        """Stage one's ratio and the joint one, from so many cases of each row."""
+        """Stage one's ratio and the joint one."""
 
         def ratio(columns: list[int], rows: Bools) -> Score:
-            chosen = data.take(rows).using(columns).part(cases[rows])
-            return fit_ratio(self._model, chosen, self.random_state)[0]
+            return fit_ratio(self._model, data.take(rows).using(columns), self.random_state)[0]
 
         header = data.source.header
         measured = measured_rows(header, data.table, second)
-        if np.bincount(data.positive, cases * measured).min() == 0:
+        if np.bincount(data.positive, measured).min() == 0:
             raise MissingValueError(
                 "Among the rows that fit the scores, one class has none with all the stage-two "
                 f"values ({listed([header.titles[j] for j in second])}). Add such rows, or drop a "
                 "stage-two column."
             )
-        alone, joint = ratio(first, np.ones(len(cases), bool)), ratio(first + second, measured)
-        if not cases[~measured].any():
+        alone, joint = ratio(first, np.ones_like(measured)), ratio(first + second, measured)
+        if measured.all():
             return alone, joint
         return alone, corrected_joint(joint, ratio(first, measured), alone)
 
@@ -258,24 +268,17 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         rule: TwoStageRule,
     ) -> float:
         """The least threshold of stage two that keeps the overall FPR within its bound."""
-        settled = scores.settled(rule.zone)
+        settled, delta = scores.settled(rule.zone), bounds.delta or EVEN_CHANCE
+        weight = scores.weight - for_zone
         if bounds.delta is None:
             weight = scores.measured_weight(rule.zone)
-            certain = np.average(settled == np.inf, weights=weight * ~scores.positive)
-            negatives = int(heavy_cases(scores.cases(weight))[0])
-            allowed = most_errors(negatives, max_fpr, EVEN_CHANCE) / negatives
-            if certain <= allowed * ROUNDING:
-                return threshold_at_fpr(settled, scores.positive, weight, allowed)
-        else:
-            own = scores.weight - for_zone
-            rank = umbrella_rank(int(own.sum()), max_fpr, bounds.delta)
-            if rank is None:
-                raise InputError(
-                    f"A guarantee of max_fpr={max_fpr:g} needs "
-                    f"{2 * least_rows(max_fpr, bounds.delta):,} held-out negatives; add rows."
-                )
-            if (cut := ranked_score(settled, own, rank)) < np.inf:
-                return cut + rule.second.score.noise(settled)
+            weight *= heavy_cases(scores.cases(weight))[0] / (weight @ ~scores.positive)
+        if round(float(weight @ ~scores.positive)) < (least := least_rows(max_fpr, delta)):
+            needed = least if bounds.delta is None else 2 * least
+            raise InputError(f"max_fpr={max_fpr:g} needs {needed:,} held-out negatives; add rows.")
+        scored = Scored(scores.positive, weight, settled, settled, rule.second.score.noise(settled))
+        if (cut := float(at_fpr(scored, max_fpr, delta=delta))) < np.inf:
+            return cut
         raise InputError(
             f"max_fpr={max_fpr:g} is used up by stage one's false positives and by referred "
             "negatives without stage-two values. Lower first_max_fpr, or raise max_fpr."

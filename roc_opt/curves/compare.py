@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.cuts.steps import threshold_at_fpr
 from roc_opt.data.arguments import read_level, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import TwoDirections, read_signs

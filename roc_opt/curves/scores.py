@@ -15,7 +15,7 @@ from roc_opt.curves.cuts import Cut as Cut  # 0.1.0 pickled it from here.
 from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, area_over, best_index, rate_at
 from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
-from roc_opt.curves.thresholds import halfway, reach
+from roc_opt.cuts.steps import halfway, reach
 from roc_opt.data.arguments import read_choice, read_level, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.direction import Direction, read_sign

@@ -30,6 +30,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     method: str
     pos_label: Label
     rules_: list[Any]
+    _takes_segments = False
 
     def _store(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments under their own names, as scikit-learn asks."""
@@ -45,10 +46,6 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
                 "CutoffROC with no estimator, and NeymanPearsonClassifier, which also takes your "
                 "own classifier."
             )
-
-    @property
-    def _takes_segments(self) -> bool:
-        return hasattr(self, "thresholds")
 
     def _forget_fit(self) -> None:
         """A failed refit must not leave the old rules in use."""

@@ -7,29 +7,31 @@ from numpy.typing import ArrayLike
 
 from roc_opt.data.arguments import read_choice
 from roc_opt.data.inputs import Label, RandomState, Splits
-from roc_opt.estimators import segments
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.cuts import cut_rules
+from roc_opt.estimators.cutting import cut_solutions
 from roc_opt.estimators.grids import read_alphas
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, panel_features
+from roc_opt.estimators.solving import solve_curve, with_folds_solved
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
-from roc_opt.estimators.tuning.shrinkage import WIDTH, solve_choice, tune_shrinkage
-from roc_opt.estimators.tuning.tables import tune_tables
+from roc_opt.estimators.tuning.tuner import WIDTH, Tuning, anchors_of
 from roc_opt.features.kernels import Kernel
 from roc_opt.features.pipeline import Features
+from roc_opt.models.goals import FprBudget
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
 from roc_opt.problems.losses import BUILT_IN, read_loss
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
+WIDTH_UNDER_CAPS = 1.0
+
 
 class ConstrainedROC(CurveEstimator):
     """Solve one constrained problem for each false-positive rate of a grid.
 
     With a loss close to 0/1 it reaches the optimal curve whether or not the model is right. By
-    default the rules are pulled towards logistic regression, as strongly as cross-validation
+    default the rules are shrunk towards logistic regression, as strongly as cross-validation
     asks, and each threshold allows for the overfitting that the folds showed.
 
     Parameters
@@ -57,6 +59,7 @@ class ConstrainedROC(CurveEstimator):
     """
 
     method = "constrained"
+    _takes_segments = True
 
     def __init__(
         self,
@@ -97,21 +100,26 @@ class ConstrainedROC(CurveEstimator):
         width = self.width if self.width is not None else WIDTH if tuned else Sigmoid.width
         implied = "sigmoid" if name == "auto" else name
         loss = read_loss(implied if self.loss == "auto" else self.loss, width)
-        training, start = replace(training, panel=self._panel(training)), None
-        if training.data.segments is not None and self.thresholds == "one":
-            if tuned and name in ("auto", "sigmoid") and self.width is None:
-                loss = Sigmoid(segments.WIDTH)
-            stated = None if tuned else penalty or Penalty()
-            return segments.fit_under_caps(training, alphas, loss, stated, self.formulation)
-        if tuned and name == "auto" and training.start is not None:
-            choice, start = tune_tables(training, alphas, Sigmoid(width)), training.start
-        elif tuned:
-            choice = tune_shrinkage(training, alphas, loss, may_keep_logistic=name == "auto")
-        else:
-            choice = Choice(loss, penalty or Penalty())
+        one_cut = not training.cuts_each_segment
+        training = replace(training, panel=self._panel(training), caps_each_segment=one_cut)
+        if training.capped_segments and tuned and implied == "sigmoid" and self.width is None:
+            loss = Sigmoid(WIDTH_UNDER_CAPS)
+        choice = Choice(loss, penalty or Penalty())
+        if tuned:
+            choice = Tuning.of(training).for_curve(
+                alphas, loss, name == "auto" and not training.capped_segments
+            )
+        if penalty is None and (name == "zero_one" or self._limits_columns):
+            anchors = anchors_of(alphas)
+            statements = training.statements(list(map(FprBudget, anchors)), loss, choice.penalty)
+            choice = with_folds_solved(training, choice, statements, anchors)
         self.cv_results_ = choice.table
-        solved = solve_choice(training, alphas, choice, self.formulation, start)
-        return cut_rules(training, alphas, solved, choice)
+        solved = solve_curve(training, alphas, choice, self.formulation)
+        return cut_solutions(training, alphas, solved, choice.fold_rules)
+
+    @property
+    def _limits_columns(self) -> bool:
+        return self.max_features is not None or self.max_cost is not None
 
     def _panel(self, training: Training) -> dict[str, Any]:
         assert isinstance(training.inputs, Features)
@@ -122,7 +130,7 @@ class ConstrainedROC(CurveEstimator):
         return limits | {"required": required, "costs": costs}
 
     def _tunes_a_ridge(self) -> bool:
-        return super()._tunes_a_ridge() and self.max_features is None and self.max_cost is None
+        return super()._tunes_a_ridge() and not self._limits_columns
 
     def _counts_errors(self) -> bool:
         return self._loss_name() == "zero_one"
@@ -135,8 +143,7 @@ class ConstrainedROC(CurveEstimator):
         if name != "auto":
             return name
         penalty = self._fixed_penalty()
-        limited = self.max_features is not None or self.max_cost is not None
-        exact = limited or self.formulation in ("milp", "search")
+        exact = self._limits_columns or self.formulation in ("milp", "search")
         if exact and (penalty is None or penalty.is_zero):
             return "zero_one"
         if self.formulation == "nlp":

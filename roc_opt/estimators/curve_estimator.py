@@ -22,7 +22,6 @@ from roc_opt.data.segments import SegmentsLike
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.curve_rules import CurveRules
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, linear_region
-from roc_opt.estimators.segments import cut_by_segment
 from roc_opt.estimators.training import Fit, Solved, Training
 from roc_opt.estimators.tuning.bandwidth import on_kernel
 from roc_opt.features.additive import ADDITIVE_KERNELS
@@ -108,6 +107,7 @@ class CurveEstimator(CurveRules):
     """Fits one rule for each point of a curve. A subclass supplies ``_fit_rules``."""
 
     estimator: Classifier | None = None
+    thresholds = "one"
     loss: str | Loss
     penalty: Penalty | str | None
     kernel: str | Kernel
@@ -164,10 +164,6 @@ class CurveEstimator(CurveRules):
             Dataset.read(*rows, counts=counts, segments=segments, pos_label=self.pos_label)
         )
 
-    @property
-    def _takes_segments(self) -> bool:
-        return super()._takes_segments and self.estimator is None
-
     def _fixed_penalty(self) -> Penalty | None:
         """The penalty that the user gave, or None if it is to be tuned."""
         if is_auto(self.penalty):
@@ -176,7 +172,7 @@ class CurveEstimator(CurveRules):
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         settings, tunes_gamma = read_settings(self.time_limit), self._check_options()
-        own_cuts = self._check_segments(data)
+        own_cuts = has_own_cuts(self.thresholds, data.segments)
         self.gamma_: float | None = None
         self.cv_results_: pd.DataFrame | None = None
         if self._may_compile():
@@ -188,13 +184,12 @@ class CurveEstimator(CurveRules):
         given = AsGiven.of(data)
         options = self.solver, settings, self.n_jobs, self.verbose, self.random_state
         with shared_workers(self.n_jobs):
+            tuned = folds if is_auto(self.penalty) else []
             training, encoded = self._on_inputs(Training(data, given, folds, *options))
-            fit = self._fit_rules(training)
-        if data.segments is not None:
-            fit = cut_by_segment(fit, data, own_cuts)
+            fit = self._fit_rules(replace(training, folds=tuned, cuts_each_segment=own_cuts))
         rules, calls = [], []
         for k, (score, values) in enumerate(fit.scores):
-            rule = self.rule_at(score, fit.grid, k, data.labels)
+            rule = replace(self.rule_at(score, fit.grid, k, data.labels), in_sample=fit.in_sample)
             if isinstance(score, TableScore):
                 rule = printable_tables(rule, data.table, values)
             elif not own_cuts:
@@ -243,12 +238,6 @@ class CurveEstimator(CurveRules):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
 
-    def _check_segments(self, data: Dataset) -> bool:
-        """Say whether each segment is to have its own threshold."""
-        if data.segments is not None:
-            data.segments.members(~data.positive & (data.weight > 0))
-        return has_own_cuts(getattr(self, "thresholds", "one"), data.segments)
-
     def _on_inputs(self, training: Training) -> tuple[Training, Floats]:
         """The training on what the model sees, and the encoded rows if it sees features of them."""
         data, unencoded = training.data, np.empty((len(training.data.cases), 0))
@@ -265,7 +254,7 @@ class CurveEstimator(CurveRules):
             region = linear_region(features, self.bounds, self.constraints, self.monotone)
             training = replace(training, standardised=bool(self.standardize), region=region)
             if region is None and self._tunes_a_ridge():
-                features = features.on_span(rows.values, training.settings)
+                features = features.on_span(rows.values)
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
             features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)

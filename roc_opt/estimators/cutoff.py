@@ -1,5 +1,7 @@
 """The cutoff method."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -7,19 +9,21 @@ from roc_opt.arrays import Floats
 from roc_opt.data.arguments import read_rate
 from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.cuts import cut_rules, cuts_of_classifier
+from roc_opt.estimators.cutting import cut_score, cut_solutions, scored_rows
 from roc_opt.estimators.grids import read_alphas
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
+from roc_opt.estimators.solving import with_folds_solved
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
-from roc_opt.estimators.tuning.ridge import tune_ridge
-from roc_opt.estimators.tuning.tables import tune_tables
-from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
+from roc_opt.estimators.tuning.tuner import tune_ridge
+from roc_opt.estimators.wrapped import check_wrapping, classifier_score, fit_weighted, fold_scores
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
+from roc_opt.parallel import run_tasks
 from roc_opt.problems.losses import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped
+from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
 
@@ -83,20 +87,20 @@ class CutoffROC(CurveEstimator):
             return self._cut_classifier(training, alphas, weight)
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
-        start = training.start if (loss.name, weight) == ("logistic", 0.5) else None
-        if penalty is not None:
-            choice = Choice(loss, penalty)
-        elif start is not None:
-            choice = tune_tables(training, alphas)
-        else:
-            choice = tune_ridge(training, loss, [goal])
-            start = choice.start
+        choice = tune_ridge(training, loss, [goal]) if penalty is None else Choice(loss, penalty)
+        if penalty is None and loss.counts_rows:
+            statements = training.statements([goal], loss, choice.penalty)
+            choice = with_folds_solved(training, choice, statements, np.ones(1))
         self.cv_results_ = choice.table
         problems, solutions = training.solve(
-            WeightedProblem, [goal], loss, choice.penalty, start=start
+            WeightedProblem, [goal], loss, choice.penalty, start=choice.start
         )
         solved = problems * len(alphas), solutions * len(alphas)
-        return cut_rules(training, alphas, solved, choice)
+        return cut_solutions(training, alphas, solved, choice.fold_rules)
+
+    @property
+    def _takes_segments(self) -> bool:  # type: ignore[override]
+        return self.estimator is None
 
     def _weight(self, training: Training) -> float:
         if self.weight is not None:
@@ -108,5 +112,14 @@ class CutoffROC(CurveEstimator):
     def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Fit:
         fitted = fit_weighted(self.estimator, training.data, weight, self.random_state)
         self.estimator_ = unwrapped(fitted)
-        cuts = cuts_of_classifier(fitted, weight, training, alphas)
-        return Fit({"alpha": alphas}, classifier_scores(training, fitted, cuts))
+        score, own = classifier_score(training, fitted)
+        folds = training.folds
+        tasks = [(fitted, training.data, fold, weight, self.random_state) for fold in folds]
+        found = run_tasks(fold_scores, tasks, self.n_jobs, "folds", self.verbose)
+        scored = scored_rows(training, own, score.noise(own), found)
+
+        def with_intercept(intercept: float) -> Score:
+            return replace(score, intercept=intercept)
+
+        rules = (cut_score(training, with_intercept, scored, alpha) for alpha in alphas.tolist())
+        return Fit({"alpha": alphas}, rules, in_sample=not folds)

@@ -1,24 +1,24 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roc_opt.arrays import Bools, Floats
+from roc_opt.arrays import Floats
 from roc_opt.curves.predictive import PredictiveCurve
-from roc_opt.curves.scores import roc_curve
-from roc_opt.curves.thresholds import threshold_at_fpr
-from roc_opt.data.arguments import ROUNDING, read_choice, read_rates
+from roc_opt.cuts.held_out import Scored
+from roc_opt.cuts.limits import at_ppv
+from roc_opt.data.arguments import read_choice, read_rates
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
-from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.cutting import scored_by
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
+from roc_opt.estimators.solving import solve_curve, with_folds_solved
 from roc_opt.estimators.training import Fit, Training
-from roc_opt.estimators.tuning.pilot import Pilot, usual_prior
-from roc_opt.estimators.tuning.rows import TuningRows
-from roc_opt.estimators.tuning.shrinkage import WIDTH, solve_choice, tune_shrinkage
+from roc_opt.estimators.tuning.choice import Choice
+from roc_opt.estimators.tuning.tuner import WIDTH, Tuning, spread_over
 from roc_opt.features.kernels import Kernel
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.models.goals import PpvFloor
@@ -27,16 +27,15 @@ from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
 from roc_opt.problems.losses import read_loss
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
+from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
-Found = tuple[Problem, Solution, float]
+Found = tuple[Problem, Solution, tuple[Score, Floats]]
 
 FEWEST_FALSE, USUAL_CALLS = 3, 5
 LAST_RESORT_L2 = 1e-4
 """The ridge under which a floor is sought that no tuned direction meets."""
-FEWEST_EVENTS = 30
-"""Precision rests on the few top rows, so it takes more events to leave the logistic fit."""
 
 
 class ConstrainedPrecisionRecall(CurveEstimator):
@@ -118,18 +117,13 @@ class ConstrainedPrecisionRecall(CurveEstimator):
             )
             found = self._along_the_curve(training, goals, Sigmoid(WIDTH) if smooth else loss)
         if left := [k for k, each in enumerate(found) if each is None]:
-            penalty = penalty or Penalty(l2=0.0 if name == "zero_one" else LAST_RESORT_L2)
-            solved = training.solve(
-                ConstrainedProblem, [goals[k] for k in left], loss, penalty, self.formulation
-            )
-            for k, problem, solution in zip(left, *solved, strict=True):
-                # ψ overstates the errors, so a lower cut than its own may meet the floor too.
-                cut = _training_cut(training, solution.coef, goals[k])
-                found[k] = problem, solution, -solution.intercept if cut is None else cut
-        problems, solutions, cuts = zip(*filter(None, found), strict=True)
-        return training.fit_of(
-            {"min_ppv": floors}, (list(problems), list(solutions)), -np.array(cuts)
-        )
+            stated = Choice(loss, penalty or Penalty(0.0 if loss.counts_rows else LAST_RESORT_L2))
+            direct = self._as_constraints(training, [goals[k] for k in left], stated)
+            for k, each in zip(left, direct, strict=True):
+                found[k] = each
+        problems, solutions, scores = zip(*filter(None, found), strict=True)
+        solved = list(problems), list(solutions)
+        return Fit({"min_ppv": floors}, scores, solved, in_sample=not training.folds)
 
     def _bounds_at(self, grid: Mapping[str, Floats], k: int) -> Bounds:
         return Bounds(min_ppv=float(grid["min_ppv"][k]), prevalence=self.prevalence_)
@@ -138,65 +132,46 @@ class ConstrainedPrecisionRecall(CurveEstimator):
         self, training: Training, goals: list[PpvFloor], loss: Loss
     ) -> list[Found | None]:
         """None for a floor that its direction cannot meet."""
-        rows = TuningRows.of_features(training)
-        sample = rows.sample
-        scores = sample.X @ Pilot.fit(sample, usual_prior(training), 1.0, rows).center
-        reached = [_lowest_cut(scores, sample.positive, sample.weight, goal)[1] for goal in goals]
+        sample = training.sample
+        tuning = Tuning.of(training)
+        plain = Scored(sample.positive, sample.weight, sample.X @ tuning.logistic_coef)
+        cuts = [at_ppv(plain, goal.ratio, goal.min_calls) for goal in goals]
+        fprs = plain.rates(~sample.positive, new=False)
+        reached = [0.0 if cut is None else fprs[plain.steps.above(cut)] for cut in cuts]
         # A rule fitted to fewer false positives than this would follow their noise.
-        least = FEWEST_FALSE / effective_rows(sample.weight[~sample.positive])
-        alphas = np.minimum(np.maximum(reached, least), 0.9)
-        choice = tune_shrinkage(training, alphas, loss, isinstance(loss, Sigmoid), FEWEST_EVENTS)
+        alphas = np.clip(reached, FEWEST_FALSE / training.data.sizes[0], 0.9)
+        choice = tuning.for_curve(alphas, loss, isinstance(loss, Sigmoid))
         self.cv_results_ = choice.table
         found: list[Found | None] = []
-        solved = solve_choice(training, alphas, choice)
+        solved = solve_curve(training, alphas, choice)
         for goal, alpha, problem, solution in zip(goals, alphas, *solved, strict=True):
-            allowance = 0.0
-            if (folds := choice.fold_rules) is not None:
-                tested, own, unseen = folds.scores_like(solution.coef, alpha)
-                rest = folds.rows.sample.positive[tested], folds.rows.sample.weight[tested], goal
-                usual, needed = (_lowest_cut(each, *rest)[0] for each in (own, unseen))
-                if usual is not None:
-                    needed = _most_precise_cut(unseen, *rest[:2]) if needed is None else needed
-                    allowance = max(needed - usual, 0.0)
-            cut = _training_cut(training, solution.coef, goal, allowance)
+            scored = scored_by(training, solution.coef, choice.fold_rules, alpha)
+            cut = at_ppv(scored, goal.ratio, goal.min_calls)
             if cut is None and self.min_calls is None:
                 # Bending the direction to fit a few more rows would cost recall on new ones.
-                cut = _training_cut(training, solution.coef, replace(goal, min_calls=1e-9))
-            found.append(None if cut is None else (problem, solution, cut))
+                cut = at_ppv(scored, goal.ratio, 1e-9)
+            found.append(None if cut is None else _found(training, problem, solution, scored, cut))
         return found
 
+    def _as_constraints(
+        self, training: Training, goals: list[PpvFloor], choice: Choice
+    ) -> Iterator[Found]:
+        how = choice.loss, choice.penalty
+        if training.folds:
+            anchors = spread_over(np.array([goal.ppv for goal in goals]))
+            statements = training.statements([replace(goals[0], ppv=q) for q in anchors], *how)
+            choice = with_folds_solved(training, choice, statements, anchors)
+        solved = training.solve(ConstrainedProblem, goals, *how, self.formulation)
+        for goal, problem, solution in zip(goals, *solved, strict=True):
+            # ψ overstates the errors, so a lower cut than its own may meet the floor too.
+            scored = scored_by(training, solution.coef, choice.fold_rules, goal.ppv)
+            cut = at_ppv(scored, goal.ratio, goal.min_calls)
+            yield _found(
+                training, problem, solution, scored, -solution.intercept if cut is None else cut
+            )
 
-def _training_cut(
-    training: Training, coef: Floats, goal: PpvFloor, allowance: float = 0.0
-) -> float | None:
-    """The lowest cut that meets the floor, raised by the allowance as far as one still does."""
-    weight = training.sample.weight if training.wild is None else training.wild.weight
-    rows = training.scores(coef), training.sample.positive, weight, goal
-    cut, _ = _lowest_cut(*rows)
-    return _lowest_cut(*rows, cut + allowance)[0] if cut is not None and allowance else cut
 
-
-def _most_precise_cut(scores: Floats, positive: Bools, weight: Floats) -> float:
-    """The nearest that these scores come to a floor that they cannot meet."""
-    curve = roc_curve(positive, scores, sample_weight=weight)
-    # One more false call keeps a few lucky rows at the top from deciding it.
-    odds = curve.tpr / (curve.fpr + 1 / effective_rows(weight[~positive]))
-    return threshold_at_fpr(scores, positive, weight, float(curve.fpr[odds.argmax()]))
-
-
-def _lowest_cut(
-    scores: Floats, positive: Bools, weight: Floats, goal: PpvFloor, above: float = -np.inf
-) -> tuple[float | None, float]:
-    """The cut with the most recall that meets the floor, if any does, and its FPR."""
-    if positive.all() or not positive.any():
-        return None, 0.0
-    curve = roc_curve(positive, scores, sample_weight=weight)
-    calls = curve.fpr * (weight @ ~positive) + curve.tpr * (weight @ positive)
-    met = (curve.tpr * ROUNDING >= goal.ratio * curve.fpr) & (calls * ROUNDING >= goal.min_calls)
-    if not met.any():
-        return None, 0.0
-    above = min(above, curve.thresholds[met].max())
-    met &= curve.thresholds >= above
-    fpr = float(curve.fpr[np.argmax(curve.tpr * met)])
-    # The same rows are called, but scores that differ only by rounding stay together.
-    return max(threshold_at_fpr(scores, positive, weight, fpr), above), fpr
+def _found(
+    training: Training, problem: Problem, solution: Solution, scored: Scored, cut: float
+) -> Found:
+    return problem, solution, (training.score(solution.coef, -cut), scored.own - cut)

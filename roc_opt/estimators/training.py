@@ -1,13 +1,14 @@
 """The rows and the options of one fit, as the steps of a curve estimator need them."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.cuts.steps import clear_of
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
 from roc_opt.data.inputs import RandomState
@@ -19,6 +20,7 @@ from roc_opt.features.pipeline import Features
 from roc_opt.features.wild import Tamed
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
+from roc_opt.models.statement import Statement
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.together import solve_together
@@ -32,8 +34,6 @@ from roc_opt_solvers.result import Settings
 
 Solved = tuple[list[Problem], list[Solution]]
 
-# A new row may lie exactly on a cut. Moving the cut by this share of a score decides its side.
-TIE_BREAK = 1e-12
 MANY_FEATURES = 64
 
 
@@ -45,8 +45,8 @@ class Fit:
     scores: Iterable[tuple[Score, Floats]]
     """Each with its values on the training rows; one at a time, as together they are large."""
     solved: Solved | None = None
-    overfitting: Floats | None = None
-    """If it is known for each segment: the odds of a false positive on new rows, over these."""
+    in_sample: bool = False
+    """Whether no held-out scores set the cuts."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,9 @@ class Training:
     """The limits on which features a rule may use, as the problems take them."""
     start: Floats | None = None
     """The logistic fit (β, b), if learning the features has found it already."""
-
+    cuts_each_segment: bool = False
+    caps_each_segment: bool = False
+    """Whether the model has a budget for each segment, so that one cut can serve them all."""
     as_new: Floats | None = None
     """On a wide table, each row's features if it had no say in their scale and wild cells."""
 
@@ -87,10 +89,27 @@ class Training:
         return self.data.sample(np.asarray(self.data.table))
 
     @property
-    def n_features(self) -> int:
-        """Before any reduction to the span of the rows."""
-        span = self.inputs.span if isinstance(self.inputs, Features) else None
-        return self.sample.X.shape[1] if span is None else len(span)
+    def is_centred(self) -> bool:
+        return self.standardised or self.start is not None
+
+    @property
+    def own_weight(self) -> Floats:
+        """Each row's, wild or not."""
+        return self.data.weight if self.wild is None else self.wild.weight
+
+    @cached_property
+    def members(self) -> list[Bools]:
+        """The rows of each segment."""
+        segments = self.data.segments
+        return segments.members(~self.data.positive & (self.own_weight > 0)) if segments else []
+
+    @property
+    def capped_segments(self) -> list[Bools]:
+        return self.members if self.caps_each_segment else []
+
+    def tuning_time(self) -> Settings:
+        """Half of the time that is left."""
+        return Settings.within(self.settings.seconds_left / 2)
 
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
@@ -112,27 +131,26 @@ class Training:
         return training.on(learned.features, learned.features(self.data.table))
 
     def scores(self, coef: Floats) -> Floats:
-        """Each row's xᵀβ, with its wild cells as they really are."""
-        scores: Floats = self.sample.X @ coef
+        """Each row's xᵀβ, with its wild cells as they really are; (..., rows)."""
+        scores: Floats = coef @ self.sample.X.T
         if self.wild is not None:
-            scores[self.wild.rows] = self.wild.features @ coef
+            scores[..., self.wild.rows] = coef @ self.wild.features.T
         return scores
 
-    def fit_of(
-        self, grid: Mapping[str, Floats], solved: Solved, intercepts: Floats | None = None
-    ) -> Fit:
-        """The solutions' rules, with their own intercepts unless others are given."""
+    def score(self, coef: Floats, intercept: float) -> Score:
+        assert isinstance(self.inputs, Features)
+        return score_on(self.inputs, coef, intercept)
 
-        def scores() -> Iterator[tuple[Score, Floats]]:
-            assert isinstance(self.inputs, Features)
-            for k, solution in enumerate(solved[1]):
-                intercept = solution.intercept if intercepts is None else intercepts[k]
-                values = self.scores(solution.coef) + intercept
-                shift = score_on(self.inputs, solution.coef, intercept).cancellation
-                shift += TIE_BREAK * np.sort(np.abs(values[:99]))[len(values[:99]) // 2]
-                yield score_on(self.inputs, solution.coef, intercept - shift), values - shift
+    def as_solved(self, solution: Solution) -> tuple[Score, Floats]:
+        """With the model's own intercept, or one just beside it; and its values."""
+        values = self.scores(solution.coef) + solution.intercept
+        noise = self.score(solution.coef, solution.intercept).noise(values)
+        cut = clear_of(values, noise, noise)
+        return self.score(solution.coef, solution.intercept - cut), values - cut
 
-        return Fit(grid, scores(), solved)
+    def statements(self, goals: Sequence[Goal], loss: Loss, penalty: Penalty) -> list[Statement]:
+        first = read_statement(self.sample, goals[0], loss, penalty, **self.panel)
+        return [replace(first, goal=goal, region=self.region or first.region) for goal in goals]
 
     def solve(
         self,
@@ -144,10 +162,7 @@ class Training:
         start: Floats | None = None,
     ) -> Solved:
         """A problem for each goal, and its solution, which is sure to hold a rule."""
-        first = read_statement(self.sample, goals[0], loss, penalty, **self.panel)
-        statements = [
-            replace(first, goal=goal, region=self.region or first.region) for goal in goals
-        ]
+        statements = self.statements(goals, loss, penalty)
         solutions = solve_together(
             statements,
             formulation,

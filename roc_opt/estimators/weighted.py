@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -16,8 +17,8 @@ from roc_opt.estimators.grids import FILLING_ROUNDS, scores_between, weights_aro
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
-from roc_opt.estimators.tuning.ridge import tune_ridge
-from roc_opt.estimators.wrapped import check_wrapping, classifier_scores, fit_weighted
+from roc_opt.estimators.tuning.tuner import tune_ridge
+from roc_opt.estimators.wrapped import check_wrapping, classifier_score, fit_weighted
 from roc_opt.features.kernels import Kernel
 from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
@@ -27,7 +28,6 @@ from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
 from roc_opt.rules.adapter import unwrapped
-from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
 
@@ -106,7 +106,7 @@ class WeightedROC(CurveEstimator):
 
         pairs = self._fit_grid(training, weights, fit, scores, loss.smooth and loss.convex)
         solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
-        return training.fit_of({"weight": self.weights_}, solved)
+        return Fit({"weight": self.weights_}, map(training.as_solved, solved[1]), solved)
 
     def _loss(self) -> str | Loss:
         if self.loss != "auto":
@@ -123,9 +123,7 @@ class WeightedROC(CurveEstimator):
             tasks = [(self.estimator, training.data, w, self.random_state) for w in weights]
             return run_tasks(fit_weighted, tasks, self.n_jobs, "fitting", self.verbose)
 
-        def scored(classifier: Any) -> tuple[Score, Floats]:
-            return classifier_scores(training, classifier, np.zeros(1))[0]
-
+        scored = partial(classifier_score, training)
         fits = self._fit_grid(training, weights, fit, lambda each: scored(each)[1])
         self.estimators_ = list(map(unwrapped, fits))
         return Fit({"weight": self.weights_}, map(scored, fits))

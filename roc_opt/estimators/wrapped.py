@@ -1,13 +1,14 @@
 """Fitting a user's classifier in place of our own model."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Floats
+from roc_opt.cuts.held_out import FoldScores
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.folds import Fold
 from roc_opt.data.shapes import take_rows
 from roc_opt.errors import InputError
 from roc_opt.estimators.training import Training
@@ -21,7 +22,6 @@ from roc_opt.rules.adapter import (
     takes_weights,
 )
 from roc_opt.rules.inspection import is_frozen
-from roc_opt.rules.scores import Score
 
 
 def check_wrapping(penalty: Penalty | None, weights: Floats) -> None:
@@ -44,13 +44,17 @@ def fit_weighted(estimator: Any, data: Dataset, weight: float, random_state: Any
     return fit_classifier(estimator, X, data.positive[rows], None, random_state)
 
 
-def classifier_scores(
-    training: Training, classifier: Any, cuts: Floats
-) -> list[tuple[Score, Floats]]:
-    """The classifier's score less each cut, and its values on the training rows."""
+def classifier_score(training: Training, classifier: Any) -> tuple[ClassifierScore, Floats]:
+    """With its values on the training rows."""
     values = positive_scores(classifier, training.data.table)
-    score = ClassifierScore(training.inputs, classifier)
-    return [(replace(score, intercept=-float(cut)), values - cut) for cut in cuts]
+    return ClassifierScore(training.inputs, classifier), values
+
+
+def fold_scores(
+    estimator: Any, data: Dataset, fold: Fold, weight: float, random_state: Any
+) -> FoldScores:
+    classifier = fit_weighted(estimator, data.take(fold[0]), weight, random_state)
+    return *fold, positive_scores(classifier, data.table)
 
 
 def _resample(cost: Floats, data: Dataset, random_state: Any) -> Any:

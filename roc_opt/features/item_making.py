@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
 from roc_opt.data.columns import Column
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.weights import class_shares
@@ -39,7 +39,8 @@ def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
         if np.isin(numbers, (0, 1)).all():
             items = [Comparison(position, False, "=", 1.0)]
         else:
-            cuts = round_cuts(numbers, share[~blank], bands)
+            cuts = _parting_cut(numbers, data.positive[~blank])
+            cuts = cuts or round_cuts(numbers, share[~blank], bands)
             items = [Comparison(position, False, *cut) for cut in cuts]
     if blank.any():
         items += [*(replace(item, blank=True) for item in items), Blankness(position, True)]
@@ -57,6 +58,14 @@ def round_cuts(numbers: Floats, weight: Floats, bands: int) -> list[tuple[str, f
     ends = values[np.unique(edges.clip(0, len(values) - 1))].tolist()
     options = ([("≥", roundest(low, high)), (">", low)] for low, high in pairwise(ends))
     return [min(pair, key=lambda cut: _length(cut[1])) for pair in options]
+
+
+def _parting_cut(numbers: Floats, positive: Bools) -> list[tuple[str, float]]:
+    """Well inside the gap, if there is one between the classes."""
+    lower, upper = sorted((numbers[positive], numbers[~positive]), key=np.median)
+    low, high, step = lower.max(), upper.min(), np.diff(np.unique(numbers)).min(initial=np.inf)
+    room = (high - low) / 4
+    return [("≥", roundest(low + room, high - room))] if high - low > 2 * step else []
 
 
 def _length(number: float) -> tuple[int, int]:

@@ -96,7 +96,11 @@ class Comparison(Item):
         return replace(self, blank=blank, operator=OPERATORS[self.operator][2])
 
     def encode(self, columns: Mapping[int, Column]) -> Bools:
-        return self.on(columns[self.column].sided_numbers())[:, None]
+        column = columns[self.column]
+        numbers = column.sided_numbers()
+        if column.entries.dtype.type is np.float32:  # There 0.9 is 0.89999998.
+            numbers = np.where(numbers == np.float32(self.value), self.value, numbers)
+        return self.on(numbers)[:, None]
 
     def on(self, numbers: Floats) -> Bools:
         answers: Bools = OPERATORS[self.operator][0](numbers, self.value)

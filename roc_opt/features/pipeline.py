@@ -16,7 +16,6 @@ from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, 
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.wild import Tamed
 from roc_opt_solvers.fewer_columns import is_wide, row_space, span_pays
-from roc_opt_solvers.result import Settings
 
 LEAST_VARIANCE_LEFT = 0.01
 """With less, the column is all but constant without the row."""
@@ -80,7 +79,7 @@ class Features:
         basis = KernelBasis.spanning(kernel, scaling(encoded[rows]), rank)
         return Features(self.encoding, scaling, basis)
 
-    def on_span(self, encoded: Floats, settings: Settings) -> "Features":
+    def on_span(self, encoded: Floats) -> "Features":
         """As many features as the rows have directions, which a plain ridge allows, if it pays."""
         if is_wide(encoded) and span_pays(scaled := self.scaling(encoded)):
             return replace(self, span=row_space(scaled))

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
 from roc_opt.errors import InputError
 
 # Work goes through the rows in blocks of this size, so temporaries stay small and in cache.
 _BLOCK_CELLS = 2**18
 # A spread below this share of a column's values is rounding, as between 0.3 and 0.1 + 0.2.
 _ROUNDING = 2 * np.finfo(np.float64).eps
+LEAST_DEVIATION = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,3 +79,14 @@ def mean_and_deviation(X: Floats, weight: Floats) -> tuple[Floats, Floats]:
     deviation = np.sqrt(scaler.var_.clip(min=0))
     deviation[deviation <= _ROUNDING * np.abs(origin)] = 0
     return origin + scaler.mean_, deviation
+
+
+def without_tails(X: Floats, positive: Bools, weight: Floats) -> Floats:
+    """For standardised columns, a spread that one class's long tail does not inflate.
+
+    It is the geometric mean of the whole deviation and the smaller of the two classes'. Dividing
+    by it keeps a ridge from shrinking such a marker away. Columns of two values keep their own.
+    """
+    classes = [mean_and_deviation(X, weight * rows)[1] for rows in (positive, ~positive)]
+    two_values = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
+    return np.where(two_values, 1.0, np.sqrt(np.minimum(*classes).clip(LEAST_DEVIATION, 1.0)))

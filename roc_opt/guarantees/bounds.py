@@ -54,9 +54,11 @@ class Bounds:
             if (bound := getattr(self, name)) is not None
         }
 
-    def claim(self) -> str:
+    def claim(self, in_sample: bool = False) -> str:
         rates = " and ".join(f"{rate.upper()} {bound}" for rate, bound in self.stated.items())
         rates += "" if self.prevalence is None else f" at prevalence {self.prevalence:.4g}"
+        if in_sample:
+            return f"It has {rates} on the training rows only. New cases may break that."
         if self.delta is None:
             return f"It aims at {rates}, with no guarantee on new cases."
         return f"Guaranteed on new cases: {rates}, with probability {percent(1 - self.delta)}."

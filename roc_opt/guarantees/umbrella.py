@@ -7,10 +7,8 @@ leaves so few that P(Binomial(m, α) ≤ that many) ≤ δ has a rate above α w
 import math
 from bisect import bisect_left
 
-import numpy as np
 from scipy.special import betaincc
 
-from roc_opt.arrays import Floats
 from roc_opt.data.arguments import ROUNDING
 
 
@@ -24,18 +22,6 @@ def least_rows(alpha: float, delta: float, errors: int = 0) -> int:
     enough = math.ceil(2 * (errors + 1 - 2 * math.log(delta)) / alpha)  # by Chernoff's bound
     sizes = range(errors + 1, enough + 1)
     return sizes[bisect_left(sizes, True, key=lambda n: _is_rare(errors, n, alpha, delta))]
-
-
-def umbrella_rank(n: int, alpha: float, delta: float) -> int | None:
-    """The least k with P(Binomial(n, 1 − α) ≥ k) ≤ δ, counted from 1; None if n is too small."""
-    errors = most_errors(n, alpha, delta)
-    return None if errors < 0 else n - errors
-
-
-def ranked_score(scores: Floats, counts: Floats, rank: int) -> float:
-    """The rank-th lowest score, when each stands for its count of rows; both are (rows,)."""
-    order = np.argsort(scores)
-    return float(scores[order[np.cumsum(counts[order]).searchsorted(rank)]])
 
 
 def _is_rare(errors: int, n: int, alpha: float, delta: float) -> bool:

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data.arguments import ROUNDING, read_count
+from roc_opt.cuts.steps import Steps, best_cut
+from roc_opt.data.arguments import read_count
 from roc_opt.errors import InputError, TooLargeError
 
 # Past these a card is no longer added up by hand.
@@ -42,10 +43,10 @@ class Patterns:
 
     def best_cut(self, points: Indices, alpha: float) -> int:
         """The highest of the cuts that give the most true positives with FPR ≤ α."""
-        totals = self.totals(points)
-        cuts = np.arange(totals.max(), totals.min() - 2, -1)
-        fpr, tpr = (np.bincount(cuts[0] + 1 - totals, each).cumsum() for each in self.shares.T)
-        return int(cuts[np.where(fpr <= alpha * ROUNDING, tpr, -1).argmax()])
+        steps = Steps.of(self.totals(points).astype(float), 0.0)
+        fpr, tpr = steps.totals(self.shares.T)
+        cut, _ = best_cut(np.array([-tpr, fpr]), np.array([alpha]))
+        return int(steps.edges[steps.called[cut]] - 1 if cut else steps.edges[1])
 
     def rule(self, points: Indices, alpha: float) -> Floats:
         """The card at its best cut, as the (β, b) of any other linear rule."""

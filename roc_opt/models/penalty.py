@@ -24,7 +24,7 @@ class Penalty:
     l2, l1 : float
         The strengths of the two terms, each 0 or more.
     center : array of shape (features,), optional
-        β₀, towards which the l2 term pulls; zero by default.
+        β₀, towards which the l2 term shrinks; zero by default.
     metric : array of shape (features, features), optional
         M, symmetric and positive semi-definite; the identity by default.
     """

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from roc_opt.arrays import Floats
+from roc_opt.cuts.steps import clear_of
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
@@ -14,7 +15,6 @@ from roc_opt.errors import MissingValueError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import learnt_terms
 from roc_opt.features.notes import blank_fault
-from roc_opt.features.scaling import blocks
 from roc_opt.rules.digits import printable_on_features
 from roc_opt.rules.scores import CANCELLATION, LinearScore
 from roc_opt.rules.threshold import ThresholdRule
@@ -55,7 +55,7 @@ class Given:
         )
         score = LinearScore(encoding, coef.copy(), intercept - clear_cut(X, coef, intercept))
         known = Fingerprint.of(self.data, header, score.used) if score.used else None
-        rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known)
+        rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known, in_sample=True)
         return printable_on_features(rule, X, score.on(X))
 
 
@@ -71,15 +71,6 @@ def _refuse_left_out(data: Dataset, encoding: Encoding) -> None:
 
 
 def clear_cut(X: Floats, coef: Floats, intercept: float) -> float:
-    """0, or a cut just beside it if rounding could otherwise decide a row's call.
-
-    A matrix product, a saved rule and SQL each add in their own order. Rows that are on the cut
-    to within rounding go together: they are negative, unless every one of them is above it.
-    """
-    scores = X @ coef + intercept
-    sizes = np.concatenate([np.abs(X[rows]) @ np.abs(coef) for rows in blocks(*X.shape)])
-    noise, cut = CANCELLATION * (sizes + abs(intercept)), 0.0
-    side = -1.0 if (scores[np.abs(scores) <= noise] > 0).all() else 1.0
-    while (near := np.abs(scores - cut) < noise).any():
-        cut += side * 2 * float(noise[near].max())
-    return cut
+    """0, or a cut just beside it, as NumPy, a saved rule and SQL each add in their own order."""
+    size = np.maximum(X.max(axis=0), -X.min(axis=0)) @ np.abs(coef) + abs(intercept)
+    return clear_of(X @ coef + intercept, CANCELLATION * float(size))

@@ -104,6 +104,12 @@ class ClassifierScore(Score):
     def column_terms(self) -> tuple[Term, ...]:
         return self.inputs.encoding.terms if isinstance(self.inputs, Features) else ()
 
+    def noise(self, scores: Floats) -> float:
+        """A classifier that works in single precision rounds by which rows it scores together."""
+        with np.errstate(over="ignore"):
+            is_single = (scores == scores.astype(np.float32)).all()
+        return super().noise(scores) * (1000 if is_single else 1)
+
     def with_formula(self, probe: Table) -> "ClassifierScore":
         """Knowing its linear form, if it has one on these rows of its inputs."""
         coef, inputs = np.ravel(getattr(self.classifier, "coef_", [])), self.inputs

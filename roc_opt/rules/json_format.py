@@ -27,7 +27,9 @@ from roc_opt.rules import card, curved_scores, randomised, two_stage  # noqa: F4
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import Score
 
-FORMAT, VERSION = "roc-opt rule", 1
+FORMAT, VERSION = "roc-opt rule", 2
+ADDED = {2: {"in_sample": False}}
+"""The keys that each version added to a rule, with the values that older files stand for."""
 
 
 def save_rule(rule: Rule, path: str | PathLike[str]) -> None:
@@ -61,7 +63,7 @@ def load_rule(path: str | PathLike[str]) -> Rule:
     try:
         if type(version) is not int or version < 1:
             raise InputError(f"{shown(version)} is no version.")
-        rule: Rule = _read(Rule, document.get("rule"), "rule")
+        rule: Rule = _read(Rule, _upgraded(document.get("rule"), version), "rule")
         if document.get("checksum", checksum := _checksum(document["rule"])) != checksum:
             raise InputError(
                 'it has changed since it was saved. If you edited it, delete "checksum".'
@@ -69,6 +71,14 @@ def load_rule(path: str | PathLike[str]) -> Rule:
     except (InputError, RecursionError) as error:
         raise RuleFileError(f"{path} is damaged: {error}") from None
     return rule
+
+
+def _upgraded(rule: Any, version: int) -> Any:
+    if not isinstance(rule, dict):
+        return rule
+    parts = {key: _upgraded(rule[key], version) for key in rule.keys() & {"first", "second"}}
+    added = {k: v for since, keys in ADDED.items() if since > version for k, v in keys.items()}
+    return rule | parts | added
 
 
 def _checksum(content: Any) -> str:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from roc_opt.rules.threshold import ThresholdRule
 
 # A threshold whose score is this near to that of a round value was set just beside it.
-BESIDE = 1e-7
+BESIDE = 1e-4
 ROUND_DIGITS = 4
 
 

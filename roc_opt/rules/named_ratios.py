@@ -12,24 +12,22 @@ from sklearn.base import BaseEstimator
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.isotonic import IsotonicRegression
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, StandardScaler
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.errors import InputError
 from roc_opt.features.pipeline import Features
-from roc_opt.features.scaling import Scaling
+from roc_opt.features.scaling import Scaling, without_tails
 from roc_opt.rules.adapter import (
     fit_classifier,
 )
 from roc_opt.rules.curved_scores import IsotonicScore, QuadraticScore, score_on
 from roc_opt.rules.scores import RATIO, FormulaScore
+from roc_opt_solvers.direct.logistic import logistic_regression
 
 # Quadratic terms are tried up to this many features, if the rarer class has this many rows a term.
 MOST_QUADRATIC_FEATURES, ROWS_A_TERM = 12, 10
-# The least interquartile range, in standard deviations, by which a feature is rescaled.
-LEAST_SPREAD = 0.1
 # Keeps a Gaussian model's covariances invertible when columns are constant or collinear.
 SHRINKAGE = 1e-9
 
@@ -89,11 +87,9 @@ class LinearOrQuadratic(BaseEstimator):  # type: ignore[misc]
     def fit(self, X: Floats, y: Indices, sample_weight: Floats | None = None) -> Self:
         positive = y == 1
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
-        # A long tail inflates a standard deviation, and the penalty would then flatten that marker.
-        low, high = np.quantile(X, [0.25, 0.75], axis=0, weights=weight, method="inverted_cdf")
-        self.spread_ = np.where(high > low, np.clip(high - low, LEAST_SPREAD, 1), 1)
+        self.spread_ = without_tails(X, positive, weight)
         X = X / self.spread_
-        self.model_ = fit_classifier(_logistic(), X, positive, weight)
+        self.model_ = fit_classifier(Logistic(), X, positive, weight)
         width = X.shape[1]
         extra = width * (width + 1) // 2
         rarer = np.bincount(y, weight).min()
@@ -106,7 +102,7 @@ class LinearOrQuadratic(BaseEstimator):  # type: ignore[misc]
         with config_context(enable_metadata_routing=False):
             terms.fit(X, standardscaler__sample_weight=weight)
         curved = make_pipeline(
-            terms, fit_classifier(_logistic(), terms.transform(X), positive, weight)
+            terms, fit_classifier(Logistic(), terms.transform(X), positive, weight)
         )
         linear_loss, curved_loss = (
             weight @ np.logaddexp(0, (1 - 2 * y) * model.decision_function(X))
@@ -141,13 +137,20 @@ class Isotonic(BaseEstimator):  # type: ignore[misc]
         return logit(self.regression_.predict(X[:, 0]))
 
 
-def _logistic() -> Any:
-    return LogisticRegression(max_iter=1000)
+class Logistic(BaseEstimator):  # type: ignore[misc]
+    def fit(self, X: Floats, y: Indices, sample_weight: Floats | None = None) -> Self:
+        weight = np.ones(len(y)) if sample_weight is None else sample_weight
+        point = logistic_regression(X, y == 1, weight)[None]
+        self.coef_, self.intercept_ = point[:, :-1], point[:, -1]
+        return self
+
+    def decision_function(self, X: Floats) -> Any:
+        return X @ self.coef_[0] + self.intercept_
 
 
 MODELS: dict[str, Callable[[], Any]] = {
     "auto": LinearOrQuadratic,
-    "logistic": _logistic,
+    "logistic": Logistic,
     "gaussian_equal": lambda: LinearDiscriminantAnalysis(solver="lsqr", shrinkage=SHRINKAGE),
     # Directions with no variance are dropped, or each class's shrinkage would count as evidence.
     "gaussian_unequal": lambda: make_pipeline(

@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from roc_opt.guarantees.zone_rates import ZoneReport
     from roc_opt.rules.threshold import ThresholdRule
 
+SOLVED = "Its limits hold on the training rows only. New cases may break them."
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Rule(ABC):
@@ -47,6 +49,8 @@ class Rule(ABC):
         What fitted it.
     fitted_on : Fingerprint or None
         Checksums by which ``evaluate`` knows the training rows, and gives them no intervals.
+    in_sample : bool
+        Whether its limits were met on the training rows only, with no allowance for overfitting.
     """
 
     kind: ClassVar[str]
@@ -54,6 +58,7 @@ class Rule(ABC):
     bounds: Bounds | None = None
     method: str = ""
     fitted_on: Fingerprint | None = None
+    in_sample: bool = False
 
     @property
     def guarantee(self) -> Bounds | None:
@@ -182,9 +187,8 @@ class Rule(ABC):
 
     def __repr__(self) -> str:
         readings = describe_readings(self.header.readings_of(self.columns))
-        return "\n".join(
-            [self.describe(), *readings, *([self.bounds.claim()] if self.bounds else [])]
-        )
+        claims = [self.bounds.claim(self.in_sample)] if self.bounds else [SOLVED] * self.in_sample
+        return "\n".join([self.describe(), *readings, *claims])
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(repr(self))}</pre>"

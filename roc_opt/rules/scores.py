@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Floats
+from roc_opt.cuts.steps import noise_in
 from roc_opt.data.columns import Column
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
@@ -23,8 +24,8 @@ from roc_opt.features.merging import merged
 from roc_opt.features.terms import Number, Term, remarks
 
 MARGIN, RATIO, GIVEN = "arbitrary units", "log-likelihood ratio", "units as given"
-# Rounding error: of a score in double and in single precision, and of a sum beside its terms.
-NOISE, SINGLE_PRECISION_NOISE, CANCELLATION = 1e-9, 1e-5, 1e-14
+# The rounding error of a sum, beside its terms.
+CANCELLATION = 1e-14
 
 
 def beside_intercept(names: Sequence[str]) -> list[str]:
@@ -88,11 +89,7 @@ class Score(ABC):
 
     def noise(self, scores: Floats) -> float:
         """How far rounding might move one of these scores when it is computed in another way."""
-        sizes = np.abs(scores[scores != 0])
-        with np.errstate(over="ignore"):
-            single = (sizes == sizes.astype(np.float32)).all()
-        typical = float(np.median(sizes[sizes < 1e300])) if (sizes < 1e300).any() else 1.0
-        return typical * (SINGLE_PRECISION_NOISE if single else NOISE) + self.cancellation
+        return noise_in(scores) + self.cancellation
 
     @property
     def cancellation(self) -> float:

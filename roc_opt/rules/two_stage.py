@@ -123,14 +123,19 @@ class TwoStageRule(Rule):
             joint[rows] = self.second.scores(take_rows(table, rows))
         return joint
 
+    def ratios(self, table: Table) -> Floats:
+        """Both stages' scores, (2, rows); the second is NaN where it was not measured."""
+        return np.array([self.first.scores(table), self._joint(table)])
+
     def stage_scores(self, data: Dataset, rows: str = "given to evaluate()") -> StageScores:
         from roc_opt.guarantees.two_stage import StageScores
         from roc_opt.guarantees.zone_rates import describe_rows
 
         training, data = self.was_fitted_on(data), data.part(data.cases)
+        first, joint = self.ratios(data.table)
         return StageScores(
-            first=self.first.scores(data.table),
-            joint=self._joint(data.table),
+            first=first,
+            joint=joint,
             positive=data.positive,
             weight=data.weight,
             rows=describe_rows(data, rows, training),

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.classifiers.neutral_zone import fit_zone
+from roc_opt.cuts.held_out import Scored
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds, Zone
@@ -87,13 +88,12 @@ class GreyZone:
 
 def _zone(rule: ThresholdRule, data: Dataset, bounds: Bounds) -> Zone:
     """It holds the rule's own cut, so that the two never disagree. Either end may fail alone."""
-    # A zone is positive at its upper end, and a rule only above its cut. Next to 0 prints badly.
-    scores = rule.scores(data.table)
-    cut = rule.threshold and math.nextafter(rule.threshold, math.inf)
+    scores, cut = rule.scores(data.table), rule.threshold
+    scored = Scored(data.positive, data.weight, scores, scores, rule.score.noise(scores))
 
     def end(one_call: Bounds, never: float) -> float:
         try:
-            return fit_zone(data, scores, one_call, rule.score.noise(scores), 0)[2]
+            return fit_zone(data, scored, one_call, 0)[2]
         except InputError:
             return never
 

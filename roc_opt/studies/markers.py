@@ -8,7 +8,8 @@ import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.curves.scores import ScoreCurve, score_curve
-from roc_opt.curves.thresholds import threshold_at_fpr
+from roc_opt.cuts.held_out import Scored
+from roc_opt.cuts.limits import at_fpr
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.terms import Number, Term
@@ -101,7 +102,8 @@ def _on_categories(
 
 def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], float]:
     positive = aim.facing(data).positive
-    threshold = aim.side * threshold_at_fpr(aim.side * scores, positive, data.weight, aim.alpha)
+    scored = Scored(positive, data.weight, aim.side * scores)
+    threshold = aim.side * float(at_fpr(scored, aim.alpha))
     # A sign has one cut, whether it meets the aim or not.
     if len(levels := np.unique(scores)) == 2:
         threshold = float(levels.mean())

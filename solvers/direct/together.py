@@ -2,13 +2,14 @@
 
 One matrix product gives the margins of all the rules, and another their gradients, so the table is
 read once for all of them. Each rule then takes its own quasi-Newton step (L-BFGS). The programs
-differ only in their costs and budgets, and have no l1 term, bounds or linear rows. Only a sigmoid
-may have a budget.
+differ in their costs and budgets, and those of different folds in their weights and penalties too.
+They have no l1 term, bounds or linear rows. Only a sigmoid may have a budget.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -39,8 +40,11 @@ TINY = 1e-12
 class Table:
     """Each class's rows, with a one for the intercept and times their sign."""
 
-    def __init__(self, program: MarginProgram, precision: type[np.floating[Any]]) -> None:
-        self.program, self.precision, self.classes = program, precision, []
+    def __init__(
+        self, program: MarginProgram, precision: type[np.floating[Any]], folds: Floats | None = None
+    ) -> None:
+        """``folds`` holds other weights for the rows, (folds, rows)."""
+        self.program, self.precision, self.classes, self.weights = program, precision, [], []
         for sign in (1, -1):
             rows = np.flatnonzero((program.sign == sign) & (program.weight > 0))
             signed = np.full((len(rows), program.X.shape[1] + 1), sign, precision)
@@ -48,29 +52,36 @@ class Table:
                 some = slice(part, part + FEWEST_BLOCK_ROWS)
                 np.multiply(program.X.take(rows[some], axis=0), sign, out=signed[some, :-1])
             self.classes.append((signed, program.weight[rows].astype(precision)))
+            weights = program.weight[None] if folds is None else folds
+            self.weights.append(weights.take(rows, axis=1).astype(precision))
 
     def blocks(self, which: int, points: Floats) -> Iterator[tuple[Floats, Floats, Floats]]:
-        """A class's rows, their weights and their margins (rules, rows), a few at a time."""
-        (signed, weights), points = self.classes[which], points.astype(self.precision)
+        """A class's rows, each fold's weights and each rule's margins, a few rows at a time."""
+        signed, points = self.classes[which][0], points.astype(self.precision)
         at_once = max(BLOCK_CELLS // len(points), FEWEST_BLOCK_ROWS)
         for start in range(0, len(signed), at_once):
             rows = signed[start : start + at_once]
-            yield rows, weights[start : start + at_once], points @ rows.T
+            yield rows, self.weights[which][:, start : start + at_once], points @ rows.T
 
-    def risk(self, which: int, loss: Loss, points: Floats) -> tuple[Floats, Floats]:
-        """A class's mean loss under each rule, and its gradient."""
+    def risk(self, which: int, loss: Loss, points: Floats, fold: Indices) -> tuple[Floats, Floats]:
+        """A class's mean loss under each rule, on the rule's own fold, and its gradient."""
         risk, gradient = np.zeros(len(points)), np.zeros(points.shape)
-        for rows, weight, margins in self.blocks(which, points):
+        for rows, weights, margins in self.blocks(which, points):
             value, slope = loss.with_slope(margins)
-            risk += value @ weight
+            weight = weights[0] if len(weights) == 1 else weights[fold]
+            risk += np.vecdot(value, weight)
             gradient += np.multiply(slope, weight, out=margins) @ rows
         return risk, gradient
 
-    def hessian(self, bends: Sequence[Floats | float], settings: Settings) -> Floats:
+    def hessian(
+        self, curvatures: Sequence[Floats | float], settings: Settings, fold: int = -1
+    ) -> Floats:
         """Roughly, of the penalty and a loss that has these curvatures on each class's rows."""
         program, parts = self.program, []
-        for (signed, weight), bend in zip(self.classes, bends, strict=True):
-            size = (weight * bend).astype(self.precision)
+        for (signed, _), weights, curvature in zip(
+            self.classes, self.weights, curvatures, strict=True
+        ):
+            size = (weights[fold] * curvature).astype(self.precision)
             parts.append(gram(signed, size, size > 0.05 * size.mean(), settings)[:-1, :-1])
         hessian: Floats = parts[0] + parts[1]
         np.fill_diagonal(hessian, hessian.diagonal() * (1 + 1e-4) + TINY)
@@ -87,6 +98,7 @@ class Metric:
 
     root: Floats
     inverse: Floats
+    """A matrix, or else its diagonal."""
 
     @classmethod
     def of(cls, hessian: Floats) -> "Metric":
@@ -101,17 +113,40 @@ class Metric:
     @classmethod
     def of_diagonal(cls, diagonal: Floats) -> "Metric":
         size = np.abs(diagonal) + TINY
-        return cls(np.diag(np.sqrt(size)), np.diag(1 / size))
+        return cls(np.diag(np.sqrt(size)), 1 / size)
 
     def solve(self, scale: Floats, vectors: Floats) -> Floats:
-        return np.asarray(scale[:, None] * (vectors @ self.inverse))
+        return np.asarray(scale[:, None] * _times(vectors, self.inverse))
+
+
+def _times(vectors: Floats, matrix: Floats) -> Floats:
+    return vectors * matrix if matrix.ndim == 1 else vectors @ matrix
+
+
+def _compact(matrix: Floats) -> Floats:
+    is_diagonal = np.count_nonzero(matrix) == np.count_nonzero(matrix.diagonal())
+    return matrix.diagonal() if is_diagonal else matrix
 
 
 class Batch:
     """The programs as functions of their points. With a budget, b is the one that spends it."""
 
-    def __init__(self, table: Table, programs: Sequence[MarginProgram], loss: Loss) -> None:
+    def __init__(
+        self,
+        table: Table,
+        programs: Sequence[MarginProgram],
+        loss: Loss,
+        fold: Indices | None = None,
+    ) -> None:
+        """``fold`` says which of the table's folds each program is on; they come in that order."""
         self.table, self.loss, self.penalty = table, loss, table.program.regulariser
+        self.fold = np.zeros(len(programs), np.intp) if fold is None else fold
+        penalties = [programs[k].regulariser for k in np.unique(self.fold, return_index=True)[1]]
+        self.centers = np.array([each.center for each in penalties])
+        is_shared = all(each.quadratic is penalties[0].quadratic for each in penalties)
+        self.quadratics = [
+            _compact(each.quadratic) for each in penalties[: 1 if is_shared else None]
+        ]
         self.has_budget = programs[0].has_budget
         self.width = loss.width if isinstance(loss, Sigmoid) else 1.0
         self.costs = np.array([each.cost for each in programs]).T
@@ -122,10 +157,15 @@ class Batch:
 
         With a budget, each point's b is corrected in place.
         """
-        (missed, towards), (spent, away) = (self.table.risk(k, self.loss, points) for k in (0, 1))
-        shift, (cost, price) = points[:, :-1] - self.penalty.center, self.costs[:, which]
-        pull = shift @ self.penalty.quadratic
-        objective = cost * missed + price * spent + np.vecdot(shift, pull) / 2
+        fold = self.fold[which]
+        (missed, towards), (spent, away) = (
+            self.table.risk(k, self.loss, points, fold) for k in (0, 1)
+        )
+        shift, (cost, price) = points[:, :-1] - self.centers[fold], self.costs[:, which]
+        ends = [0, *fold.searchsorted(range(1, len(self.quadratics))), len(fold)]
+        parts = zip(pairwise(ends), self.quadratics, strict=True)
+        in_penalty = np.concatenate([_times(shift[a:b], each) for (a, b), each in parts])
+        objective = cost * missed + price * spent + np.vecdot(shift, in_penalty) / 2
         follow = np.zeros_like(points)
         if self.has_budget:
             # b is right only to first order. Its error is charged at the budget's price, with
@@ -136,7 +176,7 @@ class Batch:
             price, follow = gain / rate, away / -rate[:, None]
             points[:, -1] -= error * self.width
         gradient = cost[:, None] * towards + price[:, None] * away
-        gradient[:, :-1] += pull
+        gradient[:, :-1] += in_penalty
         gradient[:, -1] *= not self.has_budget
         return objective, gradient, follow
 
@@ -145,7 +185,7 @@ class Batch:
         points, which = points.copy(), np.arange(len(points))
         reach, last = np.ones(len(points)), np.zeros(len(points))
         for _ in range(MOST_PLACINGS if self.has_budget else 0):
-            spent, away = self.table.risk(1, self.loss, points[which])
+            spent, away = self.table.risk(1, self.loss, points[which], self.fold[which])
             spent = spent.clip(TINY, 1 - 1e-6)
             step = (logit(self.budgets[which]) - logit(spent)) * spent * (1 - spent)
             step /= np.maximum(away[:, -1], TINY**2)
@@ -201,7 +241,7 @@ def minimise_together(
         better = gained > 1e-2 * expected
         teaches = better & (seen > 1e-2 * length * expected)
         secants.learn(step, turned, np.where(teaches, seen, np.inf))
-        np.divide(seen, np.vecdot(turned, turned @ metric.inverse), out=scale, where=teaches)
+        np.divide(seen, np.vecdot(turned, _times(turned, metric.inverse)), out=scale, where=teaches)
         # A failed step is cut to the minimum of the parabola through what is known.
         shorter = (0.5 * expected / np.maximum(expected - gained, TINY**2)).clip(0.1, 0.5)
         length = np.where(teaches, 1.0, length * np.where(better, 3.0, shorter))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from roc_opt.arrays import Floats
+from roc_opt.cuts.steps import Steps, best_cut
 from roc_opt_solvers.program import RowProgram
 from roc_opt_solvers.result import Settings
 
@@ -18,14 +19,10 @@ def best_rule(program: RowProgram, coefs: list[Floats], settings: Settings) -> F
 
     def cut(coef: Floats) -> tuple[tuple[float, float], Floats]:
         """The excess and the objective at the best cut, and its rule."""
-        scores = program.X @ coef
-        order = np.argsort(-scores)
-        edges = np.r_[scores.max() + 2, scores[order], scores.min() - 2]
-        cuts = np.flatnonzero(-np.diff(edges) > CLEAR * np.abs(coef).max())
-        totals = np.column_stack([if_none, change[:, order]]).cumsum(axis=1)[:, cuts]
-        excess = (totals[1:] - program.budgets[:, None] - 1e-12).clip(min=0.0).sum(axis=0)
-        k = np.lexsort((totals[0], excess))[0]
-        return (excess[k], totals[0, k]), np.append(coef, -edges[cuts[k] : cuts[k] + 2].mean())
+        steps = Steps.of(program.X @ coef, CLEAR * np.abs(coef).max())
+        totals = if_none[:, None] + steps.totals(change)
+        k, excess = best_cut(totals, program.budgets)
+        return (excess, totals[0, k]), np.append(coef, -steps.threshold(k))
 
     merit, point = min(map(cut, coefs), key=lambda found: found[0])
     rng, region = np.random.default_rng(0), program.region

@@ -4,21 +4,21 @@
 
 MacKay's fixed point, v_g = ‖β_g‖² / (degrees of freedom of g), maximises the evidence: the chance
 of the labels under the prior, in Laplace's approximation. One group tells little about its own
-variance, so each is pulled towards the pooled value of its kind.
+variance, so each is shrunk towards the pooled value of its kind.
 """
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.estimators.single_precision import Singles, inverse_root, rough_gram, softplus
-from roc_opt.features.tables import TableTerm
+from roc_opt.estimators.additive.single_precision import Singles, inverse_root, rough_gram, softplus
 
 FIRST_VARIANCE = {"trend": 0.3, "raw": 0.1, "wiggle": 0.05}
 IMAGINED_FREEDOM = {"trend": 3.0, "raw": 3.0, "wiggle": 1.0, "pair": 0.3, "detail": 0.3}
-"""The pull towards the pooled variance, as so many degrees of freedom."""
+"""The weight of the pooled variance, as so many degrees of freedom."""
 MOST_VARIANCE = 10.0
 """In squared logits. Classes that can be separated would ask for no limit at all."""
 SPARE_SHARE = 0.03
@@ -33,9 +33,9 @@ LEANED_ON = 6.0
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Some shapes of a table (entries, features), their values (rows, features) and their fit."""
+    """Some shapes of a term (entries, features), their values (rows, features) and their fit."""
 
-    term: TableTerm
+    term: Any
     kind: str
     shapes: Floats
     values: Singles
@@ -46,7 +46,7 @@ class Group:
 
     @classmethod
     def new(
-        cls, term: TableTerm, kind: str, shapes: Floats, values: Singles, variance: float = 0.0
+        cls, term: Any, kind: str, shapes: Floats, values: Singles, variance: float = 0.0
     ) -> "Group":
         zeros = np.zeros(shapes.shape[1])
         return cls(term, kind, shapes, values, variance or FIRST_VARIANCE[kind], zeros, zeros)
@@ -75,7 +75,7 @@ class EvidenceFit:
         ones = np.ones((len(self.weight), 1), np.float32)
         return np.hstack([*(group.values for group in self.groups), ones])
 
-    def adding(self, new: list[Group], rounds: int) -> "EvidenceFit":
+    def adding(self, new: list[Group], rounds: int, most: float = MOST_VARIANCE) -> "EvidenceFit":
         """Refitted with more groups. A round takes one Hessian and updates the variances twice."""
         groups = [group for group in self.groups + new if group.shapes.size]
         sizes = [group.shapes.shape[1] for group in groups]
@@ -94,6 +94,7 @@ class EvidenceFit:
                 if (turn or self.groups) and not (last and turn == rounds - 1):
                     squares = np.add.reduceat(point[:-1] ** 2, cuts - sizes)
                     variance = _variances(groups, squares, np.add.reduceat(freedom, cuts - sizes))
+                    variance = variance.clip(1e-8, most)
         fitted = zip(groups, variance, np.split(point, cuts), np.split(freedom, cuts), strict=False)
         groups = [replace(g, variance=v, coef=coef, freedom=own) for g, v, coef, own in fitted]
         return replace(self, groups=groups, intercept=point[-1], scores=scores)._pruned()
@@ -119,12 +120,12 @@ class EvidenceFit:
     def simplified(self) -> "EvidenceFit":
         """Refitted without the groups that the rows speak against."""
         chance = expit(self.scores)
-        bend = self.weight * chance * (1 - chance) + 1e-300
+        curvature = self.weight * chance * (1 - chance) + 1e-300
         parts = {group: group.values @ group.coef.astype(np.float32) for group in self.groups}
 
         def leaned_on(groups: list[Group]) -> bool:
-            part = sum((parts[group] for group in groups), np.zeros(len(bend)))
-            return bool(bend @ (part - np.average(part, weights=bend)) ** 2 > LEANED_ON)
+            part = sum((parts[group] for group in groups), np.zeros(len(curvature)))
+            return bool(curvature @ (part - np.average(part, weights=curvature)) ** 2 > LEANED_ON)
 
         least = dict(LEAST_EVIDENCE)
         if not leaned_on([group for group in self.groups if group.kind == "wiggle"]):
@@ -156,5 +157,4 @@ def _variances(groups: list[Group], squares: Floats, freedom: Floats) -> Floats:
     kinds = np.unique([group.kind for group in groups], return_inverse=True)[1]
     pooled = (np.bincount(kinds, squares) / np.bincount(kinds, freedom))[kinds]
     imagined = np.array([IMAGINED_FREEDOM[group.kind] for group in groups])
-    variances: Floats = (squares + imagined * pooled) / (freedom + imagined)
-    return variances.clip(1e-8, MOST_VARIANCE)
+    return np.asarray((squares + imagined * pooled) / (freedom + imagined))

@@ -7,20 +7,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.optimize import LinearConstraint
 from scipy.special import expit
-from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Floats
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
+from roc_opt.data.thinning import thinned
 from roc_opt.data.weights import as_effective_rows
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
+from roc_opt.estimators.additive.single_precision import inverse_root, rough_gram
 from roc_opt.estimators.limits import Directions, features_named, read_directions
-from roc_opt.estimators.single_precision import inverse_root, rough_gram
 from roc_opt.features.additive import TableBasis, located
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import blank_classes
@@ -34,7 +34,6 @@ from roc_opt_solvers.result import Settings
 
 MOST_ROWS = 50_000
 """The tables and their priors are chosen on at most this many rows; all rows then fit them."""
-FEWEST_ROWS, SECONDS_A_CELL = 1000, 5e-7
 MOST_COLUMNS = 500
 """Each gives a few features, and the fit's work grows with the cube of their number."""
 MOST_CELLS = 40_000_000
@@ -64,8 +63,13 @@ def learn_tables(
         )
     data = data if data.weight.all() else data.take(data.weight > 0)
     directions = directions_by_column(data.source, monotone)
-    rows = _thinned(data, _rows_in_time(columns, settings), random_state)
-    fit = _fit(data if rows is None else data.take(rows), kernel, directions, settings)
+    rows = thinned(
+        data.positive,
+        max(MOST_ROWS // 2, MOST_ROWS - int(min(np.bincount(data.positive)))),
+        random_state,
+    )
+    is_part = len(rows) < len(data.positive)
+    fit = _fit(data.take(rows) if is_part else data, kernel, directions, settings)
     terms = list(dict.fromkeys(group.term for group in fit.groups))
     groups = sorted(fit.groups, key=lambda group: terms.index(group.term))
     own = [[group for group in groups if group.term is term] for term in terms]
@@ -73,7 +77,7 @@ def learn_tables(
     signs = tuple(directions.get(term.column, 0) for term in terms)
     encoding, basis = Encoding(data.source.header, tuple(terms)), TableBasis(tuple(shapes), signs)
     point = np.concatenate([*(g.coef / math.sqrt(g.variance) for g in groups), [fit.intercept]])
-    if rows is not None:
+    if is_part:
         point = _refined(data, replace(fit, groups=groups), encoding, basis, point)
     freedom = np.concatenate([group.freedom for group in groups])
     basis, point = _within(basis, point, freedom, MOST_CELLS // len(data.positive))
@@ -119,9 +123,9 @@ def _fit(data: Dataset, kernel: str, directions: dict[int, int], settings: Setti
     # A pair could turn a monotone curve back.
     free = [each for each in columns if each.position not in directions]
     sides = _sides(fit, free, root) if kernel == "pairwise" and free else []
-    for _ in range(PAIR_ROUNDS if len(sides) > 1 else 0):
+    for _ in settings.in_time(range(PAIR_ROUNDS if len(sides) > 1 else 0)):
         shapes = int(np.clip(SHAPES_A_ROOT * root, 10, MOST_SHAPES))
-        if settings.expired or not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
+        if not (new := best_pairs(fit, sides, PAIRS_A_ROUND, shapes)):
             break
         fit = fit.adding(new, LATER_ROUNDS)
     # The same fit on the rows' own weights, which are what the models see.
@@ -136,9 +140,9 @@ def _design_effect(data: Dataset, groups: list[Group]) -> float:
     residual = data.weight * (data.positive - np.average(data.positive, weights=data.weight))
     ratios = [1.0]
     for shape in np.hstack([group.values for group in groups]).T:
-        pull = residual * shape
-        pull -= data.weight * np.average(pull) / data.weight.mean()
-        ratios.append(np.sum(np.bincount(data.groups, pull) ** 2) / (pull @ pull or 1.0))
+        slope = residual * shape
+        slope -= data.weight * np.average(slope) / data.weight.mean()
+        ratios.append(np.sum(np.bincount(data.groups, slope) ** 2) / (slope @ slope or 1.0))
     return max(1.0, float(np.median(ratios)))
 
 
@@ -154,22 +158,6 @@ def _sides(fit: EvidenceFit, columns: list[TrainingColumn], root: float) -> list
         for k in np.sort(np.argsort(-odds, kind="stable")[:MOST_PAIRED_COLUMNS])
     ]
     return [side for side in sides if side.shapes.size]
-
-
-def _rows_in_time(columns: int, settings: Settings) -> int:
-    """On how many rows the tables can be chosen in about a third of the time that is left."""
-    a_row = columns * SECONDS_A_CELL
-    return int(np.clip(settings.seconds_left / 3 / a_row, FEWEST_ROWS, MOST_ROWS))
-
-
-def _thinned(data: Dataset, most: int, random_state: RandomState) -> Indices | None:
-    """At most so many rows, with the classes as even as can be; None if that is all of them."""
-    if len(data.positive) <= most:
-        return None
-    order = check_random_state(random_state).permutation(len(data.positive))
-    rare, common = sorted((order[data.positive[order] == side] for side in (True, False)), key=len)
-    rare = rare[: most // 2]
-    return np.sort(np.r_[rare, common[: most - len(rare)]])
 
 
 def _refined(
@@ -188,9 +176,9 @@ def _refined(
             gradient[span] += totals(lookup, residual, len(shapes)) @ shapes
         gradient[-1] += residual.sum()
     chance = expit(fit.scores + shift)
-    bend = fit.weight * stands_for[fit.positive.astype(np.intp)] * chance * (1 - chance)
+    curvature = fit.weight * stands_for[fit.positive.astype(np.intp)] * chance * (1 - chance)
     scale = np.concatenate([*(np.full(len(g.coef), g.variance**0.5) for g in fit.groups), [1.0]])
-    hessian = rough_gram(fit.features(), bend) * np.outer(scale, scale)
+    hessian = rough_gram(fit.features(), curvature) * np.outer(scale, scale)
     # Where the kept rows are too few to know the curvature, this ridge holds the step back.
     root = inverse_root(hessian, np.full(len(point), stands_for.max()))
     return np.asarray(point + root.T @ (root @ gradient))

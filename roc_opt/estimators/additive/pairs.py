@@ -14,7 +14,7 @@ from scipy.special import expit, logsumexp
 from roc_opt.arrays import Floats, Indices
 from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.shapes import Placed, TrainingColumn
-from roc_opt.estimators.single_precision import Singles, rough_gram
+from roc_opt.estimators.additive.single_precision import Singles, rough_gram
 from roc_opt.features.tables import Pair
 
 VARIANCES = 10.0 ** np.arange(-2, 1.5, 0.5)

@@ -12,7 +12,7 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.data.columns import Column
 from roc_opt.estimators.additive.evidence import Group
-from roc_opt.estimators.single_precision import Singles
+from roc_opt.estimators.additive.single_precision import Singles
 from roc_opt.features.knots import Spread, unit_range
 from roc_opt.features.tables import Axis, Curve, Levels, Lookup, look_up, totals
 

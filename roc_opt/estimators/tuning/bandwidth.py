@@ -2,12 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from roc_opt.estimators.training import Training
-from roc_opt.estimators.tuning.ridge import RidgeSearch
-from roc_opt.estimators.tuning.rows import TuningRows
-from roc_opt.features.kernels import MAX_RANK, Kernel, NamedKernel
+from roc_opt.estimators.tuning.folds import Folds
+from roc_opt.estimators.tuning.tuner import best_ridge
+from roc_opt.features.kernels import Kernel, NamedKernel
 from roc_opt.features.pipeline import Features
 from roc_opt.problems.weighted import weighted_goal
 from roc_opt_solvers.losses import Logistic
@@ -16,7 +14,6 @@ MOST_ROWS_OF_A_CLASS = 1500
 RANK = 200
 FACTOR = 2.5
 MOST_STEPS = 4
-LEAST_RANK, EXP_FLOPS = 50, 200
 
 
 def on_kernel(
@@ -28,34 +25,31 @@ def on_kernel(
         kernel = NamedKernel(kernel, gamma or features.usual_gamma(encoded, weight), degree)
         kernel = kernel if gamma else _tuned(training, features, kernel)
         gamma = kernel.gamma
-    rank = MAX_RANK
-    return features.with_kernel(kernel, encoded, weight, training.random_state, rank), gamma
+    return features.with_kernel(kernel, encoded, weight, training.random_state), gamma
 
 
 def _tuned(training: Training, features: Features, kernel: NamedKernel) -> NamedKernel:
     """Walk downhill from the kernel's own γ."""
-    rows = TuningRows.of(training, MOST_ROWS_OF_A_CLASS)
-    if not rows.folds:
+    folds, until = Folds.of(training, MOST_ROWS_OF_A_CLASS), training.tuning_time()
+    if not folds.splits:
         return kernel
-    encoded, weight = rows.sample.X, rows.sample.weight
+    encoded, sample = training.sample.X[folds.rows], folds.sample
+    goals = [weighted_goal(sample, 0.5)]
 
     def held_out_loss(gamma: float) -> tuple[float, float]:
         trial = features.with_kernel(
-            replace(kernel, gamma=gamma), encoded, weight, training.random_state, RANK
+            replace(kernel, gamma=gamma), encoded, sample.weight, training.random_state, RANK
         )
         X = trial.transform(encoded)
-        sample = replace(rows.sample, X=X - X.mean(axis=0))
-        goals = [weighted_goal(sample, 0.5)]
-        search = RidgeSearch.run(replace(rows, sample=sample), Logistic(), goals, training)
-        return float(np.min(search.losses)), gamma
+        on_trial = replace(folds, sample=replace(sample, X=X - X.mean(axis=0)))
+        table = best_ridge(on_trial, Logistic(), goals, until)[0].table
+        assert table is not None
+        return float(table["held_out_loss"].min()), gamma
 
     best = first = held_out_loss(kernel.gamma)
     for factor in (FACTOR, 1 / FACTOR):
-        for _ in range(MOST_STEPS):
-            if rows.settings.expired:
-                break
-            found = held_out_loss(best[1] * factor)
-            if found[0] >= best[0] or rows.settings.expired:
+        for _ in until.in_time(range(MOST_STEPS)):
+            if (found := held_out_loss(best[1] * factor))[0] >= best[0]:
                 break
             best = found
         if best is not first:

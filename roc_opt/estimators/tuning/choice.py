@@ -1,73 +1,40 @@
-"""What tuning hands to the final fit."""
+"""What tuning hands to the final fit, and to its cuts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.estimators.tuning.rows import TuningRows
+from roc_opt.arrays import Floats, Indices
+from roc_opt.cuts.held_out import FoldScores
+from roc_opt.data.folds import Fold
+from roc_opt.estimators.training import Training
 from roc_opt.models.penalty import Penalty
 from roc_opt_solvers.losses import Loss
-
-SCALING_ROWS = 5000
-BULK = (0.2, 0.995)
-"""Scores beyond these quantiles of a class, which a long tail throws about, set no scale."""
 
 
 @dataclass(frozen=True, eq=False)
 class FoldRules:
-    """The chosen setting's rules in each fold, from which the thresholds learn its overfitting."""
+    """The chosen setting's rules in each fold, which give the held-out scores."""
 
-    rows: TuningRows
+    rows: Indices
+    """The training rows that the folds divide."""
+    splits: list[Fold]
     coef: Floats
     """Shape (folds, anchors, features)."""
     anchors: Floats
-    """The α at which each was fitted."""
+    """The points of the grid at which they were fitted."""
 
-    def scores_like(self, coef: Floats, alpha: float) -> tuple[Indices, Floats, Floats]:
-        """The tested rows, their scores under a final rule for this α, and their held-out ones.
-
-        A fold's scores are put on the final rule's scale by the rows that both were fitted on.
-        Its held-out rows would hide the overfitting that is to be measured.
-        """
-        sample, folds = self.rows.sample, self.rows.folds
-        anchor = np.abs(np.sqrt(self.anchors) - np.sqrt(alpha)).argmin()
-        final, *others = np.vstack([coef, self.coef[:, anchor]]) @ sample.X.T
-        as_new = others if self.rows.as_new is None else self.coef[:, anchor] @ self.rows.as_new.T
-        unseen = []
-        for scores, new, (_, test), rows in zip(
-            others, as_new, folds, self._scaling_rows, strict=True
+    def scores(self, training: Training, point: float) -> Iterator[FoldScores]:
+        """From the anchor that is nearest to this point of the grid."""
+        coef = self.coef[:, np.abs(np.sqrt(self.anchors) - np.sqrt(point)).argmin()]
+        for own, scores, (train, test) in zip(
+            coef, training.scores(coef), self.splits, strict=False
         ):
-            classes = sample.positive[rows], sample.weight[rows]
-            (centre, spread), (own_centre, own_spread) = (
-                _scale(each[rows], *classes) for each in (final, scores)
-            )
-            unseen.append(
-                centre + (new[test] - own_centre) * (spread / own_spread if own_spread else 1.0)
-            )
-        tested = np.concatenate([test for _, test in folds])
-        return tested, final[tested], np.concatenate(unseen)
-
-    @cached_property
-    def _scaling_rows(self) -> list[Indices]:
-        """Each fold's training rows, thinned if there are very many."""
-        positive = self.rows.sample.positive
-        by_class = ([t[positive[t]], t[~positive[t]]] for t, _ in self.rows.folds)
-        return [np.hstack([r[:: 1 + len(r) // SCALING_ROWS] for r in each]) for each in by_class]
-
-
-def _scale(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float]:
-    """The negatives' mean, and their spread together with their distance from the positives."""
-    negatives, positives = (
-        sign * (bulk := sign * scores[rows]).clip(*np.quantile(bulk, BULK))
-        for sign, rows in ((1, ~positive), (-1, positive))
-    )
-    centre = np.average(negatives, weights=weight[~positive])
-    gap = np.average(positives, weights=weight[positive]) - centre
-    variance = np.average((negatives - centre) ** 2, weights=weight[~positive])
-    return float(centre), float(np.sqrt(variance + gap**2))
+            if training.as_new is not None:
+                scores[self.rows[test]] = training.as_new[self.rows[test]] @ own
+            yield self.rows[train], self.rows[test], scores
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +43,7 @@ class Choice:
     penalty: Penalty
     fold_rules: FoldRules | None = None
     table: pd.DataFrame | None = None
-    keeps_logistic_fit: bool = False
     start: Floats | None = None
-    """A point near the logistic fit, if the folds have found one."""
+    """A point near the solution of a weighted problem."""
+    keeps_logistic_fit: bool = False
+    """Whether that one problem stands in for a constrained one at each α."""

@@ -19,7 +19,7 @@ from roc_opt_solvers.result import NO_LIMIT, Settings
 Card: TypeAlias = dict[int, int]
 Rates: TypeAlias = NDArray[np.floating[Any]]
 
-RESTARTS = 6
+RESTARTS = 4
 # How many nearby choices of all the points are tried at once, and how far they stray.
 DRAWS, STRAY = 400, 0.7
 # An item must add this much merit to stay, and a point this much.

@@ -4,8 +4,6 @@ FPR and PPV depend on the upper threshold alone, and FNR and NPV on the lower on
 has its own feasible set, and the best pair is the nearest two members: a sort and a few passes.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from dataclasses import replace
 from typing import Any
@@ -13,8 +11,7 @@ from typing import Any
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.curves.scores import ScoreCurve
-from roc_opt.curves.thresholds import halfway
+from roc_opt.cuts.held_out import Scored
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Zone
 from roc_opt.guarantees.calls import Calls
@@ -27,16 +24,13 @@ STEPS = 10_000
 GROWTH = np.geomspace(1.1, 1000, 64).tolist()
 
 
-def best_zone(
-    curve: ScoreCurve, bounds: Bounds, noise: float = 0.0, seed: Any = 0
-) -> tuple[Zone, float]:
-    """The narrowest zone for the finite scores behind a curve, and the best single cut in it.
+def best_zone(scored: Scored, cases: Cases, bounds: Bounds, seed: Any = 0) -> tuple[Zone, float]:
+    """The narrowest zone for the held-out scores of these cases, and the best single cut in it.
 
-    No threshold separates scores that differ by `noise` or less. When several thresholds meet every
-    bound with no zone, the one with the least error is taken; if only one kind of call is bounded,
-    the one that makes the most right calls of that kind.
+    When several thresholds meet every bound with no zone, the one with the least error is taken;
+    if only one kind of call is bounded, the one that makes the most right calls of that kind.
     """
-    search = _Search(curve, noise, seed)
+    search = _Search(scored, cases, seed)
     pairs = search.pairs(bounds)
     if pairs is None:
         raise InputError(search.why_not(bounds))
@@ -62,29 +56,20 @@ def best_zone(
 class _Search:
     """The cuts of a score, from the one that calls no row positive to the one that calls all."""
 
-    def __init__(self, curve: ScoreCurve, noise: float, seed: Any) -> None:
-        assert curve.totals is not None
-        self.levels, self.noise, self.seed = curve.levels, noise, seed
-        self.cuts = np.arange(len(curve))
-        self.fpr, self.tpr = curve.fpr, curve.tpr
-        if noise:
-            apart = self.levels[:-1] - noise > self.levels[1:]
-            self.cuts = np.flatnonzero(np.concatenate([[True], apart, [True]]))
-            self.fpr, self.tpr = self.fpr[self.cuts], self.tpr[self.cuts]
-        self.counted, sizes = curve.counted, np.array(curve.totals)
-        if curve._rows is not None:
-            sizes = heavy_cases(curve._rows[1])
+    def __init__(self, scored: Scored, cases: Cases, seed: Any) -> None:
+        self.steps, self.seed = scored.steps, seed
+        self.fpr, self.tpr = (
+            scored.rates(rows, new=True) for rows in (~scored.positive, scored.positive)
+        )
+        self.counted, sizes = np.array_equal(cases.weight, cases.count), heavy_cases(cases)
         false, true = (self.fpr * sizes[0]).round(6), (self.tpr * sizes[1]).round(6)
         self.positive = Calls(true, false)
         self.negative = Calls(false[-1] - false[::-1], true[-1] - true[::-1])
 
     def threshold(self, cut: int | np.intp) -> float:
-        """Halfway between the scores on either side, for the rule "score ≥ threshold"."""
-        above = self.cuts[cut]
-        if above in (0, len(self.levels)):
-            return -np.inf if above else np.inf
-        # A new row may lie exactly halfway, and rounding must not decide its side.
-        return -float(halfway(-self.levels[above - 1], -self.levels[above], 0.0)) - self.noise / 4
+        if cut in (0, len(self.fpr) - 1):
+            return -np.inf if cut else np.inf
+        return float(self.steps.threshold(cut))
 
     def pairs(self, bounds: Bounds) -> tuple[Indices, Indices] | None:
         """Each feasible upper cut, and the nearest feasible lower cut at or below it."""

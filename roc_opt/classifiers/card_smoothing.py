@@ -10,13 +10,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly, shortened
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.classifiers.candidates import Candidates
 from roc_opt.data.dataset import Dataset
+from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.features.items import Comparison, Item
-from roc_opt.models.cards import Patterns, PointLimits
+from roc_opt.models.cards import Patterns
 
 # The risks weigh as much as the labels of this many cases of the rarer class.
 MODEL_CASES = 400
@@ -27,36 +28,22 @@ HASTY_ROWS = 400
 # The TPR is averaged over this many standard errors of the FPR on each side of α, or at least over
 # this share of α; and the TPR at the cut itself counts this much.
 WINDOW, LEAST_WINDOW, BONUS = 3.0, 0.25, 0.2
-# The cut aims at least this many standard errors below α.
-ALLOWANCE = 1.25
 # The prior spread of a column's log-odds along its trend and along ever shorter waves.
 TREND, WAVES = 0.7, (0.15, 0.1, 0.07)
-# The ridges are tuned so many times, each pulled to their mean by so many degrees of freedom.
-TUNINGS, POOLING = 2, 2.0
-
-
-def aimed_fpr(alpha: float, negatives: float) -> float:
-    """The training FPR at which a searched card has about α on new cases."""
-    return max(alpha - ALLOWANCE * math.sqrt(alpha * (1 - alpha) / negatives), alpha / 4)
+ROUNDS = 6
 
 
 def smoothed_card(
-    items: Sequence[Item],
-    answers: Bools,
-    rows: Dataset,
-    limits: PointLimits,
-    alpha: float,
-    aim: float,
-    rng: np.random.Generator,
-    hasty: bool = False,
+    offer: Candidates, rows: Dataset, alpha: float, rng: np.random.Generator, hasty: bool
 ) -> Indices:
-    """Each item's points. A card gains by having a cut whose training FPR is just below ``aim``.
+    """Each item's points. A card gains by having a cut whose training FPR is just below α.
 
     A hasty search tunes nothing, makes up fewer rows and never starts again: enough for a fold.
     """
+    items, answers, limits = offer.items, offer.answers, offer.limits
     positive, weight = rows.positive, rows.weight * sum(rows.sizes) / rows.weight.sum()
     trust = MODEL_CASES / (MODEL_CASES + min(rows.sizes))
-    risk_of = _risk_model(_smooth_basis(items), answers, positive, weight, 0 if hasty else TUNINGS)
+    risk_of = _risk_model(_smooth_basis(items), answers, positive, weight, 2 if hasty else ROUNDS)
     risk = risk_of(answers)
     smooth, smooth_weight = answers, weight
     if len(answers) < (size := HASTY_ROWS if hasty else MADE_UP_ROWS):
@@ -67,9 +54,9 @@ def smoothed_card(
     patterns = Patterns.of(np.vstack([answers, smooth]), *np.hstack([counted, modelled]))
     error = math.sqrt(alpha * (1 - alpha) / rows.sizes[0])
     reach = min(max(WINDOW * error, LEAST_WINDOW * alpha), alpha, 1 - alpha)
-    merit = Merit(alpha - reach, alpha + reach, aim, BONUS)
+    merit = Merit(alpha - reach, alpha + reach, alpha, BONUS)
     points = search_quickly(patterns, limits, merit, hasty)
-    return shortened(Patterns.of(answers, *counted[:2]), limits, points)
+    return points if hasty else shortened(Patterns.of(answers, *counted[:2]), limits, points)
 
 
 def _smooth_basis(items: Sequence[Item]) -> Floats:
@@ -94,21 +81,16 @@ def _smooth_basis(items: Sequence[Item]) -> Floats:
 
 
 def _risk_model(
-    basis: Floats, answers: Bools, positive: Bools, weight: Floats, tunings: int
+    basis: Floats, answers: Bools, positive: Bools, weight: Floats, rounds: int
 ) -> Callable[[Bools], Floats]:
-    """Logistic regression, with a ridge for each feature from MacKay's fixed point."""
-    features, spread = answers @ basis, np.ones(basis.shape[1])
-    model = LogisticRegression(solver="newton-cholesky", tol=1e-3)
-    for _ in range(tunings):
-        coef = model.fit(features * spread, positive, weight).coef_[0] * spread
-        risk = expit(features @ coef + model.intercept_)
-        curvature = weight * risk * (1 - risk)
-        centred = (features - np.average(features, 0, curvature)) * spread
-        hessian = (centred.T * curvature) @ centred + np.eye(len(spread))
-        freedom = (1 - np.linalg.inv(hessian).diagonal()).clip(1e-9)
-        spread = np.sqrt((coef**2 + POOLING * coef @ coef / freedom.sum()) / (freedom + POOLING))
-    coef = basis @ (model.fit(features * spread, positive, weight).coef_[0] * spread)
-    return lambda rows: expit(rows @ coef + model.intercept_)
+    """Logistic regression, in which the rows choose the ridge of each feature."""
+    values = answers.astype(np.float32) @ basis.astype(np.float32)
+    groups = [
+        Group.new(None, "trend", basis[:, [k]], values[:, [k]], 1.0) for k in range(len(basis.T))
+    ]
+    fit = EvidenceFit.empty(positive, weight).adding(groups, rounds, most=np.inf)
+    coef = sum(group.shapes @ group.coef for group in fit.groups)
+    return lambda rows: expit(rows @ coef + fit.intercept)
 
 
 def _made_up(

@@ -11,15 +11,6 @@ Singles = NDArray[np.float32]
 BLOCK_ROWS = 2048
 
 
-def sigmoid(z: Singles) -> Singles:
-    """By tanh, which NumPy vectorises."""
-    chance = z * 0.5
-    np.tanh(chance, out=chance)
-    chance *= 0.5
-    chance += 0.5
-    return chance
-
-
 def softplus(z: Floats | Singles) -> Floats:
     """log(1 + exp(z)), several times faster than by logaddexp."""
     return np.asarray(np.maximum(z, 0) + np.log1p(np.exp(-np.abs(z))))

@@ -1,0 +1,1 @@
+"""From held-out scores and limits on rates to the cuts of a rule."""

@@ -1,0 +1,67 @@
+"""From a curve's solutions to its rules, by way of their held-out scores."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from roc_opt.arrays import Floats
+from roc_opt.cuts.held_out import FoldScores, Scored, as_new
+from roc_opt.cuts.limits import at_fpr
+from roc_opt.estimators.training import Fit, Solved, Training
+from roc_opt.estimators.tuning.choice import FoldRules
+from roc_opt.rules.scores import Score
+from roc_opt.rules.segment_cuts import less_cuts
+
+
+def scored_rows(
+    training: Training, own: Floats, noise: float, folds: Sequence[FoldScores]
+) -> Scored:
+    data, segments = training.data, training.data.segments
+    strata = data.positive + 2 * (0 if segments is None else segments.codes)
+    unseen = as_new(own, strata, folds) if folds else None
+    return Scored(data.positive, training.own_weight, own, unseen, noise)
+
+
+def scored_by(training: Training, coef: Floats, rules: FoldRules | None, point: float) -> Scored:
+    """The rows under one of the model's directions, which was fitted at this point of its grid."""
+    own = training.scores(coef)
+    folds = [] if rules is None else list(rules.scores(training, point))
+    scored = scored_rows(training, own, training.score(coef, 0.0).noise(own), folds)
+    if rules is not None and scored.unseen is not None:
+        # Rows beyond those that the folds divide are too many to be overfitted.
+        beyond = np.ones(len(own), bool)
+        beyond[rules.rows] = False
+        scored.unseen[beyond] = own[beyond]
+    return scored
+
+
+def cut_solutions(
+    training: Training, alphas: Floats, solved: Solved, rules: FoldRules | None
+) -> Fit:
+    """The solutions' directions, each with the intercept that its α calls for."""
+
+    def scores() -> Iterator[tuple[Score, Floats]]:
+        last = None
+        for alpha, solution in zip(alphas.tolist(), solved[1], strict=True):
+            if solution is not last:
+                last, scored = solution, scored_by(training, solution.coef, rules, alpha)
+            yield cut_score(training, partial(training.score, solution.coef), scored, alpha)
+
+    return Fit({"alpha": alphas}, scores(), solved, in_sample=rules is None)
+
+
+def cut_score(
+    training: Training, with_intercept: Callable[[float], Score], scored: Scored, alpha: float
+) -> tuple[Score, Floats]:
+    """The score less its threshold, or less that of each row's segment; and its values."""
+    segments = training.data.segments
+    if segments is None or not training.cuts_each_segment:
+        cut = float(at_fpr(scored, alpha, training.members))
+        if not (tame := (training.data.weight > 0) | scored.positive).all() and alpha < 1:
+            # Wild negatives that score high use up their part of α, but together at most half.
+            members = [rows[tame] for rows in training.members]
+            cut = min(cut, float(at_fpr(scored.take(tame), alpha / 2, members)))
+        return with_intercept(-cut), scored.own - cut
+    cuts = np.array([at_fpr(scored.take(rows), alpha) for rows in training.members])
+    return less_cuts(with_intercept(0.0), segments, cuts), scored.own - cuts[segments.codes]

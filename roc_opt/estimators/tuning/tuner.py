@@ -1,0 +1,190 @@
+"""The one tuner: weaken a penalty step by step in every fold, and judge it on held-out rows.
+
+A ridge is chosen by the least held-out loss. A constrained rule then starts at the logistic fit,
+under a penalty for leaving it. That is weakened while the held-out TPR stays within one standard
+error of the best. The last such penalty wins, if it beats the logistic fit by two.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import block_diag
+
+from roc_opt.arrays import Floats
+from roc_opt.data.sample import Sample
+from roc_opt.data.weights import effective_rows
+from roc_opt.estimators.training import Training
+from roc_opt.estimators.tuning.choice import Choice, FoldRules
+from roc_opt.estimators.tuning.folds import Folds
+from roc_opt.estimators.tuning.path import Path
+from roc_opt.models.goals import FprBudget, WeightedRisk
+from roc_opt.models.penalty import Penalty
+from roc_opt.problems.weighted import weighted_goal
+from roc_opt.progress import progress
+from roc_opt_solvers.direct.smooth import without_intercept
+from roc_opt_solvers.direct.together import Metric
+from roc_opt_solvers.losses import Hinge, Logistic, Loss, Sigmoid
+from roc_opt_solvers.program import Regulariser
+from roc_opt_solvers.result import Settings
+
+USUAL_PRIOR = 1.0
+"""A prior is a ridge in units of one row's cost: scikit-learn's 1 / C, with its default."""
+PRIORS = 10.0 ** np.arange(20, -3, -0.5)
+STRENGTHS = (1.0, 0.1, 0.01, 0.001, 0.0001)
+"""Of the penalty for leaving the logistic fit."""
+WIDTH = 4.0
+"""A sigmoid judges the two classes at cuts 1 apart. At this width, that gap hardly biases it."""
+MOST_ANCHORS = 5
+MOST_FOR_HESSIANS = 600
+"""With more features, the steps that a Hessian saves cost less than it does."""
+RIDGE_TOLERANCE, CURVE_TOLERANCE = 1e-6, 3e-5
+
+
+def ridge(sample: Sample, goals: Sequence[WeightedRisk], prior: float) -> Penalty:
+    row_cost = np.mean([goal.risk(1.0, 1.0) for goal in goals])
+    return Penalty(l2=float(prior * row_cost / effective_rows(sample.weight)))
+
+
+def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
+    """The ridge of weighted problems."""
+    if loss.counts_rows:
+        return Choice(loss, Penalty())
+    return best_ridge(Folds.of(training), loss, goals, training.tuning_time())[0]
+
+
+def best_ridge(
+    folds: Folds, loss: Loss, goals: Sequence[WeightedRisk], until: Settings
+) -> tuple[Choice, Floats]:
+    """The choice, and each part's rules under it."""
+    training, X = folds.training, folds.sample.X
+    # A path from a strong ridge would trap a non-convex loss at the constant rule.
+    convex = loss if loss.convex else Hinge()
+    priors = PRIORS[max(100, np.einsum("ij,ij->", X, X) / len(X)) >= PRIORS]
+    if not folds.splits or (training.start is not None and isinstance(loss, Logistic)):
+        priors = np.array([USUAL_PRIOR])  # Tables come with their prior.
+    elif training.start is not None:
+        priors = priors[priors >= USUAL_PRIOR]
+    rules = _ridge_rules(folds, convex, goals, priors, until)
+    if not folds.splits:
+        return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR)), next(rules)[1]
+    # Where the columns differ in scale, a strong ridge lets in only the largest.
+    least = 1 if training.standardised else int(np.count_nonzero(priors > 10))
+    shown = progress(rules, "tuning the ridge", training.verbose, len(priors))
+    path = Path.walk(shown, partial(folds.held_out_risks, loss=convex, goals=goals), least=least)
+    risks, points = np.average(path.losses, axis=1, weights=path.weight), path.points[path.best]
+    table = pd.DataFrame({"l2": path.strengths, "held_out_loss": risks})
+    table["chosen"] = table.index == path.best
+    fold_rules = FoldRules(folds.rows, folds.splits, points[:-1, :1, :-1], np.ones(1))
+    start = points[-1, 0] if loss.convex and training.is_centred else None
+    return Choice(loss, Penalty(path.strengths[path.best]), fold_rules, table, start), points
+
+
+def _ridge_rules(
+    folds: Folds, loss: Loss, goals: Sequence[WeightedRisk], priors: Floats, until: Settings
+) -> Iterator[tuple[float, Floats]]:
+    """Out of time it goes straight to the usual prior. The cuts need one fit that is finished."""
+    width, start = folds.sample.X.shape[1], folds.training.start
+    odds = [np.log((each.risk(1.0, 0.0) + 1e-9) / (each.risk(0.0, 1.0) + 1e-9)) for each in goals]
+    first = [np.append(np.zeros(width), b) if start is None else start for b in odds]
+    points, settings = (
+        np.tile(first, (len(folds.shares), 1, 1)),
+        Settings(tolerance=RIDGE_TOLERANCE),
+    )
+    for prior in priors:
+        is_late = until.expired
+        penalty = ridge(folds.training.sample, goals, USUAL_PRIOR if is_late else prior)
+        diagonal = np.append(np.full(width, penalty.l2), 0.0)
+        if width <= MOST_FOR_HESSIANS:
+            metric = Metric.of(folds.hessian(points[-1, 0], goals[0]) + np.diag(diagonal))
+        else:
+            metric = Metric.of_diagonal(folds.hessian_diagonal(points[-1, 0], goals[0]) + diagonal)
+        shared = [penalty.regulariser(width)] * len(points)
+        points = folds.solve(goals, loss, shared, points, metric, settings)
+        yield penalty.l2, points
+        if is_late:
+            return
+
+
+@dataclass(frozen=True, eq=False)
+class Tuning:
+    """Logistic regression in each part of the folds, from which constrained rules set out."""
+
+    folds: Folds
+    until: Settings
+    logistic: Choice
+    fits: Floats
+
+    @classmethod
+    def of(cls, training: Training) -> "Tuning":
+        folds, until = Folds.of(training), training.tuning_time()
+        choice, fits = best_ridge(folds, Logistic(), [weighted_goal(training.sample, 0.5)], until)
+        return cls(folds, until, replace(choice, keeps_logistic_fit=True), fits)
+
+    @property
+    def logistic_coef(self) -> Floats:
+        return self.fits[-1, 0, :-1]
+
+    def for_curve(self, alphas: Floats, loss: Loss, may_keep_logistic: bool = False) -> Choice:
+        """The penalty of constrained problems, or the logistic fit if that is allowed and best."""
+        folds, is_wide = self.folds, len(self.logistic_coef) > MOST_FOR_HESSIANS
+        if may_keep_logistic and (is_wide or self.until.expired or not folds.splits):
+            return self.logistic
+        unit, anchors = one_logit(loss), anchors_of(alphas)
+        goals, last = [FprBudget(each) for each in anchors.tolist()], len(folds.splits)
+        around = partial(Penalty, center=self.logistic_coef * unit, metric=self._metric(last, unit))
+        if not folds.splits:
+            return Choice(loss, around(STRENGTHS[0]))
+        rules = self._loosened(loss, goals, around.keywords["metric"])
+        shown = progress(rules, "tuning", folds.training.verbose, len(STRENGTHS) + 1)
+        path = Path.walk(shown, partial(folds.held_out_misses, goals=goals), errors=1.0)
+        gain, error = path.gain(0)
+        best = max((k for k in path.near_best(1.0) if gain[k] > 2 * error[k]), default=0)
+        best = best if may_keep_logistic else max(best, min(1, len(gain) - 1))
+        table = pd.DataFrame({"l2": path.strengths, "tpr_gain": gain, "standard_error": error})
+        table["chosen"] = table.index == best
+        if best == 0 and may_keep_logistic:
+            return replace(self.logistic, table=table)
+        fold_rules = FoldRules(folds.rows, folds.splits, path.points[best][..., :-1], anchors)
+        return Choice(loss, around(min(path.strengths[best], STRENGTHS[0])), fold_rules, table)
+
+    def _metric(self, part: int, unit: float) -> Floats:
+        """The fit's mean Hessian. That of all rows would hand a fold its held-out labels."""
+        goal = weighted_goal(self.folds.training.sample, 0.5)
+        hessian = without_intercept(self.folds.hessian(self.fits[part, 0], goal, part))
+        hessian += self.logistic.penalty.l2 * np.eye(len(hessian))
+        return np.asarray(hessian / (goal.risk(1.0, 1.0) * unit**2))
+
+    def _loosened(
+        self, loss: Loss, goals: list[FprBudget], whole: Floats
+    ) -> Iterator[tuple[float, Floats]]:
+        """The folds' logistic fits, then their constrained rules at each strength."""
+        fits = self.fits[:-1] * (unit := one_logit(loss))
+        points = np.repeat(fits, len(goals), axis=1)
+        yield np.inf, points
+        zeros, settings = np.zeros(len(whole)), replace(self.until, tolerance=CURVE_TOLERANCE)
+        units = [Regulariser(self._metric(k, unit), x[0, :-1], zeros) for k, x in enumerate(fits)]
+        guide = Metric.of(block_diag(whole, np.eye(1)))
+        for strength in self.until.in_time(STRENGTHS):
+            metric = replace(guide, inverse=guide.inverse / (strength / 3 + 0.1))
+            penalties = [each.scaled(strength) for each in units]
+            points = self.folds.solve(goals, loss, penalties, points, metric, settings)
+            yield strength, points
+
+
+def anchors_of(alphas: Floats) -> Floats:
+    """The few α at which the folds are fitted, spread over the grid."""
+    return spread_over(alphas[alphas < 1].clip(0.002, 0.9) if alphas.min() < 1 else np.array([0.9]))
+
+
+def spread_over(grid: Floats) -> Floats:
+    grid = np.unique(grid)
+    count = min(len(grid), MOST_ANCHORS)
+    return grid.take(((np.arange(count) + 0.5) * len(grid) / count).astype(int))
+
+
+def one_logit(loss: Loss) -> float:
+    """The length of margin over which the loss does what the logistic does over one unit."""
+    return 1.0 if loss.convex else loss.width if isinstance(loss, Sigmoid) else Sigmoid.width
