@@ -131,7 +131,7 @@ SEGMENTED = {"segments one", "segments each", "cutoff segments"}
 
 def ratio(name: str, rows: int, alpha: float, seed: int) -> float:
     warnings.simplefilter("ignore")
-    return FITS[name](alpha, *draw(rows, seed), *draw(NEW_ROWS, 0)) / alpha
+    return FITS[name](alpha, *draw(rows, seed), *draw(NEW_ROWS, seed)) / alpha
 
 
 def main() -> None:

@@ -7,7 +7,9 @@ from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
 
 import roc_opt as ro
 from roc_opt.cuts.held_out import Scored, as_new
@@ -187,3 +189,43 @@ def test_a_rule_says_if_its_limits_are_those_of_the_training_rows(tmp_path):
     for rule in (given, problem.rule(problem.solve())):
         rule.save(tmp_path / "rule.json")
         assert "training rows only" in repr(ro.load_rule(tmp_path / "rule.json"))
+
+
+@pytest.mark.parametrize("alpha", [0, 0.05, 0.2])
+def test_a_tie_that_breaks_the_limit_on_new_rows_is_not_called(alpha):
+    fitted = ro.CutoffROC([alpha], estimator=DecisionTreeClassifier()).fit(*draw(400, 0))
+    X, y = draw(4000, 1)
+    assert (fitted.rules_[0].decide(X[~y]) > 0).mean() <= alpha
+
+
+def test_a_few_positives_do_not_make_overlapping_classes_part():
+    y, rates = np.arange(105) < 5, []
+    for seed in range(300):
+        scores = np.random.default_rng(seed).normal(3.0 * y)
+        rates.append(norm.sf(at_fpr(Scored(y, np.ones(len(y)), scores, scores), 0.05)))
+    assert 0.035 < np.mean(rates) < 0.055
+
+
+def test_folds_of_a_forest_keep_the_classes_in_order():
+    for seed in range(25):
+        zone = ro.NeutralZoneClassifier(
+            max_fpr=0.2, max_fnr=0.2, estimator=RandomForestClassifier(10)
+        ).fit(*draw(60, seed, (2, 1, 0, 0)))
+        assert zone.holdout_curve_.auc() > 0.7
+
+
+def test_the_ridge_lets_in_a_small_difference_of_two_columns():
+    def before_and_after(rows, seed):
+        X, y = draw(rows, seed, (2, 0, 0, 0, 0))
+        X[:, 0] = X[:, 1] + X[:, 0] / 10
+        return X, y
+
+    new, truth = before_and_after(4000, 99)
+    for seed in range(10):
+        rule = ro.CutoffROC([0.05]).fit(*before_and_after(200, seed)).rules_[0]
+        assert roc_auc_score(truth, rule.scores(new)) > 0.88
+
+
+def test_a_tuned_ridge_leaves_psi_a_rule():
+    for seed in range(8):
+        assert ro.CutoffROC([0.2], loss="psi").fit(*draw(60, seed)).solutions_[0].coef.any()

@@ -24,27 +24,26 @@ GOLDEN_RATIO = (1 + 5**0.5) / 2
 def as_new(own: Floats, strata: Bools | Indices, folds: Iterable[FoldScores]) -> Floats:
     """Each row's held-out score on the scale of ``own``, or NaN if no fold tests it.
 
-    Rows are ranked within their stratum, which is their class or a part of it.
+    Rows are ranked within their stratum, which is their class or a part of it. A row beyond all
+    of its stratum is ranked among all rows.
     """
     unseen = np.full(len(own), np.nan)
     for train, test, scores in folds:
         known = ~np.isnan(scores + own)
         train, test = train[known[train]], test[known[test]]
-        spread, final_spread = (_spread(each[train]) for each in (scores, own))
+        unseen[test] = _at_same_rank(scores[test], np.sort(scores[train]), np.sort(own[train]))
         for stratum in np.intersect1d(strata[test], strata[train]):
             seen, new = (rows[strata[rows] == stratum] for rows in (train, test))
-            ranked = np.sort(scores[seen]), np.sort(own[seen])
-            unseen[new] = _at_same_rank(scores[new], *ranked, final_spread / (spread or np.inf))
+            old = np.sort(scores[seen])
+            new = new[(old[0] <= scores[new]) & (scores[new] <= old[-1])]
+            unseen[new] = _at_same_rank(scores[new], old, np.sort(own[seen]))
     return unseen
 
 
-def _spread(scores: Floats) -> float:
-    return float(np.abs(scores - scores.mean()).mean())
-
-
-def _at_same_rank(values: Floats, old: Floats, new: Floats, slope: float) -> Floats:
-    """From one sorted scale to another, which go on beyond their ends at this slope."""
+def _at_same_rank(values: Floats, old: Floats, new: Floats) -> Floats:
+    """From one sorted scale to another, which go on in proportion beyond their ends."""
     first, end = old.searchsorted(values), old.searchsorted(values, "right")
+    slope = (new[-1] - new[0]) / (old[-1] - old[0] or np.inf)
     between = np.interp(values, old, new) + slope * (values - values.clip(old[0], old[-1]))
     # The values in a tie are spread evenly over its ranks.
     ranks = first + (end - first) * (np.arange(1, len(values) + 1) * GOLDEN_RATIO % 1)

@@ -71,6 +71,9 @@ def _within(scored: Scored, negatives: Bools, alpha: Any, delta: float | None) -
     # A score with few values may have no cut near α. One that finds nobody is of no use.
     first_case = last_within(scored.rates(scored.positive, new=False), 0.0) + 1
     wanted = np.maximum(scored.steps.above(aim), first_case)
+    # But a tie is not called if that clearly breaks the limit.
+    error = np.sqrt(alpha * (1 - alpha) / effective_rows(scored.weight[tested]))
+    wanted = np.minimum(wanted, last_within(scored.rates(tested, new=True), alpha + error))
     return np.where(np.less(alpha, 1), np.minimum(cut, wanted), cut)
 
 
@@ -84,12 +87,19 @@ def _upper_quantile(scores: Floats, weight: Floats, alpha: Any) -> Any:
 def _without_waste(scored: Scored, cut: Any) -> Any:
     """The strictest cut that finds the same positives, if more false alarms would gain nothing.
 
-    New rows have positives between those that were seen, unless the classes part there.
+    New rows have positives between those that were seen, unless the classes part there. That shows
+    in a wide gap, or in so many positives that one of them counts for less than the alarms saved.
     """
     top, share = _run(scored, cut)
     if scored.unseen is None:
         return top
-    return np.where((share > MOST) & (scored.tested & scored.positive).any(), top, cut)
+    if not (positives := scored.tested & scored.positive).any():
+        return cut
+    steps, fpr = scored.steps, scored.rates(~scored.positive, new=True)
+    are_many = (fpr[cut] - fpr[top]) * effective_rows(scored.weight[positives]) >= 1
+    high, low, last = (steps.edges[steps.called[k] + j] for k, j in ((top, 0), (top, 1), (cut, 0)))
+    with np.errstate(invalid="ignore", over="ignore"):
+        return np.where((share > MOST) & (are_many | (high - low > low - last)), top, cut)
 
 
 def _run(scored: Scored, cut: Any) -> tuple[Any, Any]:

@@ -88,7 +88,7 @@ class CutoffROC(CurveEstimator):
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
         choice = tune_ridge(training, loss, [goal]) if penalty is None else Choice(loss, penalty)
-        if penalty is None and loss.counts_rows:
+        if penalty is None and not loss.convex:
             statements = training.statements([goal], loss, choice.penalty)
             choice = with_folds_solved(training, choice, statements, np.ones(1))
         self.cv_results_ = choice.table

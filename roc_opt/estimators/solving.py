@@ -93,7 +93,7 @@ def _levelled(
 def with_folds_solved(
     training: Training, choice: Choice, statements: Sequence[Statement], anchors: Floats
 ) -> Choice:
-    """For problems that count rows or columns, each fold solves them too, with no proof."""
+    """For problems that the tuner does not solve, each fold solves them too, with no proof."""
     until = training.tuning_time()
     tasks = [(statements, train, until) for train, _ in training.folds]
     found = run_tasks(_fold_directions, tasks, training.n_jobs, "folds", training.verbose)

@@ -7,6 +7,8 @@ import numpy as np
 
 from roc_opt.arrays import Floats
 
+OVERFITTED = 1.1
+
 
 @dataclass(frozen=True, eq=False)
 class Path:
@@ -21,18 +23,16 @@ class Path:
         cls,
         rules: Iterable[tuple[float, Floats]],
         judge: Callable[[Floats], Floats],
-        errors: float = 0.0,
-        least: int = 1,
+        goes_on: Callable[["Path"], bool],
     ) -> "Path":
-        """Past the ``least`` steps, it goes on while within so many standard errors of the best."""
         strengths, points, losses = [], [], []
-        for step, (strength, each) in enumerate(rules):
+        for strength, each in rules:
             loss, weight = judge(each)
             strengths.append(strength)
             points.append(each)
             losses.append(loss)
             path = cls(strengths, points, np.array(losses), weight)
-            if step + 1 >= least and step not in path.near_best(errors):
+            if not goes_on(path):
                 break
         return path
 
@@ -40,9 +40,18 @@ class Path:
     def best(self) -> int:
         return int((self.losses @ self.weight).argmin())
 
-    def near_best(self, errors: float) -> list[int]:
+    def near_best(self) -> list[int]:
+        """The penalties within one standard error of the best."""
         gain, error = self.gain(self.best)
-        return [int(k) for k in np.flatnonzero(gain + errors * error >= 0)]
+        return [int(k) for k in np.flatnonzero(gain + error >= 0)]
+
+    def ends_near_best(self) -> bool:
+        return len(self.losses) - 1 in self.near_best()
+
+    def may_recover(self) -> bool:
+        """The loss may rise a little on noise, before a small contrast of columns gets in."""
+        totals = self.losses @ self.weight
+        return bool(totals[-1] <= OVERFITTED * totals.min())
 
     def gain(self, over: int) -> tuple[Floats, Floats]:
         """Each penalty's mean gain over one of them, and its paired standard error."""

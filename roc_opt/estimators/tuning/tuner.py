@@ -65,15 +65,19 @@ def best_ridge(
     priors = PRIORS[max(100, np.einsum("ij,ij->", X, X) / len(X)) >= PRIORS]
     if not folds.splits or (training.start is not None and isinstance(loss, Logistic)):
         priors = np.array([USUAL_PRIOR])  # Tables come with their prior.
+    elif not loss.convex:
+        priors = priors[
+            priors <= USUAL_PRIOR
+        ]  # Under a stronger one the constant rule may be best.
     elif training.start is not None:
         priors = priors[priors >= USUAL_PRIOR]
     rules = _ridge_rules(folds, convex, goals, priors, until)
     if not folds.splits:
         return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR)), next(rules)[1]
-    # Where the columns differ in scale, a strong ridge lets in only the largest.
-    least = 1 if training.standardised else int(np.count_nonzero(priors > 10))
     shown = progress(rules, "tuning the ridge", training.verbose, len(priors))
-    path = Path.walk(shown, partial(folds.held_out_risks, loss=convex, goals=goals), least=least)
+    path = Path.walk(
+        shown, partial(folds.held_out_risks, loss=convex, goals=goals), Path.may_recover
+    )
     risks, points = np.average(path.losses, axis=1, weights=path.weight), path.points[path.best]
     table = pd.DataFrame({"l2": path.strengths, "held_out_loss": risks})
     table["chosen"] = table.index == path.best
@@ -139,9 +143,9 @@ class Tuning:
             return Choice(loss, around(STRENGTHS[0]))
         rules = self._loosened(loss, goals, around.keywords["metric"])
         shown = progress(rules, "tuning", folds.training.verbose, len(STRENGTHS) + 1)
-        path = Path.walk(shown, partial(folds.held_out_misses, goals=goals), errors=1.0)
+        path = Path.walk(shown, partial(folds.held_out_misses, goals=goals), Path.ends_near_best)
         gain, error = path.gain(0)
-        best = max((k for k in path.near_best(1.0) if gain[k] > 2 * error[k]), default=0)
+        best = max((k for k in path.near_best() if gain[k] > 2 * error[k]), default=0)
         best = best if may_keep_logistic else max(best, min(1, len(gain) - 1))
         table = pd.DataFrame({"l2": path.strengths, "tpr_gain": gain, "standard_error": error})
         table["chosen"] = table.index == best
