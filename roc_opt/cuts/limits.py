@@ -18,6 +18,7 @@ from roc_opt.guarantees.umbrella import most_errors
 
 MOST = 0.5
 """The classes part where more than this share of the negatives lie with no positive among them."""
+MANY = 20
 
 
 def at_fpr(
@@ -87,8 +88,8 @@ def _upper_quantile(scores: Floats, weight: Floats, alpha: Any) -> Any:
 def _without_waste(scored: Scored, cut: Any) -> Any:
     """The strictest cut that finds the same positives, if more false alarms would gain nothing.
 
-    New rows have positives between those that were seen, unless the classes part there. That shows
-    in a wide gap, or in so many positives that one of them counts for less than the alarms saved.
+    New rows have positives between those that were seen, unless the classes part there. With few
+    positives, that needs a gap wider than the span of the negatives just below it.
     """
     top, share = _run(scored, cut)
     if scored.unseen is None:
@@ -96,10 +97,13 @@ def _without_waste(scored: Scored, cut: Any) -> Any:
     if not (positives := scored.tested & scored.positive).any():
         return cut
     steps, fpr = scored.steps, scored.rates(~scored.positive, new=True)
-    are_many = (fpr[cut] - fpr[top]) * effective_rows(scored.weight[positives]) >= 1
-    high, low, last = (steps.edges[steps.called[k] + j] for k, j in ((top, 0), (top, 1), (cut, 0)))
+    below = last_within(fpr, fpr[top] + 1 / MANY)
+    high, low, lower = (
+        steps.edges[steps.called[k] + j] for k, j in ((top, 0), (top, 1), (below, 1))
+    )
     with np.errstate(invalid="ignore", over="ignore"):
-        return np.where((share > MOST) & (are_many | (high - low > low - last)), top, cut)
+        is_shown = (high - low > low - lower) | (effective_rows(scored.weight[positives]) >= MANY)
+    return np.where((share > MOST) & is_shown, top, cut)
 
 
 def _run(scored: Scored, cut: Any) -> tuple[Any, Any]:
