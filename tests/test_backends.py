@@ -100,7 +100,7 @@ def test_derivatives_match_finite_differences(kind, loss):
     slope = approx_fprime(here.point, lambda point: at(point).objective, 1e-7)
     np.testing.assert_allclose(here.gradient, slope, atol=1e-5)
     bend = approx_fprime(here.point, lambda point: at(point).gradient, 1e-6)
-    np.testing.assert_allclose(here.hessian()[:4, :4], bend[:4, :4], atol=2e-3)
+    np.testing.assert_allclose(np.subtract(*here.curvatures())[:4, :4], bend[:4, :4], atol=2e-3)
 
 
 @pytest.mark.parametrize("loss", ["psi", "sigmoid", "hinge"])

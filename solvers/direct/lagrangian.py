@@ -17,7 +17,7 @@ from ..arrays import Floats
 from ..program import RowProgram
 from ..result import NO_LIMIT, Result, Settings, Status
 from .newton import first_point, minimise
-from .smooth import TINY, Evaluation, SmoothFunction
+from .smooth import Evaluation, SmoothFunction
 
 MAX_ROUNDS = 25
 ITERATIONS_A_ROUND = 60
@@ -78,7 +78,7 @@ def solve_budgets(program: RowProgram, start: Result, settings: Settings) -> Res
     size, stiffness = np.minimum(size, room), np.full(len(size), FIRST_STIFFNESS)
     prices = np.nan_to_num(start.multipliers)
     if len(prices) != len(size):
-        prices = _balancing_prices(program, scores + point[-1], size)
+        prices = np.zeros(len(size))
 
     is_exact = settings.tolerance < OVERSPENT
     allowed = OVERSPENT if is_exact else 100 * settings.tolerance * size
@@ -105,13 +105,3 @@ def solve_budgets(program: RowProgram, start: Result, settings: Settings) -> Res
         gain = float(function.stiffness @ error**2)
         tolerance = min(tolerance, max(1e-3 * gain, min(settings.tolerance, 1e-2 * gain), 1e-15))
     return Result(status, point, program.objective(point)).priced(prices)
-
-
-def _balancing_prices(program: RowProgram, scores: Floats, size: Floats) -> Floats:
-    """One price for the budgets that are nearly spent, at which the intercept would stay put."""
-    value, slope, _ = program.loss.derivatives(program.sign * scores)
-    tight = program.loads @ value - program.budgets > -0.2 * size
-    slopes = program.prices @ (program.sign * slope)
-    resisting = tight & (slopes[1:] * slopes[0] < 0)
-    price = abs(slopes[0]) / max(np.abs(slopes[1:]) @ resisting, TINY)
-    return np.asarray(np.minimum(price, 1 / size) * resisting)

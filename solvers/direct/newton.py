@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..program import MarginProgram, Program
 from ..result import NO_LIMIT, Result, Settings, Status
 from .columns import on_few_columns
-from .quadratic import Model, constrained_step, model_of
+from .quadratic import Explicit, Factored, constrained_step, is_free
 from .smooth import Evaluation, SmoothFunction
 
 MAX_ITERATIONS = 500
@@ -63,7 +63,7 @@ def minimise(
     patience = 1 + len(here.point) // COLUMNS_PER_REUSE
     if program.loss.convex:
         patience = min(patience, CONVEX_PATIENCE + len(here.point) // 100)
-    model: Model | None = None
+    model: Explicit | Factored | None = None
     damping = 0.0
     age, last_gain, radius, status = 0, np.inf, np.inf, Status.ITERATION_LIMIT
     for iteration in settings.in_time(range(iterations)):
@@ -72,7 +72,8 @@ def minimise(
             hessian, damping = _damped(here, damping, every_row, settings)
             if settings.expired:  # The Hessian may lack some rows.
                 break
-            model, age = model_of(hessian, program, patience + QUICK_ITERATIONS, settings), 0
+            age, steps = 0, patience + QUICK_ITERATIONS
+            model = Factored(hessian, steps) if is_free(program) else Explicit(hessian, settings)
         step, gain = model.step(here)
         if settings.expired:  # A step that was cut short proves nothing.
             break

@@ -1,6 +1,5 @@
 """The quadratic model behind a Newton step: its minimum, and what each step teaches it."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable
 
 import numpy as np
@@ -15,43 +14,22 @@ from .hinge import solve_hinge
 from .secants import Secants
 from .smooth import Evaluation, without_intercept
 
-FEW_COLUMNS = 48
-"""Up to here, factoring the Hessian again costs less than keeping the steps."""
 
-
-class Model(ABC):
-    @abstractmethod
-    def step(self, here: Evaluation) -> tuple[Floats, float]:
-        """The step to the model's minimum, and its gain to first order."""
-
-    @abstractmethod
-    def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
-        """The BFGS update after that share of the last step; False if it met little curvature."""
-
-
-def model_of(hessian: Floats, program: Program, steps: int, settings: Settings) -> Model:
-    """A model that is to last for about so many steps."""
-    if len(hessian) > FEW_COLUMNS and is_free(program):
-        return Factored(hessian, steps)
-    return Explicit(hessian, settings)
-
-
-class Explicit(Model):
+class Explicit:
     """With an l1 term, bounds or linear rows, each step is a small quadratic program."""
 
     def __init__(self, hessian: Floats, settings: Settings) -> None:
         self.hessian, self.settings = hessian, settings
 
     def step(self, here: Evaluation) -> tuple[Floats, float]:
+        """The step to the model's minimum, and its gain to first order."""
         program, point, gradient = here.function.program, here.point, here.gradient
-        if is_free(program):
-            step = inverse_of(self.hessian)(-gradient)
-            return step, -float(gradient @ step)
         step = constrained_step(program, point, gradient, self.hessian, self.settings)
         longer = (np.abs(point + step) - np.abs(point))[:-1]
         return step, -float(gradient @ step + program.regulariser.l1 @ longer)
 
     def learn(self, moved: Floats, turned: Floats, length: float) -> bool:
+        """The BFGS update after that share of the last step; False if it met little curvature."""
         expected = self.hessian @ moved
         seen, modelled = float(moved @ turned), float(moved @ expected)
         if not _has_curvature(seen, modelled):
@@ -60,8 +38,8 @@ class Explicit(Model):
         return True
 
 
-class Factored(Model):
-    """The Hessian is factored once, and its updates are kept beside the factor."""
+class Factored:
+    """With β free, the Hessian is factored once, and its updates are kept beside the factor."""
 
     def __init__(self, hessian: Floats, steps: int) -> None:
         self.first, self.secants = inverse_of(hessian), Secants((len(hessian),), steps)

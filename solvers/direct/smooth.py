@@ -87,10 +87,6 @@ class Evaluation:
         share: Floats = rate / max(rate.sum(), TINY)
         return share
 
-    def hessian(self) -> Floats:
-        upward, downward = self.curvatures()
-        return upward - downward
-
     def curvatures(
         self, every_row: bool = False, settings: Settings = NO_LIMIT
     ) -> tuple[Floats, Floats]:
