@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike, NDArray
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.curves import geometry
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture, Span
-from roc_opt.curves.ratios import ratio_table
 from roc_opt.data.arguments import read_level, read_rate, read_rates
 from roc_opt.data.dataset import Dataset
 from roc_opt.display import Tabular
@@ -21,7 +20,7 @@ from roc_opt.errors import InputError
 from roc_opt.inference.bands import Band, rules_band
 from roc_opt.inference.cases import Cases
 from roc_opt.inference.rates import Intervals, call_rates
-from roc_opt.inference.tally import Tally
+from roc_opt.inference.tally import Tally, ratio_interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -253,7 +252,15 @@ class RocCurve(Tabular):
         level : float
             The level of their intervals, which are given if `has_intervals`.
         """
-        return ratio_table(self, read_level(level))
+        level, table = read_level(level), self.to_frame(None)[[*self._labels, "fpr", "tpr"]]
+        table["lr_positive"] = table["tpr"] / table["fpr"]
+        table["lr_negative"] = (1 - table["tpr"]) / (1 - table["fpr"])
+        if self.has_intervals:
+            false, true = self._tallies()
+            pairs = {"lr_positive": (true, false), "lr_negative": (true.opposite, false.opposite)}
+            for name, pair in pairs.items():
+                table[f"{name}_low"], table[f"{name}_high"] = ratio_interval(*pair, level)
+        return table
 
     def predictive(self, prevalence: float | str | None = None) -> PredictiveCurve:
         """The PPV and NPV of each rule.

@@ -70,6 +70,3 @@ class Pool:
                 "There are too few groups: those that are not held out lack one of the classes."
             )
         return rest
-
-    def fitting(self, held: Floats) -> Dataset:
-        return self.data.part(self.rest(held))
