@@ -71,12 +71,14 @@ def real_curves(folder):
     """The gaps are in points of training TPR, over the default grid of α."""
     for name, columns in MARKERS.items():
         X, y = load(folder, name, columns)
-        seconds, exact = timed(partial(ro.ConstrainedROC(loss="zero_one").fit, X, y), repeats=1)
+        seconds, exact = timed(
+            partial(ro.ConstrainedROC(loss="zero_one", penalty=None).fit, X, y), repeats=1
+        )
         proven = sum(solution.status == "optimal" for solution in exact.solutions_)
         row = {"data": name, "rows": len(X), "proven": f"{proven}/{len(exact.solutions_)}"}
         row["seconds"] = seconds
         for label, model in {
-            "dc": ro.ConstrainedROC(loss="zero_one", formulation="dc"),
+            "dc": ro.ConstrainedROC(loss="zero_one", formulation="dc", penalty=None),
             "psi": ro.ConstrainedROC(loss="psi", penalty=ro.Penalty(l2=1e-3)),
         }.items():
             gap = 100 * (exact.train_curve_.tpr - model.fit(X, y).train_curve_.tpr)

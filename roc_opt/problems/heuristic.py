@@ -3,7 +3,6 @@
 They are the answer of ``formulation="dc"``, and the incumbents of the exact methods.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain, product
@@ -34,7 +33,6 @@ SWEEPS = 12
 SWEPT_ROWS = 2000
 """On more rows local optima lie close together, and two sweeps do."""
 HURRIED_ROWS = 500_000
-KICK = 1.5
 MOST_PANELS = 6
 
 
@@ -144,23 +142,15 @@ def _sweep(
     coefs: list[Floats],
     settings: Settings,
 ) -> list[RatedRule]:
-    """Walk from each goal's best rule, and in every third sweep from one kicked well away."""
+    """Walk from each goal's best rule, and offer the direction at its end to every goal."""
     region, size = form.statement.region, form.statement.max_features
     if settings.expired:  # Cutting a direction takes a sort, so a few must serve the whole curve.
         coefs = coefs[:: 1 + len(coefs) * len(form.table.z) // HURRIED_ROWS] + coefs[-1:]
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
-    for sweep, (k, terms) in settings.in_time(product(range(sweeps), enumerate(goals))):
-        start = best[k]
-        if sweep % 3 == 1:
-            coef = start.vector[:-1]
-            kick = KICK * np.linalg.norm(coef) / math.sqrt(np.count_nonzero(coef) or 1)
-            coef = coef + kick * rng.normal(size=len(coef)) * (coef != 0)
-            coef = coef.clip(region.lower, region.upper)
-            if region.violation(coef) <= 0:
-                (start,) = _share(form, [terms], [constants[k]], [coef])
-        if start.worth > -np.inf and best[k].worth < terms.perfect:
-            end = walk(form.table, terms, start, region, size, rng, settings)
+    for _, (k, terms) in settings.in_time(product(range(sweeps), enumerate(goals))):
+        if -np.inf < best[k].worth < terms.perfect:
+            end = walk(form.table, terms, best[k], region, size, rng, settings)
             if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
                 best = _share(form, goals, best, [end.vector[:-1]])
     return best

@@ -3,9 +3,6 @@
 Along a line (β, b) + t d each row changes its call once, so one sort gives the rates of every rule
 on it. The lines are random, and lean towards moves that disturb the nearest rows least. A step
 takes the best rule on any of its lines, after a little noise that lets it leave a plateau.
-
-The best rule often has next to no room, and a random line would miss it. So some lines turn about
-a few rows instead, as such a rule is wedged between rows.
 """
 
 import numpy as np
@@ -25,11 +22,6 @@ WORK = 6e7
 """Multiplications for one walk. On many rows a walk gains little, and so it is short."""
 NOISE = 0.25
 """In rows."""
-PINNED_SHARE = 0.8
-PINNED_MARGIN = 2e-5
-MOST_PINS = 8
-NEAR = 6
-"""Pins are drawn from this many of the nearest rows for each coefficient."""
 TINY = 1e-9
 
 
@@ -50,7 +42,6 @@ def walk(
         return start
     rows = np.c_[table.z, np.ones(count)] * shrinkage(table.z)[:, None]
     weights = np.array([table.positives, table.negatives])
-    wanted = np.where(table.positives > 0, 1.0, -1.0)
     noise = NOISE * float(np.median(weights.sum(axis=0))) * terms.gain
     limits, floor = region.inequalities
     limits = np.c_[limits, np.zeros(len(limits))]
@@ -66,14 +57,14 @@ def walk(
             unused = rng.permutation(np.eye(size)[:-1][vector[:-1] == 0])
             fixed = np.r_[fixed, unused[max_features - np.count_nonzero(vector[:-1]) :]]
 
-        bases, lines = _draw_lines(rows, wanted, vector, fixed, rng)
-        steps, worths = _search_lines(bases @ rows.T, lines @ rows.T, weights, terms)
-        for drift, room in zip(limits @ lines.T, limits @ bases.T - floor[:, None], strict=True):
-            worths[steps * drift[:, None] + room[:, None] < -(TINY**1.5)] = -np.inf
+        lines = _draw_lines(rows, vector, fixed, rng)
+        steps, worths = _search_lines(rows @ vector, lines @ rows.T, weights, terms)
+        for drift, room in zip(limits @ lines.T, limits @ vector - floor, strict=True):
+            worths[steps * drift[:, None] + room < -(TINY**1.5)] = -np.inf
         line, at = np.unravel_index(
             (worths + noise * rng.gumbel(size=worths.shape)).argmax(), worths.shape
         )
-        moved = bases[line] + steps[line, at] * lines[line]
+        moved = vector + steps[line, at] * lines[line]
         moved[:-1] = moved[:-1].clip(region.lower, region.upper)
         scores = rows @ moved
         if worths[line, at] == -np.inf or abs(scores).min() <= table.margin * abs(moved).max():
@@ -85,13 +76,8 @@ def walk(
     return best
 
 
-def _draw_lines(
-    rows: Floats, wanted: Floats, vector: Floats, fixed: Floats, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """A point and a direction for each line, shapes (LINES, features + 1).
-
-    Neither changes ``fixed @ vector``. Some near rows are pinned just on their ``wanted`` side.
-    """
+def _draw_lines(rows: Floats, vector: Floats, fixed: Floats, rng: np.random.Generator) -> Floats:
+    """Directions that do not change ``fixed @ vector``, shape (LINES, features + 1)."""
     size, scores = rows.shape[1], rows @ vector
     free = null_space(fixed) if len(fixed) else np.eye(size)
     near = np.argsort(abs(scores))[: 20 * size]
@@ -102,18 +88,7 @@ def _draw_lines(
     moving = stiffness > TINY**1.5 * stiffness[-1]
     basis = free @ axes[:, moving] / np.sqrt(stiffness[moving])
     basis[abs(free).max(axis=1) < TINY] = 0.0
-    lines = rng.normal(size=(LINES, basis.shape[1]))
-
-    pins = min(basis.shape[1] - 2, MOST_PINS) if rng.random() < PINNED_SHARE else 0
-    if pins <= 0:
-        return np.tile(vector, (LINES, 1)), lines @ basis.T
-    nearest = near[: NEAR * size]
-    pinned = nearest[rng.random((LINES, len(nearest))).argsort(axis=1)[:, :pins]]
-    slopes = rows[pinned] @ basis
-    undo = np.linalg.pinv(slopes)
-    shifts = PINNED_MARGIN * abs(vector).max() * wanted[pinned] - scores[pinned]
-    lines -= (undo @ slopes @ lines[..., None])[..., 0]
-    return vector + (undo @ shifts[..., None])[..., 0] @ basis.T, lines @ basis.T
+    return np.asarray(rng.normal(size=(LINES, basis.shape[1])) @ basis.T)
 
 
 def _search_lines(
