@@ -6,7 +6,7 @@ one. Those rules and the logistic fit are refined under the loss itself. Local o
 each point of the curve then tries its neighbours' best rules.
 
 A penalty with a centre says where to look. The rule starts there, and follows the optimum as the
-penalty is loosened. It leaves for a rival only if that gains clearly more than sampling noise.
+penalty is loosened.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,12 +21,10 @@ from roc_opt.algorithms.continuous.refining import (
     ROUGH,
     Refiner,
     Rules,
-    evaluated,
     is_large,
     refined,
 )
 from roc_opt.algorithms.continuous.rivals import in_place_of, rival_directions
-from roc_opt.arrays import Floats
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.direct.quadratic import is_free
 from roc_opt_solvers.losses import Sigmoid
@@ -42,8 +40,6 @@ LONGER_LOGISTIC, LONGER_NEIGHBOUR = 2.0, 1.3
 """A longer β starts with a sharper view of the rows, so it finds other optima."""
 RIDGES = (1e-3, 1e-4, 1e-5)
 LEAST_STRENGTH = 1e-5
-NOISE = 0.3
-"""The standard deviation of the difference between two fair rules' losses on one row."""
 
 
 def curve_starts(
@@ -51,9 +47,7 @@ def curve_starts(
 ) -> list[Result]:
     """A start for each program. They share their data, and come in order along the curve."""
     if programs[0].regulariser.center.any():
-        directions = rival_directions(programs[0], settings)
-        tasks = [(smoothed(each), directions, settings) for each in programs]
-        return run_tasks(_from_centre, tasks, n_jobs)
+        return run_tasks(_from_centre, [(smoothed(each), settings) for each in programs], n_jobs)
     base = distinct_rows(canonical(smoothed(replace(programs[0], budget=0.0))))
     batched = len(programs) * len(programs[0].X) >= BATCHED_MARGINS and is_free(base)
     odds = [1.0]
@@ -76,7 +70,7 @@ def lone_starts(program: RowProgram, neighbour: Result, settings: Settings) -> l
     program = smoothed(program)
     penalty = program.regulariser
     if penalty.center.any():
-        return [_from_centre(program, [], settings)]
+        return [_from_centre(program, settings)]
     logistic = logistic_fit(program, settings)
     far, near = ([], [logistic, neighbour]) if neighbour.has_point else ([logistic], [logistic])
     if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
@@ -114,14 +108,13 @@ def _schedule(
     return rules
 
 
-def _from_centre(program: Program, rivals: list[Floats], settings: Settings) -> Result:
+def _from_centre(program: Program, settings: Settings) -> Result:
     """The first penalty is so strong that doubling the centre would cost about the whole loss."""
     penalty = program.regulariser
     strength = max(float(penalty.center @ penalty.quadratic @ penalty.center), LEAST_STRENGTH)
     stronger = (penalty.scaled(10.0**k) for k in range(int(np.log10(2 / strength)), 0, -1))
     center = Result(Status.FEASIBLE, np.append(penalty.center, 0.0))
-    rule = refined(program, _loosened(program, center, stronger, settings), settings)
-    return challenged(program, rule, rivals, settings)
+    return refined(program, _loosened(program, center, stronger, settings), settings)
 
 
 def _loosened(
@@ -129,17 +122,6 @@ def _loosened(
 ) -> Result:
     for penalty in settings.in_time(penalties):
         rule = refined(replace(program, regulariser=penalty), rule, settings, ROUGH)
-    return rule
-
-
-def challenged(program: Program, rule: Result, rivals: list[Floats], settings: Settings) -> Result:
-    """The rule, unless a rival direction leads to a clear gain."""
-    noise = NOISE * float(np.linalg.norm(program.weight[program.sign > 0]))
-    for rival in settings.in_time(rivals):
-        start = evaluated(program, in_place_of(rule, rival, program))
-        if start.objective < rule.objective + noise:
-            start = refined(program, start, settings)
-            rule = start if start.objective < rule.objective - noise else rule
     return rule
 
 
