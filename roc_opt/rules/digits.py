@@ -43,16 +43,19 @@ def printable_tables(rule: ThresholdRule, table: Table, scores: Floats) -> Thres
     """The same for a score of tables, from the rows as given: encoded, they would be huge."""
     score = TableScore.of(rule.score)
     assert score is not None
-    found = TableScore.together(_roundings(score), take_rows(table, _nearest(rule, scores)))
-    return replace(rule, digits=_digits_of_tables(rule, list(found.T)))
+    roundings = [*(rounded(score, n) for n in range(ROUND_DIGITS, ALL_DIGITS)), score]
+    found = TableScore.together(roundings, take_rows(table, _nearest(rule, scores))).T
+    calls = rule.calls(found[-1])
+    for digits, printed in enumerate(found, ROUND_DIGITS):
+        if np.array_equal(_with_printed_cuts(rule, digits).calls(printed), calls):
+            break
+    return replace(rule, digits=digits)
 
 
 def _fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int:
     """With which the printed rule keeps its calls on these encoded rows, given their scores."""
     features = features[_nearest(rule, scores)]
     cuts, linear = MarkerCuts.of(rule), rule.score.linear
-    if isinstance(linear, TableScore):
-        return _digits_of_tables(rule, [each.on(features) for each in _roundings(linear)])
     score = cuts.score if cuts else linear
     if score is None:
         return USUAL_DIGITS
@@ -67,18 +70,6 @@ def _fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int
 
     calls, tried = rule.calls(score.on(features)), range(ROUND_DIGITS, ALL_DIGITS)
     return next((n for n in tried if np.array_equal(printed_calls(n), calls)), ALL_DIGITS)
-
-
-def _roundings(score: TableScore) -> list[TableScore]:
-    return [*(rounded(score, digits) for digits in range(ROUND_DIGITS, ALL_DIGITS)), score]
-
-
-def _digits_of_tables(rule: ThresholdRule, by_rounding: list[Floats]) -> int:
-    calls = rule.calls(by_rounding[-1])
-    for digits, scores in enumerate(by_rounding, ROUND_DIGITS):
-        if np.array_equal(_with_printed_cuts(rule, digits).calls(scores), calls):
-            break
-    return digits
 
 
 def _with_printed_cuts(rule: ThresholdRule, digits: int) -> ThresholdRule:
