@@ -108,7 +108,8 @@ def with_folds_solved(
 
 def _fold_directions(statements: Sequence[Statement], train: Indices, until: Settings) -> Floats:
     sample = statements[0].sample.take(train)
+    local = "dc" if statements[0].is_discrete else "auto"
     solutions = solve_together(
-        [replace(each, sample=sample) for each in statements], "dc", "auto", until
+        [replace(each, sample=sample) for each in statements], local, "auto", until
     )
     return np.array([each.coef for each in solutions])

@@ -66,9 +66,7 @@ def best_ridge(
     if not folds.splits or (training.start is not None and isinstance(loss, Logistic)):
         priors = np.array([USUAL_PRIOR])  # Tables come with their prior.
     elif not loss.convex:
-        priors = priors[
-            priors <= USUAL_PRIOR
-        ]  # Under a stronger one the constant rule may be best.
+        priors = priors[priors <= USUAL_PRIOR]  # A stronger one can make the constant rule best.
     elif training.start is not None:
         priors = priors[priors >= USUAL_PRIOR]
     rules = _ridge_rules(folds, convex, goals, priors, until)
