@@ -31,12 +31,13 @@ def as_new(own: Floats, strata: Bools | Indices, folds: Iterable[FoldScores]) ->
     for train, test, scores in folds:
         known = ~np.isnan(scores + own)
         train, test = train[known[train]], test[known[test]]
-        unseen[test] = _at_same_rank(scores[test], np.sort(scores[train]), np.sort(own[train]))
         for stratum in np.intersect1d(strata[test], strata[train]):
             seen, new = (rows[strata[rows] == stratum] for rows in (train, test))
             old = np.sort(scores[seen])
             new = new[(old[0] <= scores[new]) & (scores[new] <= old[-1])]
             unseen[new] = _at_same_rank(scores[new], old, np.sort(own[seen]))
+        if len(rest := test[np.isnan(unseen[test])]):
+            unseen[rest] = _at_same_rank(scores[rest], np.sort(scores[train]), np.sort(own[train]))
     return unseen
 
 

@@ -7,6 +7,8 @@ import numpy as np
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.shapes import Table, take_rows
+from roc_opt.features.additive import located
+from roc_opt.features.tables import look_up
 from roc_opt.guarantees.bounds import Zone
 from roc_opt.rules.marker_cuts import ROUND_DIGITS, MarkerCuts
 from roc_opt.rules.printing import in_digits
@@ -43,10 +45,15 @@ def printable_tables(rule: ThresholdRule, table: Table, scores: Floats) -> Thres
     """The same for a score of tables, from the rows as given: encoded, they would be huge."""
     score = TableScore.of(rule.score)
     assert score is not None
-    roundings = [*(rounded(score, n) for n in range(ROUND_DIGITS, ALL_DIGITS)), score]
-    found = TableScore.together(roundings, take_rows(table, _nearest(rule, scores))).T
-    calls = rule.calls(found[-1])
-    for digits, printed in enumerate(found, ROUND_DIGITS):
+    ((_, lookups),) = located(score.encoding, take_rows(table, _nearest(rule, scores)))
+
+    def on_nearest(each: TableScore) -> Floats:
+        tables = (each.coef[span] for span in each.encoding.spans)
+        return np.asarray(sum(map(look_up, lookups, tables)) + each.intercept)
+
+    calls = rule.calls(on_nearest(score))
+    for digits in range(ROUND_DIGITS, ALL_DIGITS + 1):
+        printed = on_nearest(rounded(score, digits))
         if np.array_equal(_with_printed_cuts(rule, digits).calls(printed), calls):
             break
     return replace(rule, digits=digits)
