@@ -1,4 +1,4 @@
-"""Convex programs along a curve, each started from its neighbour's solution."""
+"""Convex programs along a curve, each started from its neighbours' solutions."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,6 +8,7 @@ import numpy as np
 from roc_opt.algorithms.continuous.joint_convex import joint_solutions, suits_joint_convex
 from roc_opt.algorithms.continuous.refining import refined
 from roc_opt.algorithms.continuous.working_set import WorkingSet
+from roc_opt.arrays import Floats
 from roc_opt_solvers.backend import COLD, Backend
 from roc_opt_solvers.losses import Hinge
 from roc_opt_solvers.program import MarginProgram, Program
@@ -19,6 +20,9 @@ COLD_ROUNDING = 0.3
 LEAST_ROUNDING = 0.02
 NARROWINGS = 3
 """The first rounding nearly always does; a tenth of it is tried if the working set overflows."""
+
+Trail = list[tuple[float, Floats]]
+"""Positions along the curve, and a point near the solution at each."""
 
 
 class ConvexSolver:
@@ -87,21 +91,47 @@ def solve_convex_path(
         return
     solve = ConvexSolver(programs[0], backend, settings).solve
 
-    def sweep(outwards: Sequence[MarginProgram], guess: Result) -> Iterator[tuple[Result, Result]]:
+    def sweep(outwards: Sequence[MarginProgram], trail: Trail) -> Iterator[Result]:
+        result = COLD
         for program in outwards:
-            late = Result(Status.TIME_LIMIT)
-            result, guide = (late, late) if settings.expired else solve(program, guess)
-            if guide.has_point:
-                guess = Result(Status.FEASIBLE, guide.point)
-            yield result, guess
+            if _stays_constant(program, result):
+                assert result.point is not None
+                result = replace(result, objective=program.objective(result.point), bound=None)
+            elif settings.expired:
+                result = Result(Status.TIME_LIMIT)
+            else:
+                position = _position(program)
+                result, guide = solve(program, _extrapolated(trail, position) if trail else start)
+                if guide.point is not None:
+                    trail.append((position, guide.point))
+            yield result
 
     middle = int(np.argmin([abs(_position(program)) for program in programs]))
-    first_half = list(sweep(programs[middle::-1], start))
-    yield from (result for result, _ in reversed(first_half))
-    yield from (result for result, _ in sweep(programs[middle + 1 :], first_half[0][1]))
+    trail: Trail = []
+    yield from reversed(list(sweep(programs[middle::-1], trail)))
+    yield from sweep(programs[middle + 1 :], trail[1::-1])
 
 
 def _position(program: MarginProgram) -> float:
-    """A coordinate that is 0 in the middle of the curve."""
+    """A coordinate that is 0 in the middle of the curve, and in which solutions move straight."""
     near, far = (program.budget, 0.5) if program.has_budget else program.cost
     return float(np.log(near + 1e-9) - np.log(far + 1e-9))
+
+
+def _extrapolated(trail: Trail, position: float) -> Result:
+    """The last point, carried on along the line through the last two if the step is modest."""
+    (before, older), (now, point) = trail[-2:][0], trail[-1]
+    if 0 < abs(position - now) <= 2 * abs(now - before):
+        point = point + (point - older) * (position - now) / (now - before)
+    return Result(Status.FEASIBLE, point)
+
+
+def _stays_constant(program: MarginProgram, previous: Result) -> bool:
+    """A constant hinge rule that is optimal stays so as the class that it serves gains weight."""
+    if previous.status != Status.OPTIMAL or not isinstance(program.loss, Hinge):
+        return False
+    if program.has_budget or program.regulariser.center.any() or not program.region.is_everywhere:
+        return False
+    assert previous.point is not None
+    constant = np.append(np.zeros_like(previous.coef), np.sign(_position(program)))
+    return bool(np.abs(previous.point - constant).max() < 1e-8)

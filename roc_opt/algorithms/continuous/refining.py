@@ -7,6 +7,7 @@ from typing import cast
 
 import numpy as np
 
+from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt_solvers.direct import DirectBackend
 from roc_opt_solvers.direct.newton import first_point
@@ -21,14 +22,9 @@ USUAL_CURVATURE = 0.025
 SAME_RULE = 0.07
 CLOSE = 0.03
 """A start whose objective is within this of the best is promising."""
-LARGE_CELLS = 200_000
 
 Rules = list[tuple[int, Result]]
 """Each with the index of its program."""
-
-
-def is_large(program: Program) -> bool:
-    return program.X.size > LARGE_CELLS
 
 
 def refined(program: Program, start: Result, settings: Settings, tolerance: float = FINE) -> Result:

@@ -14,8 +14,9 @@ from roc_opt.algorithms.continuous.cutting_planes import guided_start
 from roc_opt.algorithms.continuous.dc import UNPROVEN, descend
 from roc_opt.algorithms.continuous.logistic import logistic_fit
 from roc_opt.algorithms.continuous.nonconvex_path import finish
-from roc_opt.algorithms.continuous.refining import ROUGH, evaluated, is_large, merit
+from roc_opt.algorithms.continuous.refining import ROUGH, evaluated, merit
 from roc_opt.algorithms.continuous.starts import lone_starts
+from roc_opt.algorithms.continuous.thinning import is_large
 from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.arrays import Floats

@@ -16,15 +16,9 @@ import numpy as np
 
 from roc_opt.algorithms.continuous.canonical import canonical, distinct_rows
 from roc_opt.algorithms.continuous.logistic import logistic_fit, with_some_ridge
-from roc_opt.algorithms.continuous.refining import (
-    FINE,
-    ROUGH,
-    Refiner,
-    Rules,
-    is_large,
-    refined,
-)
+from roc_opt.algorithms.continuous.refining import FINE, ROUGH, Refiner, Rules, refined
 from roc_opt.algorithms.continuous.rivals import in_place_of, rival_directions
+from roc_opt.algorithms.continuous.thinning import is_large, thinned_curves
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.direct.quadratic import is_free
 from roc_opt_solvers.losses import Sigmoid
@@ -60,8 +54,9 @@ def curve_starts(
     ]
     logistic = logistic_fit(base, settings)
     rivals = [in_place_of(logistic, each, base) for each in rival_directions(base, settings)]
+    stages, refine = thinned_curves(curve, [logistic, *rivals]), Refiner(batched, settings)
     near = _longer(logistic, LONGER_LOGISTIC if batched else 1.0)
-    best = dict(reversed(_schedule(curve, rivals, [near], Refiner(batched, settings))))
+    best = dict(reversed(_schedule(stages, rivals, [near], refine)))
     return [best.get(k, logistic) for k in range(len(odds) // 2, len(curve), len(odds))]
 
 
@@ -77,35 +72,36 @@ def lone_starts(program: RowProgram, neighbour: Result, settings: Settings) -> l
         # With hardly a penalty β grows at once, and stays in the first local optimum.
         ridge = replace(penalty, quadratic=np.diag(program.X.var(axis=0) + 1e-9))
         near.append(_loosened(program, logistic, map(ridge.scaled, RIDGES), settings))
-    rules = _schedule([program], far, near, Refiner(False, settings))
+    rules = _schedule([[program]] * 3, far, near, Refiner(False, settings))
     return [rule for _, rule in rules] or near
 
 
 def _schedule(
-    curve: Sequence[Program], far: list[Result], near: list[Result], refine: Refiner
+    stages: Sequence[Sequence[Program]], far: list[Result], near: list[Result], refine: Refiner
 ) -> Rules:
-    """Rules for each point, the best first. Only ``far`` starts begin wide.
+    """``stages`` has the curve on few rows, on more and on all. Only ``far`` starts begin wide.
 
     Outside a batch a rule is dear, so only some points start afresh, and good rules spread.
     Out of time, a point may be left with no rule.
     """
-    points, penalty = range(len(curve)), with_some_ridge(curve[0].regulariser)
-    every = 1 if refine.batched else 5 if is_large(curve[0]) else 2
+    (rough, fine, whole), points = stages, range(len(stages[0]))
+    every = 1 if refine.batched else 5 if is_large(whole[0]) else 2
     longer, rounds = (LONGER_NEIGHBOUR, 1) if refine.batched else (1.0, len(points))
-    fresh = points[points[-1] % every // 2 :: every]
+    fresh, penalty = points[points[-1] % every // 2 :: every], with_some_ridge(fine[0].regulariser)
     rules = [(k, rule) for k in fresh for rule in far]
     for loss in (WIDE, MIDDLING):
-        stage = [replace(each, loss=loss, regulariser=penalty) for each in curve]
+        stage = [replace(each, loss=loss, regulariser=penalty) for each in rough]
         rules = refine(stage, rules, [], ROUGH)
-    rules = refine(curve, rules + [(k, rule) for k in fresh for rule in near], [], FINE)
+    rules = refine(fine, rules + [(k, rule) for k in fresh for rule in near], [], FINE)
 
     offered: Rules = []
     for _ in range(rounds):
         new = [each for each in dict(reversed(rules)).items() if each not in offered]
         offers = [(j, _longer(rule, longer)) for k, rule in new for j in (k - 1, k + 1)]
-        rules = refine(curve, [each for each in offers if each[0] in points], rules, FINE)
+        rules = refine(fine, [each for each in offers if each[0] in points], rules, FINE)
         offered += new
-    return rules
+    best = list(dict(reversed(rules)).items())
+    return rules if fine is whole else refine(whole, best, [], FINE) or best
 
 
 def _from_centre(program: Program, settings: Settings) -> Result:

@@ -33,6 +33,8 @@ from roc_opt_solvers.result import Settings
 USUAL_PRIOR = 1.0
 """A prior is a ridge in units of one row's cost: scikit-learn's 1 / C, with its default."""
 PRIORS = 10.0 ** np.arange(20, -3, -0.5)
+LAST_FREEDOM = 0.1
+"""A ridge that takes fewer degrees of freedom than this is as good as none."""
 STRENGTHS = (1.0, 0.1, 0.01, 0.001, 0.0001)
 """Of the penalty for leaving the logistic fit."""
 WIDTH = 4.0
@@ -106,7 +108,8 @@ def _ridge_rules(
         shared = [penalty.regulariser(width)] * len(points)
         points = folds.solve(goals, loss, shared, points, metric, settings)
         yield penalty.l2, points
-        if is_late:
+        inverse = metric.inverse if metric.inverse.ndim == 1 else metric.inverse.diagonal()
+        if is_late or diagonal @ inverse < LAST_FREEDOM:
             return
 
 
