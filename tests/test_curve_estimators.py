@@ -37,7 +37,7 @@ def table(seed=0, rows=300):
 def test_rules_come_in_the_users_units_and_labels(estimator):
     X, y = table()
     fitted = clone(estimator).set_params(pos_label="ill").fit(X, y)
-    rules, scores = fitted.rules_table(), fitted.decision_function(X[list("dcba")])
+    rules, scores = fitted.rules_table(), fitted.scores(X[list("dcba")])
     assert list(rules) == ["intercept", "a", "b", "c", "d=low"]
     by_hand = np.column_stack([np.ones(len(X)), X.a, X.b, X.c, X.d == "low"]) @ rules.T.to_numpy()
     np.testing.assert_allclose(scores, by_hand, atol=1e-8)
@@ -48,7 +48,7 @@ def test_rules_come_in_the_users_units_and_labels(estimator):
     assert (curve.tpr > curve.fpr).all()
     assert "training" in repr(fitted.train_curve_)
     copy = pickle.loads(pickle.dumps(fitted))
-    np.testing.assert_array_equal(copy.decision_function(X), scores)
+    np.testing.assert_array_equal(copy.scores(X), scores)
 
 
 @every_estimator
@@ -125,7 +125,7 @@ def test_a_pipeline_gets_the_table_as_given():
     pipeline = make_pipeline(encode, LogisticRegression())
     fitted = ro.CutoffROC([0.2], estimator=pipeline, pos_label="ill").fit(X, y)
     scores = pipeline.fit(X, y == "ill").decision_function(X)
-    assert np.ptp(fitted.decision_function(X)[:, 0] - scores) < 1e-9
+    assert np.ptp(fitted.scores(X)[:, 0] - scores) < 1e-9
 
 
 def test_the_cuts_of_a_classifier_that_memorises_hold_on_new_rows():

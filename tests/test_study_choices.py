@@ -10,10 +10,11 @@ from scipy.stats import binomtest
 
 import roc_opt as ro
 from roc_opt.cli.classes import Classes
-from roc_opt.cli.columns import Selection, select
+from roc_opt.cli.columns import Selection
 from roc_opt.cli.notation import Notation
+from roc_opt.cli.people import select_people
 from roc_opt.cli.records import Layout
-from roc_opt.cli.study import StudyFiles, grouped_by_id
+from roc_opt.cli.study import StudyFiles
 from roc_opt.data.dataset import Dataset
 from roc_opt.plots.study import _tables
 from roc_opt.studies import sheets, tables, wording
@@ -87,6 +88,7 @@ def test_a_grey_zone_may_have_one_end_and_is_saved_as_a_rule(one_sided, tmp_path
     found = ro.study(X, y, specificity=0.8, prevalence=0.1, min_ppv=0.8, min_npv=0.999, repeats=1)
     assert "Rule in where x >" in found.grey_zone.sentence
     assert "no score that rules out" in found.grey_zone.sentence
+    assert found.grey_zone.table.loc["npv"].isna().all()
     StudyFiles.claim(tmp_path / "a.csv", tmp_path, False).write(found)
     rule = ro.load_rule(tmp_path / "a-grey-zone-rule.json")
     called = rule.decide(X) > 0
@@ -156,10 +158,9 @@ def test_an_identifier_that_repeats_makes_groups(people, drop, groups, tmp_path)
     table.to_csv(file := tmp_path / "a.csv", index=False)
     layout, notation = Layout(None, "utf-8", 0, None), Notation.read(None, None, None)
     selection = Selection(Classes("y", None, None), drop=drop)
-    data = select(file, layout, selection, notation)[0]
-    data, notes = grouped_by_id(data, file, layout, notation, selection)
+    data, notes, _ = select_people(file, layout, selection, notation, None)
     assert (0 if data.groups is None else len(set(data.groups))) == groups
-    assert len(notes) == bool(groups)
+    assert sum("one person's" in note for note in notes) == bool(groups)
 
 
 def test_a_tied_marker_has_an_interval_that_holds_its_own_cut():

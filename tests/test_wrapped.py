@@ -6,11 +6,13 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.dummy import DummyClassifier
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import get_scorer, make_scorer, recall_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -83,3 +85,47 @@ def test_weights_reach_the_end_of_a_search_over_a_pipeline(routing):
         nested = ro.WeightedROC([0.2, 0.8], estimator=search, pos_label="case").fit(X, y)
         assert_allclose(nested.scores(X), plain.scores(X))
     assert (np.diff((plain.scores(X) > 0).mean(axis=0)) < -0.1).all()
+
+
+@pytest.mark.parametrize("method", [ro.CutoffROC, ro.ConstrainedROC, ro.WeightedROC])
+def test_scikit_learn_scores_a_curve_however_its_labels_sort(method):
+    X, y = rows(0)
+    fitted = method([0.3], pos_label="case").fit(X, y)
+    own = roc_auc_score(y == "case", fitted.scores(X))
+    assert own > 0.9
+    assert get_scorer("roc_auc")(fitted, X, y) == pytest.approx(own)
+
+
+@pytest.mark.parametrize("labels", [("case", "control"), (0, 1)])
+def test_an_inner_scorer_gets_the_class_that_it_names(labels):
+    X, y = rows(0)
+    y, always = np.where(y == "case", *labels), {"constant": [1]}
+    for label, recall in zip(labels, (1, 0), strict=True):
+        scoring = make_scorer(recall_score, pos_label=label)
+        search = GridSearchCV(DummyClassifier(strategy="constant"), always, scoring=scoring)
+        fitted = ro.CutoffROC([0.1], estimator=search, pos_label=labels[0]).fit(X, y)
+        assert fitted.estimator_.best_score_ == recall
+    scoring = ro.tpr_scorer(0.2, pos_label=labels[0])
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, scoring=scoring, error_score="raise")
+    for each in around(search, pos_label=labels[0]):
+        assert each.fit(X, y).estimator_.best_score_ > 0.8
+
+
+def test_groups_reach_a_splitter_that_needs_them():
+    X, y = rows(0)
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(3))
+    for model in (search, make_pipeline(StandardScaler(), search)):
+        for each in around(model, pos_label="case"):
+            scores = each.fit(X, y, groups=np.arange(len(y)) // 2).scores(X)
+            assert roc_auc_score(y == "case", scores) > 0.9
+
+
+def test_wrappers_that_hide_their_model_or_pass_no_weights():
+    X, y = rows(0)
+    y, model = y == "case", make_pipeline(StandardScaler(), LogisticRegression())
+    tuned = TunedThresholdClassifierCV(model, cv=2).fit(X, y)
+    assert ro.tpr_scorer(0.2)(tuned, X, y) == ro.tpr_scorer(0.2)(model.fit(X, y), X, y)
+    fitted = ro.WeightedROC([0.2, 0.8], estimator=OneVsRestClassifier(LogisticRegression()))
+    assert np.diff(fitted.fit(X, y).train_curve_.fpr) < 0
+    with pytest.raises(ro.InputError, match="turn the labels into 0 and 1"):
+        OneVsRestClassifier(ro.NeymanPearsonClassifier(pos_label="case")).fit(*rows(0))

@@ -22,13 +22,12 @@ from roc_opt.data.shapes import check_order
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
 from roc_opt.estimators.limits import Directions
-from roc_opt.rules.adapter import ClassifierScore, orientation
+from roc_opt.rules.adapter import ClassifierScore, decision_values, orientation
 from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import FormulaScore, GivenScore, LinearScore, Score
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.rules.two_stage import TINY
 
 PRECOMPUTED = "precomputed"
 
@@ -116,8 +115,7 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, OwnRates]):
 
     def decision_function(self, X: TableLike) -> Floats:
         """Above 0 for ``classes_[1]`` and below for ``classes_[0]``, whichever is positive."""
-        margins = self.rule_.margins(X)
-        return orientation(self.rule_.labels) * np.where(margins == 0, -TINY, margins)
+        return decision_values(self.rule_.margins(X), self.rule_.labels)
 
     def evaluate(
         self,

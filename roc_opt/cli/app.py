@@ -70,6 +70,9 @@ DropIncomplete = Annotated[
 Prevalence = Annotated[
     float | None, _option("SHARE", "Of positives where it will be used; adds PPV and NPV.")
 ]
+Groups = Annotated[
+    str | None, _option("COLUMN", "Marks the rows that belong together, such as a patient's.")
+]
 FitSeed = Annotated[
     int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
 ]
@@ -94,9 +97,7 @@ def study(
     min_npv: Annotated[
         float | None, _option("SHARE", "The NPV that ends the grey zone.  [default: odds / 10]")
     ] = None,
-    groups: Annotated[
-        str | None, _option("COLUMN", "Marks the rows that belong together, such as a patient's.")
-    ] = None,
+    groups: Groups = None,
     time: Annotated[
         str | None, _option("COLUMN", "Test only on rows that are later than the training rows.")
     ] = None,
@@ -121,24 +122,20 @@ def study(
 ) -> None:
     """Compare each marker and six kinds of rule by cross-validation; save a report and a rule."""
     from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.columns import Selection
     from roc_opt.cli.notation import Notation
+    from roc_opt.cli.people import select_people
     from roc_opt.cli.records import Layout
-    from roc_opt.cli.study import StudyFiles, grouped, grouped_by_id, placing_columns, times_of
+    from roc_opt.cli.study import StudyFiles
     from roc_opt.studies.aim import Aim
     from roc_opt.studies.run import study_dataset
 
     aim = Aim.read(specificity, sensitivity, prefix="--")
     layout = Layout(separator, encoding, skip_rows, sheet)
     notation = Notation.read(decimal, thousands, missing)
-    placing = placing_columns(file, layout, notation, label, groups=groups, time=time)
-    drop = [*(drop or ()), *(str(column.name) for column in placing.values())]
     classes = Classes(label, positive, negative)
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    data, notes = select(file, layout, selection, notation)
-    data, times = grouped(data, placing), times_of(data, placing)
-    data, more = grouped_by_id(data, file, layout, notation, selection)
-    notes += more
+    data, notes, times = select_people(file, layout, selection, notation, groups, time)
     files = StudyFiles.claim(file, output, overwrite)
     typer.echo("\n".join(notes))
     found = study_dataset(
@@ -162,6 +159,7 @@ def curve(
     label: LabelColumn,
     positive: Positive = None,
     negative: Negative = None,
+    groups: Groups = None,
     columns: Columns = None,
     drop: Drop = None,
     categorical: Categorical = None,
@@ -193,16 +191,18 @@ def curve(
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
     from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.columns import Selection
     from roc_opt.cli.curve import CurveOptions, Outputs, run_curve
     from roc_opt.cli.notation import Notation
+    from roc_opt.cli.people import select_people
     from roc_opt.cli.records import Layout
 
     options = CurveOptions.read(methods, alphas, test_share, solver, seed, kernel)
     notation = Notation.read(decimal, thousands, missing)
     classes = Classes(label, positive, negative)
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    data, notes, _ = select_people(file, layout, selection, notation, groups)
     run_curve(data, notes, options, Outputs.claim(file, output, options.printed_alphas, overwrite))
 
 
@@ -231,6 +231,7 @@ def points(
     delta: Annotated[
         float | None, _option("CHANCE", "Guarantee the stated rate, but for this chance.")
     ] = None,
+    groups: Groups = None,
     columns: Columns = None,
     drop: Drop = None,
     categorical: Categorical = None,
@@ -248,9 +249,10 @@ def points(
 ) -> None:
     """Fit a point score to your table, print its card and cross-validated rates, and save it."""
     from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection, select
+    from roc_opt.cli.columns import Selection
     from roc_opt.cli.notation import Notation
     from roc_opt.cli.paths import claim, stem_of
+    from roc_opt.cli.people import select_people
     from roc_opt.cli.points import CardOptions, run_points
     from roc_opt.cli.records import Layout
 
@@ -259,7 +261,8 @@ def points(
     notation = Notation.read(decimal, thousands, missing)
     classes = Classes(label, positive, negative)
     selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    data, notes = select(file, Layout(separator, encoding, skip_rows, sheet), selection, notation)
+    layout = Layout(separator, encoding, skip_rows, sheet)
+    data, notes, _ = select_people(file, layout, selection, notation, groups)
     run_points(data, notes, model, claim(output / f"{stem_of(file)}-card.json", overwrite))
 
 
@@ -303,6 +306,7 @@ def evaluate(
     label: LabelColumn,
     positive: Positive = None,
     negative: Negative = None,
+    groups: Groups = None,
     missing: Missing = None,
     separator: Separator = None,
     decimal: Decimal = None,
@@ -320,7 +324,8 @@ def evaluate(
 
     layout = Layout(separator, encoding, skip_rows, sheet)
     notation = Notation.read(decimal, thousands, missing)
-    run_evaluate(load_rule(rule), file, layout, notation, Classes(label, positive, negative))
+    classes = Classes(label, positive, negative)
+    run_evaluate(load_rule(rule), file, layout, notation, classes, groups)
 
 
 @app.command()

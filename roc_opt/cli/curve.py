@@ -21,13 +21,14 @@ from roc_opt.cli.paths import claim, stem_of
 from roc_opt.data.arguments import read_choice, read_rate, read_rates
 from roc_opt.data.cells import to_number
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.holdout import hold_out_share
+from roc_opt.data.holdout import rows_to_test
 from roc_opt.errors import InputError
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.estimators.weighted import WeightedROC
 from roc_opt.features.additive import ADDITIVE_KERNELS
+from roc_opt.inference.cases import LEAST_GROUPS
 from roc_opt.rules.digits import printable
 from roc_opt.validation.comparison import USUAL_ALPHAS
 from roc_opt.validation.misspecification import check_misspecification
@@ -105,7 +106,7 @@ class Outputs:
 
 def run_curve(data: Dataset, notes: list[str], options: CurveOptions, outputs: Outputs) -> None:
     echo("\n".join(notes))
-    held = hold_out_share(data, options.test_share, options.seed) > 0
+    held = rows_to_test(data, options.test_share, LEAST_GROUPS, options.seed)
     train, test, alphas = data.take(~held), data.take(held), options.printed_alphas
     fits = [options.estimator(method).fit_dataset(train) for method in options.methods]
     results: list[TestedFit] = [(fitted, fitted.evaluate_dataset(test)) for fitted in fits]
@@ -130,7 +131,12 @@ def run_curve(data: Dataset, notes: list[str], options: CurveOptions, outputs: O
 
     inner = [alpha for alpha in alphas if alpha < 1] or USUAL_ALPHAS
     check = check_misspecification(
-        data.table, data.positive, inner, kernel=options.kernel, random_state=options.seed
+        data.table,
+        data.positive,
+        inner,
+        groups=data.groups,
+        kernel=options.kernel,
+        random_state=options.seed,
     )
     verdict = check._verdict("--kernel {}")
     echo(f"\nMisspecification check, by cross-validation on all rows:\n{verdict}\n")

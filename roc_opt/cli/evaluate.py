@@ -10,6 +10,7 @@ from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
+from roc_opt.cli.people import SideColumns
 from roc_opt.cli.reading import find_column
 from roc_opt.cli.records import Layout
 from roc_opt.data.cells import listed, spelling
@@ -19,7 +20,7 @@ from roc_opt.rules.rule import Rule
 
 
 def run_evaluate(
-    rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes
+    rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes, groups: str | None
 ) -> None:
     label, lines = classes.label, None
     rows = NewRows(rule, file, layout, notation)
@@ -32,7 +33,9 @@ def run_evaluate(
         else:
             y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
     table = pd.concat([table for _, table in rows.tables(label, lines)])
-    echo(f"{rule!r}\n\n{rule.evaluate_dataset(Dataset.read(table, y, labels=rule.labels))!r}")
+    side = SideColumns(rows.cells, rows.notation, label)
+    data, notes = side.grouped(Dataset.read(table, y, labels=rule.labels), groups)
+    echo("\n\n".join([*notes, repr(rule), repr(rule.evaluate_dataset(data))]))
 
 
 def _check_labels(y: "pd.Series[Any]", rule: Rule, findings: Findings) -> None:

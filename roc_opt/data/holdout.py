@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.shapes import row_keys
 from roc_opt.errors import InputError, TooLargeError
@@ -75,3 +75,21 @@ def hold_out_share(data: Dataset, share: float, random_state: Any) -> Floats:
         )
     negatives, positives = np.clip(np.rint(share * totals), 1, totals - 1)
     return hold_out(data, (int(negatives), int(positives)), random_state)
+
+
+def rows_to_test(data: Dataset, share: float, least_groups: int, random_state: Any) -> Bools:
+    """This share of each class's rows; or of the groups that hold it, but no fewer than so many."""
+    if data.groups is None:
+        return hold_out_share(data, share, random_state) > 0
+    random, tested = check_random_state(random_state), np.empty(0, np.intp)
+    classes = [np.unique(data.groups[rows]) for rows in (data.positive, ~data.positive)]
+    for groups in sorted(classes, key=len):
+        if len(groups) < 2 * least_groups:
+            raise InputError(
+                f"To fit on some groups and test on others, each class needs {2 * least_groups}, "
+                f"and one is in only {len(groups)}."
+            )
+        size = np.clip(round(share * len(groups)), least_groups, len(groups) - least_groups)
+        rest = random.permutation(np.setdiff1d(groups, tested))
+        tested = np.append(tested, rest[: max(0, len(rest) + size - len(groups))])
+    return np.isin(data.groups, tested)

@@ -214,8 +214,12 @@ def _positive_key(classes: NDArray[Any], pos_label: Any) -> _Key:
             )
         return _KNOWN_POSITIVE[keys]
     if label_key(pos_label) not in keys:
+        recoded = (
+            " Voting, stacking, one-vs-rest and cross_val_predict turn the labels into 0 and 1 "
+            "before they fit, so give those a y that is True for the positives."
+        ) * (classes.dtype.kind == "i" and set(classes) == {0, 1})
         raise PositiveLabelError(
             f"pos_label={shown(pos_label)} is not one of the labels: use {shown(classes[0])} or "
-            f"{shown(classes[1])}."
+            f"{shown(classes[1])}.{recoded}"
         )
     return label_key(pos_label)

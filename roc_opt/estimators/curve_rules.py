@@ -13,6 +13,7 @@ from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import TableLike
 from roc_opt.errors import InputError
 from roc_opt.estimators.base import Estimator
+from roc_opt.rules.adapter import decision_values
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -30,8 +31,8 @@ class CurveRules(Estimator):
         return scores[0].together(scores, X)
 
     def decision_function(self, X: TableLike) -> Floats:
-        """The same as ``scores``."""
-        return self.scores(X)
+        """``scores``, turned to rise towards ``classes_[1]`` as scikit-learn's scorers assume."""
+        return decision_values(self.scores(X), self._fitted_rules[0].labels)
 
     def decide(self, X: TableLike) -> Indices:
         """Each rule's call for each row, +1 or −1, shape (rows, rules)."""

@@ -22,7 +22,7 @@ from roc_opt.models.penalty import Penalty
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.losses import read_loss
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
-from roc_opt.rules.adapter import unwrapped
+from roc_opt.rules.adapter import adapted, unwrapped
 from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
@@ -110,7 +110,8 @@ class CutoffROC(CurveEstimator):
         return float(np.average(training.data.positive, weights=training.data.weight))
 
     def _cut_classifier(self, training: Training, alphas: Floats, weight: float) -> Fit:
-        fitted = fit_weighted(self.estimator, training.data, weight, self.random_state)
+        estimator = adapted(self.estimator, training.data)
+        fitted = fit_weighted(estimator, training.data, weight, self.random_state)
         self.estimator_ = unwrapped(fitted)
         score, own = classifier_score(training, fitted)
         folds = training.folds

@@ -27,7 +27,7 @@ from roc_opt.problems.losses import read_loss
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
 from roc_opt.problems.weighted import WeightedProblem, weighted_goal
-from roc_opt.rules.adapter import unwrapped
+from roc_opt.rules.adapter import adapted, unwrapped
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
 
@@ -119,8 +119,10 @@ class WeightedROC(CurveEstimator):
         if self.kernel == "linear":
             self._refuse_unused("on your own estimator", "cv")
 
+        estimator = adapted(self.estimator, training.data)
+
         def fit(weights: Floats) -> list[Any]:
-            tasks = [(self.estimator, training.data, w, self.random_state) for w in weights]
+            tasks = [(estimator, training.data, w, self.random_state) for w in weights]
             return run_tasks(fit_weighted, tasks, self.n_jobs, "fitting", self.verbose)
 
         scored = partial(classifier_score, training)

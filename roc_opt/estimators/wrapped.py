@@ -14,12 +14,11 @@ from roc_opt.errors import InputError
 from roc_opt.estimators.training import Training
 from roc_opt.models.penalty import Penalty
 from roc_opt.rules.adapter import (
-    Adapted,
     ClassifierScore,
-    adapted,
     fit_classifier,
     positive_scores,
     takes_weights,
+    unwrapped,
 )
 from roc_opt.rules.inspection import is_frozen
 
@@ -32,16 +31,15 @@ def check_wrapping(penalty: Penalty | None, weights: Floats) -> None:
 
 
 def fit_weighted(estimator: Any, data: Dataset, weight: float, random_state: Any) -> Any:
-    """The classifier with costs 2(1 − w) on positives and 2w on negatives: as given, at w = ½."""
-    if weight != 0.5 and is_frozen(estimator):
+    """An adapted classifier, fitted with costs 2(1 − w) on positives and 2w on negatives."""
+    if weight != 0.5 and is_frozen(unwrapped(estimator)):
         raise InputError("A frozen estimator cannot be fitted at other weights: use CutoffROC.")
-    estimator = estimator if isinstance(estimator, Adapted) else adapted(estimator, data)
     cost = 2 * data.weight * np.where(data.positive, 1 - weight, weight)
     if (cost == 1).all() or takes_weights(estimator):
-        return fit_classifier(estimator, data.table, data.positive, cost, random_state)
+        return fit_classifier(estimator, data.table, data.positive, cost, random_state, data.groups)
     rows = _resample(cost, data, random_state)
-    X = take_rows(data.table, rows)
-    return fit_classifier(estimator, X, data.positive[rows], None, random_state)
+    X, groups = take_rows(data.table, rows), None if data.groups is None else data.groups[rows]
+    return fit_classifier(estimator, X, data.positive[rows], None, random_state, groups)
 
 
 def classifier_score(training: Training, classifier: Any) -> tuple[ClassifierScore, Floats]:

@@ -17,6 +17,8 @@ from roc_opt.features.wild import Tamed, tame_ranges
 GOES_WITH_LABEL = 3.0
 # One column gives the label away with this AUC, if each class has so many cases.
 LEAKING_AUC, FEWEST_CASES = 0.98, 10
+COMMON, NEARLY_NONE = 0.25, 0.01
+"""A value may be a leak if this share of the positives has it, and only this of the negatives."""
 ROWS_OF_A_CLASS = 1_000
 _NINES = [10.0**digits - less for digits in range(3, 16) for less in (1, 2, 3, 4)]
 CODES = np.array([-9, 99, -99, *_NINES, *np.negative(_NINES)])
@@ -48,7 +50,9 @@ def table_notes(
         else:
             score = column.numbers_or_nan()
             notes += _on_numbers(column, score, data, how)
-        notes += _on_giving_away(column, score, data, probe[~np.isnan(score[probe])])
+        present = probe[~np.isnan(score[probe])]
+        whole = list(_on_giving_away(column, score, data, present))
+        notes += whole or _on_a_value_of_cases(column, data, probe[~column.blank[probe]])
     if informative:
         notes.insert(
             0,
@@ -165,4 +169,18 @@ def _on_giving_away(column: Column, score: Floats, data: Dataset, rows: Indices)
             yield (
                 f"{column.title} all but gives the label away (AUC {auc:.2f} on its own). Leave it "
                 "out unless it is known before the label is."
+            )
+
+
+def _on_a_value_of_cases(column: Column, data: Dataset, rows: Indices) -> Iterator[str]:
+    codes, values = pd.factorize(column.entries.iloc[rows])
+    positive = data.positive[rows]
+    negatives, positives = (np.bincount(codes, data.cases[rows] * s) for s in (~positive, positive))
+    is_common = positives >= max(FEWEST_CASES, COMMON * positives.sum())
+    if negatives.sum() >= FEWEST_CASES:
+        for k in np.flatnonzero(is_common & (negatives <= NEARLY_NONE * negatives.sum())).tolist():
+            yield (
+                f"{column.title} is {shown(values[k])} in {positives[k] / positives.sum():.0%} of "
+                f"positives and {negatives[k] / negatives.sum():.0%} of negatives. Leave it out "
+                "unless it is known before the label is."
             )

@@ -47,7 +47,7 @@ class AucComparison:
 
     def __repr__(self) -> str:
         test = verdict(self.difference, self.interval, self.level, self.pvalue)
-        return f"AUC {self.auc_a:.4f} against {self.auc_b:.4f}: {test}, z = {self.statistic:.3f}"
+        return f"AUC {self.auc_a:.4f} against {self.auc_b:.4f}: {test}"
 
 
 def compare_auc(

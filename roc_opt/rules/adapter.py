@@ -1,8 +1,9 @@
 """Fitting a scikit-learn classifier, and its score as one that rises towards the positives."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
-from inspect import Parameter, signature
 from typing import Any
 
 import numpy as np
@@ -29,13 +30,16 @@ from roc_opt.rules.inspection import (
     core,
     core_input,
     gets_table,
+    groups_argument,
     has_tag,
     holds_fitted,
     is_frozen,
     is_ours,
     last_steps,
+    passes_weights,
 )
 from roc_opt.rules.scores import LinearScore, Score
+from roc_opt.rules.two_stage import TINY
 
 # Stands for log 0: just below the logarithm of the least positive float.
 LOG_OF_ZERO = -750.0
@@ -161,7 +165,7 @@ def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
     check_classifier(estimator)
     inputs, rows = inputs_for(estimator, data)
     fitted = fit_classifier(
-        adapted(estimator, data), rows.table, rows.positive, rows.weight, random_state
+        adapted(estimator, data), rows.table, rows.positive, rows.weight, random_state, rows.groups
     )
     score = ClassifierScore(inputs, fitted, scale="the classifier's units")
     return score.with_formula(take_rows(rows.table, slice(PROBE_ROWS))), unwrapped(fitted)
@@ -173,6 +177,7 @@ def fit_classifier(
     positive: Bools,
     weight: Floats | None = None,
     random_state: RandomState = 0,
+    groups: Indices | None = None,
 ) -> Any:
     """A clone of the classifier, fitted on 0/1 labels with 1 positive.
 
@@ -182,18 +187,19 @@ def fit_classifier(
     weighted = weight is not None and (weight != 1).any()
     if weighted and not takes_weights(classifier):
         raise InputError(
-            f"{type(core(classifier)).__name__} does not take sample_weight, and this fit needs "
-            "weights. Use a classifier that takes them."
+            f"{type(core(classifier)).__name__} does not take sample_weight, or a wrapper does not "
+            "pass it on, and this fit needs weights. Use a classifier that takes them."
         )
-    return fit_with(
-        classifier, X, positive.astype(np.int64), sample_weight=weight if weighted else None
-    )
+    y = positive.astype(np.int64)
+    return fit_with(classifier, X, y, groups, sample_weight=weight if weighted else None)
 
 
-def fit_with(estimator: Any, X: Table, y: Any, **of_rows: Any) -> Any:
-    """Fit it, and send these arguments to its last step."""
+def fit_with(estimator: Any, X: Table, y: Any, groups: Any = None, **of_rows: Any) -> Any:
+    """Fit it, and send the groups to any search and the other arguments to its last step."""
     steps = last_steps(estimator)
     arguments = {"__".join([*steps, name]): v for name, v in of_rows.items() if v is not None}
+    if groups is not None and (name := groups_argument(estimator)):
+        arguments[name] = groups
     with config_context(enable_metadata_routing=False):
         estimator.fit(X, y, **arguments)
     return estimator
@@ -202,14 +208,14 @@ def fit_with(estimator: Any, X: Table, y: Any, **of_rows: Any) -> Any:
 def fresh(estimator: Any, random_state: RandomState) -> Any:
     """A clone in which no ``random_state`` is left at None, and no ``pos_label`` is set."""
     check_classifier(estimator)
-    copy, changes = clone(estimator), {}
+    new, changes = clone(estimator), {}
     if holds_fitted(estimator):
-        return copy
-    for name, value in copy.get_params().items():
+        return new
+    for name, value in new.get_params().items():
         own = name.rpartition("__")[2]
         if own == "pos_label" or (own == "random_state" and value is None):
             changes[name] = random_state if own == "random_state" else None
-    return copy.set_params(**changes)
+    return new.set_params(**changes)
 
 
 def positive_scores(classifier: Any, X: Any) -> Floats:
@@ -287,7 +293,23 @@ def adapted(estimator: Any, data: Dataset) -> Any:
         if len(table) != table.shape[1]:
             raise InputError(f"A precomputed kernel must be square, but X has shape {table.shape}.")
         return Adapted(estimator, data.labels, row_keys(table))
-    return Adapted(estimator, data.labels, None) if holds_fitted(estimator) else estimator
+    if holds_fitted(estimator):
+        return Adapted(estimator, data.labels, None)
+    scorings = {k: v for k, v in estimator.get_params().items() if k.endswith("scoring")}
+    return clone(estimator).set_params(**_recoded(scorings, data.labels))
+
+
+def _recoded(scorer: Any, labels: Labels) -> Any:
+    """For a fit on 0 and 1: a scorer, or a dict of them, that names one of the user's labels."""
+    if isinstance(scorer, dict):
+        return {name: _recoded(each, labels) for name, each in scorer.items()}
+    with suppress(InputError):  # Any other name is meant for the 0 and 1.
+        if getattr(scorer, "pos_label", None) is not None:
+            return replace(scorer, pos_label=int(labels.encode([scorer.pos_label])[0]))
+        if (name := getattr(scorer, "_kwargs", {}).get("pos_label")) is not None:
+            scorer = copy(scorer)
+            scorer._kwargs = scorer._kwargs | {"pos_label": int(labels.encode([name])[0])}
+    return scorer
 
 
 def unwrapped(estimator: Any) -> Any:
@@ -295,14 +317,17 @@ def unwrapped(estimator: Any) -> Any:
 
 
 def takes_weights(estimator: Any) -> bool:
-    parameters = signature(core(unwrapped(estimator)).fit).parameters.values()
-    named = any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
-    return named or is_frozen(unwrapped(estimator))
+    return passes_weights(unwrapped(estimator))
 
 
 def orientation(labels: Labels) -> int:
     """The sign that turns our scores into scikit-learn's, which rise towards ``classes_[1]``."""
     return 1 if labels.pos_index else -1
+
+
+def decision_values(margins: Floats, labels: Labels) -> Floats:
+    """Above 0 for ``classes_[1]``. A margin of 0 is a negative call, whichever label that is."""
+    return orientation(labels) * np.where(margins == 0, -TINY, margins)
 
 
 def labels_of(fitted: Sequence[Any], pos_label: Label) -> Labels:

@@ -1,10 +1,13 @@
 """What is inside a scikit-learn estimator: its pipelines, searches and tags."""
 
 from collections.abc import Iterator
+from inspect import Parameter, signature
 from typing import Any
 
 import pandas as pd
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import FixedThresholdClassifier, TunedThresholdClassifierCV
+from sklearn.multiclass import OneVsOneClassifier, OneVsRestClassifier, OutputCodeClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 
@@ -12,6 +15,15 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import TableLike
 from roc_opt.errors import InputError
+
+ROUTING_ONLY = (
+    FixedThresholdClassifier,
+    OneVsOneClassifier,
+    OneVsRestClassifier,
+    OutputCodeClassifier,
+    TunedThresholdClassifierCV,
+)
+"""Their ``fit`` takes ``**params`` only under metadata routing, which our fits turn off."""
 
 
 def is_ours(estimator: Any) -> bool:
@@ -26,7 +38,8 @@ def _layers(estimator: Any) -> Iterator[Any]:
     elif isinstance(estimator, FrozenEstimator):
         yield from _layers(estimator.estimator)
     elif hasattr(estimator, "refit") and hasattr(estimator, "estimator"):
-        yield from _layers(getattr(estimator, "best_estimator_", estimator.estimator))
+        inner = getattr(estimator, "estimator_", estimator.estimator)
+        yield from _layers(getattr(estimator, "best_estimator_", inner))
 
 
 def core(estimator: Any) -> Any:
@@ -106,3 +119,22 @@ def checked_fit(fitted: Any) -> Any:
 def last_steps(estimator: Any) -> list[str]:
     """The names by which an argument reaches the core."""
     return [each.steps[-1][0] for each in _layers(estimator) if isinstance(each, Pipeline)]
+
+
+def passes_weights(estimator: Any) -> bool:
+    if is_frozen(estimator):
+        return True
+    parameters = signature(core(estimator).fit).parameters.values()
+    named = any(p.name == "sample_weight" or p.kind is Parameter.VAR_KEYWORD for p in parameters)
+    return named and not any(isinstance(each, ROUTING_ONLY) for each in _layers(estimator))
+
+
+def groups_argument(estimator: Any) -> str | None:
+    """The name by which groups reach a search inside it, if its splitter needs them."""
+    steps = []
+    for each in _layers(estimator):
+        if isinstance(each, Pipeline):
+            steps.append(each.steps[-1][0])
+        elif hasattr(each, "refit") and hasattr(getattr(each, "cv", None), "set_split_request"):
+            return "__".join([*steps, "groups"])
+    return None

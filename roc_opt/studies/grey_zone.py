@@ -80,6 +80,8 @@ class GreyZone:
             fitted_on=rule.fitted_on,
         )
         made = set(zoned.decide(trial.data.table).tolist())
+        # The folds' zones may make a call that this one does not.
+        table.loc[[name for call, name in ((1, "ppv"), (-1, "npv")) if call not in made]] = np.nan
         if made == {0}:
             return cls(bounds, None, "These rows show no score that rules in or out.", table)
         zoned = printable(zoned, trial.data)
