@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from samples import overlapping
 from sklearn.linear_model import LogisticRegression
@@ -105,3 +106,13 @@ def test_any_loss_can_have_its_penalty_tuned(loss):
         fitted = estimator.fit(X, y)
         assert fitted.loss_ == loss
         assert model.tpr_at(fitted.coef_[0], 0.2) > model.optimal_roc([0.2]).tpr[0] - 0.03
+
+
+@pytest.mark.parametrize("method", [ro.CutoffROC, ro.ConstrainedROC, ro.WeightedROC])
+def test_the_names_of_categories_change_no_score(method):
+    rng = np.random.default_rng(4)
+    ward, x = rng.choice(4, 200, p=[0.1, 0.2, 0.3, 0.4]), rng.normal(size=200)
+    y = rng.logistic(x + np.array([-2, 1, 0, 1])[ward]) > 0
+    tables = [pd.DataFrame({"x": x, "ward": np.array([*n])[ward]}) for n in ("abcd", "cdab")]
+    first, second = (method([0.3]).fit(X, y).scores(X) for X in tables)
+    np.testing.assert_allclose(first, second, atol=1e-3 * first.std())

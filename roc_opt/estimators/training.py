@@ -81,6 +81,8 @@ class Training:
     cuts_each_segment: bool = False
     caps_each_segment: bool = False
     """Whether the model has a budget for each segment, so that one cut can serve them all."""
+    metric: Floats | None = None
+    """Of a tuned ridge, if it is not the identity."""
     as_new: Floats | None = None
     """On a wide table, each row's features if it had no say in their scale and wild cells."""
 

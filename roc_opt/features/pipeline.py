@@ -14,6 +14,7 @@ from roc_opt.features.additive import TableBasis
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
+from roc_opt.features.terms import Category
 from roc_opt.features.wild import Tamed
 from roc_opt_solvers.fewer_columns import is_wide, row_space, span_pays
 
@@ -84,6 +85,22 @@ class Features:
         if is_wide(encoded) and span_pays(scaled := self.scaling(encoded)):
             return replace(self, span=row_space(scaled))
         return self
+
+    def ridge_metric(self) -> Floats | None:
+        """It shrinks a column's categories towards their mean, so that the baseline is no matter.
+
+        Two categories would be shrunk as a balanced column of 0 and 1 is. None is the identity.
+        """
+        pairs = zip(self.encoding.terms, self.encoding.spans, strict=True)
+        spans = [s for term, s in pairs if isinstance(term, Category) and s.stop > s.start + 1]
+        if not spans:
+            return None
+        metric = np.eye(len(self.scaling.slope))
+        for span in spans:
+            slope = self.scaling.slope[span]
+            around_mean = np.eye(len(slope)) - 1 / (len(slope) + 1)
+            metric[span, span] = np.outer(slope, slope) * around_mean / 2 + np.diag(slope == 0)
+        return metric
 
     def as_new(self, rows: Tamed) -> Floats:
         """The standardised rows as a fit would score them if it had seen only the others.

@@ -14,7 +14,6 @@ import pandas as pd
 from scipy.linalg import block_diag
 
 from roc_opt.arrays import Floats
-from roc_opt.data.sample import Sample
 from roc_opt.data.weights import effective_rows
 from roc_opt.estimators.training import Training
 from roc_opt.estimators.tuning.choice import Choice, FoldRules
@@ -45,9 +44,10 @@ MOST_FOR_HESSIANS = 600
 RIDGE_TOLERANCE, CURVE_TOLERANCE = 1e-6, 3e-5
 
 
-def ridge(sample: Sample, goals: Sequence[WeightedRisk], prior: float) -> Penalty:
+def ridge(training: Training, goals: Sequence[WeightedRisk], prior: float) -> Penalty:
     row_cost = np.mean([goal.risk(1.0, 1.0) for goal in goals])
-    return Penalty(l2=float(prior * row_cost / effective_rows(sample.weight)))
+    l2 = float(prior * row_cost / effective_rows(training.sample.weight))
+    return Penalty(l2, metric=training.metric)
 
 
 def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
@@ -73,7 +73,7 @@ def best_ridge(
         priors = priors[priors >= USUAL_PRIOR]
     rules = _ridge_rules(folds, convex, goals, priors, until)
     if not folds.splits:
-        return Choice(loss, ridge(training.sample, goals, USUAL_PRIOR)), next(rules)[1]
+        return Choice(loss, ridge(training, goals, USUAL_PRIOR)), next(rules)[1]
     shown = progress(rules, "tuning the ridge", training.verbose, len(priors))
     path = Path.walk(
         shown, partial(folds.held_out_risks, loss=convex, goals=goals), Path.may_recover
@@ -83,7 +83,8 @@ def best_ridge(
     table["chosen"] = table.index == path.best
     fold_rules = FoldRules(folds.rows, folds.splits, points[:-1, :1, :-1], np.ones(1))
     start = points[-1, 0] if loss.convex and training.is_centred else None
-    return Choice(loss, Penalty(path.strengths[path.best]), fold_rules, table, start), points
+    penalty = Penalty(path.strengths[path.best], metric=training.metric)
+    return Choice(loss, penalty, fold_rules, table, start), points
 
 
 def _ridge_rules(
@@ -99,14 +100,15 @@ def _ridge_rules(
     )
     for prior in priors:
         is_late = until.expired
-        penalty = ridge(folds.training.sample, goals, USUAL_PRIOR if is_late else prior)
-        diagonal = np.append(np.full(width, penalty.l2), 0.0)
+        penalty = ridge(folds.training, goals, USUAL_PRIOR if is_late else prior)
+        shared = penalty.regulariser(width)
+        diagonal = np.append(shared.quadratic.diagonal(), 0.0)
         if width <= MOST_FOR_HESSIANS:
-            metric = Metric.of(folds.hessian(points[-1, 0], goals[0]) + np.diag(diagonal))
+            hessian = folds.hessian(points[-1, 0], goals[0])
+            metric = Metric.of(hessian + np.pad(shared.quadratic, (0, 1)))
         else:
             metric = Metric.of_diagonal(folds.hessian_diagonal(points[-1, 0], goals[0]) + diagonal)
-        shared = [penalty.regulariser(width)] * len(points)
-        points = folds.solve(goals, loss, shared, points, metric, settings)
+        points = folds.solve(goals, loss, [shared] * len(points), points, metric, settings)
         yield penalty.l2, points
         inverse = metric.inverse if metric.inverse.ndim == 1 else metric.inverse.diagonal()
         if is_late or diagonal @ inverse < LAST_FREEDOM:
@@ -159,7 +161,7 @@ class Tuning:
         """The fit's mean Hessian. That of all rows would hand a fold its held-out labels."""
         goal = weighted_goal(self.folds.training.sample, 0.5)
         hessian = without_intercept(self.folds.hessian(self.fits[part, 0], goal, part))
-        hessian += self.logistic.penalty.l2 * np.eye(len(hessian))
+        hessian += self.logistic.penalty.regulariser(len(hessian)).quadratic
         return np.asarray(hessian / (goal.risk(1.0, 1.0) * unit**2))
 
     def _loosened(
