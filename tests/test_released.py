@@ -44,9 +44,12 @@ def assert_same(now, then, where):
 
 @pytest.mark.parametrize("name", ESTIMATORS)
 def test_an_estimator_gives_its_old_answers_and_can_be_stored_again(name):
-    fitted, form = pickle.loads(PICKLES[name]), name.split()[1]
+    fitted, form, known = pickle.loads(PICKLES[name]), name.split()[1], KNOWN[name]
+    if hasattr(fitted, "train_curve_") and fitted.pos_label_ == fitted.classes_[0]:
+        # The changelog's one change of sign.
+        known = known | {"decision_function": np.negative(known["decision_function"])}
     for each in (fitted, pickle.loads(pickle.dumps(fitted))):
-        assert_same(store.answers(each, form), KNOWN[name], name)
+        assert_same(store.answers(each, form), known, name)
     assert b"migration" not in pickle.dumps(fitted)
     assert repr(clone(fitted)) == repr(fitted)
 
