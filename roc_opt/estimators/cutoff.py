@@ -9,7 +9,7 @@ from roc_opt.arrays import Floats
 from roc_opt.data.arguments import read_rate
 from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.cutting import cut_score, cut_solutions, scored_rows
+from roc_opt.estimators.cutting import cut_scores, cut_solutions, scored_rows
 from roc_opt.estimators.grids import read_alphas
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.solving import with_folds_solved
@@ -122,5 +122,5 @@ class CutoffROC(CurveEstimator):
         def with_intercept(intercept: float) -> Score:
             return replace(score, intercept=intercept)
 
-        rules = (cut_score(training, with_intercept, scored, alpha) for alpha in alphas.tolist())
+        rules = cut_scores(training, with_intercept, scored, alphas)
         return Fit({"alpha": alphas}, rules, in_sample=not folds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 import numpy as np
 
@@ -42,26 +43,28 @@ def cut_solutions(
     """The solutions' directions, each with the intercept that its α calls for."""
 
     def scores() -> Iterator[tuple[Score, Floats]]:
-        last = None
-        for alpha, solution in zip(alphas.tolist(), solved[1], strict=True):
-            if solution is not last:
-                last, scored = solution, scored_by(training, solution.coef, rules, alpha)
-            yield cut_score(training, partial(training.score, solution.coef), scored, alpha)
+        for _, places in groupby(range(len(alphas)), lambda k: id(solved[1][k])):
+            shared = list(places)
+            coef, own = solved[1][shared[0]].coef, alphas[shared]
+            scored = scored_by(training, coef, rules, own[0])
+            yield from cut_scores(training, partial(training.score, coef), scored, own)
 
     return Fit({"alpha": alphas}, scores(), solved, in_sample=rules is None)
 
 
-def cut_score(
-    training: Training, with_intercept: Callable[[float], Score], scored: Scored, alpha: float
-) -> tuple[Score, Floats]:
-    """The score less its threshold, or less that of each row's segment; and its values."""
+def cut_scores(
+    training: Training, with_intercept: Callable[[float], Score], scored: Scored, alphas: Floats
+) -> Iterator[tuple[Score, Floats]]:
+    """For each α, the score less its threshold or that of each row's segment; and its values."""
     segments = training.data.segments
-    if segments is None or not training.cuts_each_segment:
-        cut = float(at_fpr(scored, alpha, training.members))
-        if not (tame := (training.data.weight > 0) | scored.positive).all() and alpha < 1:
-            # Wild negatives that score high use up their part of α, but together at most half.
-            members = [rows[tame] for rows in training.members]
-            cut = min(cut, float(at_fpr(scored.take(tame), alpha / 2, members)))
-        return with_intercept(-cut), scored.own - cut
-    cuts = np.array([at_fpr(scored.take(rows), alpha) for rows in training.members])
-    return less_cuts(with_intercept(0.0), segments, cuts), scored.own - cuts[segments.codes]
+    if segments is not None and training.cuts_each_segment:
+        for own in np.transpose([at_fpr(scored.take(rows), alphas) for rows in training.members]):
+            yield less_cuts(with_intercept(0.0), segments, own), scored.own - own[segments.codes]
+        return
+    cuts = at_fpr(scored, alphas, training.members)
+    if not (tame := (training.data.weight > 0) | scored.positive).all():
+        # Wild negatives that score high use up their part of α, but together at most half.
+        halved = at_fpr(scored.take(tame), alphas / 2, [rows[tame] for rows in training.members])
+        cuts = np.where(alphas < 1, np.minimum(cuts, halved), cuts)
+    for cut in cuts.tolist():
+        yield with_intercept(-cut), scored.own - cut
