@@ -55,6 +55,11 @@ def test_evaluate_counts_people(run):
     expected = repr(rule.evaluate(table, y, groups=PERSON))
     assert expected != repr(rule.evaluate(table, y))
     assert expected in run("evaluate rule.json t.csv --label ill")[1]
+    assert "names the label" in run("evaluate rule.json t.csv --label ill --groups ill")[1]
+    write(site_id=np.random.default_rng(0).integers(12, size=200))
+    assert repr(rule.evaluate(table, y)) in run("evaluate rule.json t.csv --label ill")[1]
+    write((PERSON < 2) * 1, patient=PERSON)
+    assert "at least 5 groups" in run("evaluate rule.json t.csv --label ill")[1]
 
 
 def test_a_study_keeps_a_file_in_its_folder(run):

@@ -16,6 +16,7 @@ from roc_opt.cli.records import Layout
 from roc_opt.data.cells import listed, spelling
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.labels import label_key, members_of
+from roc_opt.inference.cases import Cases
 from roc_opt.rules.rule import Rule
 
 
@@ -35,6 +36,8 @@ def run_evaluate(
     table = pd.concat([table for _, table in rows.tables(label, lines)])
     side = SideColumns(rows.cells, rows.notation, label)
     data, notes = side.grouped(Dataset.read(table, y, labels=rule.labels), groups)
+    if shortage := Cases.of(data).shortage:
+        notes.append(f"There are no intervals, and no check of the rule's bounds: {shortage}.")
     echo("\n\n".join([*notes, repr(rule), repr(rule.evaluate_dataset(data))]))
 
 

@@ -15,7 +15,12 @@ from roc_opt.cli.reading import Cells, find_column, find_columns
 from roc_opt.cli.records import Layout
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.identifiers import FEWEST_VALUES, MOST_VISITS, has_identifier_name
+from roc_opt.data.identifiers import (
+    FEWEST_VALUES,
+    MOST_VISITS,
+    has_identifier_name,
+    is_named_identifier,
+)
 from roc_opt.errors import InputError
 
 AFTER_THE_STEM = r"[-_./ ][^-_./ ]+$"
@@ -36,6 +41,8 @@ class SideColumns:
 
     def read(self, option: str, title: str, data: Dataset) -> "pd.Series[Any]":
         name = find_column(self.cells.names, option, title)
+        if name == find_column(self.cells.names, "--label", self.label):
+            raise InputError(f"{option} names the label column, {shown(name)}.")
         column = self._entries(name, data, numeric=False if option == "--groups" else None)
         if blanks := column.isna().sum():
             raise InputError(f"Column {shown(name)} is blank in {blanks:,} rows; fill it in.")
@@ -52,6 +59,8 @@ class SideColumns:
         taken |= set(find_columns(names, "--drop", drop, Findings()))
         for name in filter(has_identifier_name, [each for each in names if each not in taken]):
             entries = self._entries(name, data, numeric=False).astype("string")
+            if not is_named_identifier(name, entries.value_counts().to_numpy(np.intp)):
+                continue
             stems = _people(entries.str.replace(AFTER_THE_STEM, "", regex=True))
             if (whole := _people(entries)) is not None:
                 found[f"Column {shown(name)}"] = whole

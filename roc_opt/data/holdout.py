@@ -86,8 +86,9 @@ def rows_to_test(data: Dataset, share: float, least_groups: int, random_state: A
     for groups in sorted(classes, key=len):
         if len(groups) < 2 * least_groups:
             raise InputError(
-                f"To fit on some groups and test on others, each class needs {2 * least_groups}, "
-                f"and one is in only {len(groups)}."
+                f"To fit on some groups and test on others, each class needs {2 * least_groups}. "
+                f"The positives are in {len(classes[0]):,} and the negatives in "
+                f"{len(classes[1]):,}. Add people: more rows of the same ones cannot test a rule."
             )
         size = np.clip(round(share * len(groups)), least_groups, len(groups) - least_groups)
         rest = random.permutation(np.setdiff1d(groups, tested))

@@ -55,7 +55,9 @@ def texts_identify(name: Hashable, counts: Indices) -> bool:
     nearly_unique = levels >= FEWEST_VALUES and levels > 0.9 * rows
     # Real categories, however many, have some common ones.
     thinly_spread = levels > max(60, rows / 5) and np.sort(counts)[-10:].sum() < rows / 5
-    return bool(nearly_unique or thinly_spread or levels > MOST_LEVELS or _named(name, counts))
+    return bool(
+        nearly_unique or thinly_spread or levels > MOST_LEVELS or is_named_identifier(name, counts)
+    )
 
 
 def numbers_identify(name: Hashable, numbers: Floats) -> bool:
@@ -73,10 +75,11 @@ def numbers_identify(name: Hashable, numbers: Floats) -> bool:
     near = np.searchsorted(values, values + reach, "right") - np.arange(1, len(values) + 1)
     expected, ties = near.sum() / (2 * NEIGHBOURS), (counts - 1).sum()
     untied = expected >= EXPECTED_TIES and ties <= expected / 10
-    return bool(untied or _named(name, counts))
+    return bool(untied or is_named_identifier(name, counts))
 
 
-def _named(name: Hashable, counts: Indices) -> bool:
+def is_named_identifier(name: Hashable, counts: Indices) -> bool:
+    """Whether it has such a name, and the number of rows with each value bears that out."""
     is_varied = len(counts) >= max(FEWEST_VALUES, counts.sum() / MOST_VISITS)
     if not (is_varied and has_identifier_name(name)):
         return False

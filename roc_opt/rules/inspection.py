@@ -133,6 +133,8 @@ def groups_argument(estimator: Any) -> str | None:
     """The name by which groups reach a search inside it, if its splitter needs them."""
     steps = []
     for each in _layers(estimator):
+        if isinstance(each, ROUTING_ONLY):
+            break
         if isinstance(each, Pipeline):
             steps.append(each.steps[-1][0])
         elif hasattr(each, "refit") and hasattr(getattr(each, "cv", None), "set_split_request"):
