@@ -59,7 +59,7 @@ class SideColumns:
         taken |= set(find_columns(names, "--drop", drop, Findings()))
         for name in filter(has_identifier_name, [each for each in names if each not in taken]):
             entries = self._entries(name, data, numeric=False).astype("string")
-            if not is_named_identifier(name, entries.value_counts().to_numpy(np.intp)):
+            if not is_named_identifier(name, np.array(entries.value_counts(), np.intp)):
                 continue
             stems = _people(entries.str.replace(AFTER_THE_STEM, "", regex=True))
             if (whole := _people(entries)) is not None:
