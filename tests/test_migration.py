@@ -4,7 +4,6 @@ import copy
 import pickle
 import subprocess
 import sys
-import zipfile
 from importlib import import_module
 from pathlib import Path
 
@@ -14,13 +13,6 @@ import pytest
 import roc_opt as ro
 from roc_opt.migration import formats
 from roc_opt.migration.paths import MOVED
-
-pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
-
-
-def released(version, name):
-    with zipfile.ZipFile(Path(__file__).parent / "released" / f"{version}.zip") as archive:
-        return archive.read(f"{name}.pkl")
 
 
 def test_the_number_is_in_the_pickle_and_not_on_the_estimator():
@@ -38,27 +30,6 @@ def test_a_newer_format_is_refused(monkeypatch):
         stored = pickle.dumps(ro.CutoffROC())
     with pytest.raises(ro.InputError, match=r"CutoffROC .* format 4, .* format 3\. Upgrade"):
         pickle.loads(stored)
-
-
-def test_the_number_chooses_the_upgrades(monkeypatch):
-    def noting(number):
-        return lambda _, state: state | {"upgrades": [*state.get("upgrades", []), number]}
-
-    monkeypatch.setattr(formats, "UPGRADES", {1: noting(1), 2: noting(2)})
-    assert pickle.loads(released("0.1.0", "cutoff frame")).upgrades == [1, 2]
-    assert pickle.loads(released("0.2.0", "cutoff frame")).upgrades == [2]
-    today = ro.CutoffROC()
-    today._labels = "a name that 0.1.0 also used"
-    assert not hasattr(pickle.loads(pickle.dumps(today)), "upgrades")
-
-
-@pytest.mark.parametrize(
-    ("name", "kind"), [("randomised", ro.RandomisedRule), ("guarantee", ro.RuleReport)]
-)
-def test_an_old_result_becomes_todays_class(name, kind):
-    result = pickle.loads(released("0.1.0", name))
-    assert type(result) is kind
-    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
 
 
 @pytest.mark.parametrize("old", MOVED)

@@ -13,6 +13,7 @@ from released import store
 from sklearn.base import clone
 
 import roc_opt as ro
+from roc_opt.migration import formats
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 
@@ -85,3 +86,24 @@ def test_a_new_process_needs_no_import_first(version):
     name = f"{version}/guaranteed frame"
     run = subprocess.run([sys.executable, "-c", code], input=PICKLES[name], capture_output=True)
     assert float(run.stdout) == KNOWN[name]["threshold_"]
+
+
+def test_the_number_chooses_the_upgrades(monkeypatch):
+    def noting(number):
+        return lambda _, state: state | {"upgrades": [*state.get("upgrades", []), number]}
+
+    monkeypatch.setattr(formats, "UPGRADES", {1: noting(1), 2: noting(2)})
+    assert pickle.loads(PICKLES["0.1.0/cutoff frame"]).upgrades == [1, 2]
+    assert pickle.loads(PICKLES["0.2.0/cutoff frame"]).upgrades == [2]
+    today = ro.CutoffROC()
+    today._labels = "a name that 0.1.0 also used"
+    assert not hasattr(pickle.loads(pickle.dumps(today)), "upgrades")
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("randomised", ro.RandomisedRule), ("guarantee", ro.RuleReport)]
+)
+def test_an_old_result_becomes_todays_class(name, kind):
+    result = pickle.loads(PICKLES[f"0.1.0/{name}"])
+    assert type(result) is kind
+    assert repr(pickle.loads(pickle.dumps(result))) == repr(result)

@@ -93,7 +93,9 @@ def test_scikit_learn_scores_a_curve_however_its_labels_sort(method):
     fitted = method([0.3], pos_label="case").fit(X, y)
     own = roc_auc_score(y == "case", fitted.scores(X))
     assert own > 0.9
-    assert get_scorer("roc_auc")(fitted, X, y) == pytest.approx(own)
+    assert roc_auc_score(y, fitted.decision_function(X)) == pytest.approx(own)
+    if not sklearn.__version__.startswith("1.8."):  # That one scores only classifiers.
+        assert get_scorer("roc_auc")(fitted, X, y) == pytest.approx(own)
 
 
 @pytest.mark.parametrize("labels", [("case", "control"), (0, 1)])
