@@ -6,7 +6,7 @@ needs no common scale, and a score that is the same in every fold is left as it 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -68,10 +68,6 @@ class Scored:
     def take(self, rows: Bools) -> "Scored":
         taken = self.positive[rows], self.weight[rows], self.own[rows]
         return Scored(*taken, None if self.unseen is None else self.unseen[rows], self.noise)
-
-    def mirrored(self) -> "Scored":
-        unseen = None if self.unseen is None else -self.unseen
-        return replace(self, positive=~self.positive, own=-self.own, unseen=unseen)
 
     @cached_property
     def tested(self) -> Bools:
