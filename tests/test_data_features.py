@@ -24,8 +24,7 @@ def normal(*shape):
 
 def fit(X, weight=None, standardize=True, kernel="linear", gamma=None, degree=3, **landmarks):
     data = Dataset.read(X, np.arange(len(X)) % 2, weight)
-    features, rows = Features.fit(data, standardize, tame=False)
-    encoded = rows.values
+    features, encoded = Features.fit(data, standardize, holds_far=False)
     if kernel == "linear":
         return features
     if isinstance(kernel, str):

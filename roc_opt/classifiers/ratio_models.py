@@ -50,15 +50,14 @@ class RuleClass:
         kernel = read_choice("kernel", self.kernel, ("linear", *ADDITIVE_KERNELS))
         data, start = independent_cases(data)[0], None
         if kernel == "linear":
-            features, rows = Features.fit(data)
-            X, weight = features.transform(rows.values), rows.weight
-            region = linear_region(features, None, None, self.monotone)
+            features, encoded = Features.fit(data)
+            X = features.transform(encoded)
+            region = linear_region(features, data.source, self.monotone)
         else:
             learned = learn_tables(data, kernel, self.monotone, random_state, Settings())
             features, region = learned.features, learned.region
-            X, weight = features(data.table), data.weight
-            start = learned.point
-        point = logistic_regression(X, data.positive, as_effective_rows(weight), region, start)
+            X, start = features(data.table), learned.point
+        point = logistic_regression(X, data.positive, as_effective_rows(data.weight), region, start)
         return score_on(features, point[:-1], point[-1])
 
 
@@ -103,12 +102,12 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
 
 
 def _marker_alone(features: Features, rows: Dataset) -> tuple[Features, Dataset]:
-    """Without its feature for blanks, which then count as the median."""
+    """The fit sees only the marker's value. Blanks and codes then count as the median."""
     term, *others = features.encoding.terms
     if others or not isinstance(term, Number):
         return features, rows
-    encoding = replace(features.encoding, terms=(replace(term, flagged=False),))
     scaling = Scaling(features.scaling.mean[:1], features.scaling.slope[:1])
+    encoding = replace(features.encoding, terms=(replace(term, flagged=False),))
     return Features(encoding, scaling), replace(rows, table=np.asarray(rows.table)[:, :1])
 
 

@@ -66,6 +66,12 @@ class Source:
                 refuse_row_numbers(each)
         return levels
 
+    @cached_property
+    def ordered(self) -> set[int]:
+        """The columns of categories that have a declared order."""
+        dtypes = self.table.dtypes.tolist() if isinstance(self.table, pd.DataFrame) else []
+        return {j for j, each in enumerate(dtypes) if getattr(each, "ordered", False)}
+
     def _doubtful(self) -> list[int]:
         """The used columns, less the complete ones that are seen to identify no rows."""
         if not isinstance(self.table, pd.DataFrame):

@@ -248,19 +248,19 @@ class CurveEstimator(CurveRules):
             learned = learn_tables(data, *how)
             self.feature_names_ = learned.features.encoding.names
             return training.on_tables(learned), unencoded
-        features, rows = Features.fit(data, self.standardize, not self._counts_errors())
-        self.feature_names_, training = features.encoding.names, training.on_tamed(rows)
+        features, encoded = Features.fit(data, self.standardize, not self._counts_errors())
+        self.feature_names_, training = features.encoding.names, training.on(features, encoded)
         if self.kernel == "linear":
-            region = linear_region(features, self.bounds, self.constraints, self.monotone)
+            region = linear_region(features, data.source, *(getattr(self, each) for each in LIMITS))
             training = replace(training, standardised=bool(self.standardize), region=region)
             if region is None and self._tunes_a_ridge():
-                features = features.on_span(rows.values)
+                features = features.on_span(encoded)
             if self.standardize and features.span is None:
                 training = replace(training, metric=features.ridge_metric())
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
             features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)
-        return training.on_features(features, rows, data.weight), rows.values
+        return training.on_features(features, encoded), encoded
 
     def _tunes_a_ridge(self) -> bool:
         """Whether the model is our own, with a penalty that favours no column."""
@@ -271,7 +271,7 @@ class CurveEstimator(CurveRules):
         return any(each is not None for each in (self.bounds, self.constraints, self.monotone))
 
     def _counts_errors(self) -> bool:
-        """The 0/1 loss needs no guard against wild cells, and its proofs are about every row."""
+        """The 0/1 loss needs no limits on far values, and its proofs are about linear rules."""
         return self.loss == "zero_one"
 
     def _publish(self, solved: Solved, rules: list[ThresholdRule]) -> None:

@@ -21,7 +21,7 @@ def scored_rows(
     data, segments = training.data, training.data.segments
     strata = data.positive + 2 * (0 if segments is None else segments.codes)
     unseen = as_new(own, strata, folds) if folds else None
-    return Scored(data.positive, training.own_weight, own, unseen, noise)
+    return Scored(data.positive, data.weight, own, unseen, noise)
 
 
 def scored_by(training: Training, coef: Floats, rules: FoldRules | None, point: float) -> Scored:
@@ -61,10 +61,5 @@ def cut_scores(
         for own in np.transpose([at_fpr(scored.take(rows), alphas) for rows in training.members]):
             yield less_cuts(with_intercept(0.0), segments, own), scored.own - own[segments.codes]
         return
-    cuts = at_fpr(scored, alphas, training.members)
-    if not (tame := (training.data.weight > 0) | scored.positive).all():
-        # Wild negatives that score high use up their part of α, but together at most half.
-        halved = at_fpr(scored.take(tame), alphas / 2, [rows[tame] for rows in training.members])
-        cuts = np.where(alphas < 1, np.minimum(cuts, halved), cuts)
-    for cut in cuts.tolist():
+    for cut in at_fpr(scored, alphas, training.members).tolist():
         yield with_intercept(-cut), scored.own - cut

@@ -11,6 +11,7 @@ from sklearn.base import clone
 
 from roc_opt.arrays import Floats
 from roc_opt.data.cells import listed, shown
+from roc_opt.data.dataset import Source
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
@@ -30,7 +31,11 @@ MOST_LIMITED_FEATURES = 1_000
 
 
 def linear_region(
-    features: Features, bounds: NamedLimits, constraints: NamedRows, monotone: Directions
+    features: Features,
+    source: Source,
+    monotone: Directions,
+    bounds: NamedLimits = None,
+    constraints: NamedRows = None,
 ) -> Region | None:
     """The region of a linear rule's β; None if nothing limits it."""
     if bounds is None and constraints is None and not monotone:
@@ -44,16 +49,39 @@ def linear_region(
     single = isinstance(constraints, tuple) and isinstance(constraints[0], Mapping)
     rows = constraints if isinstance(constraints, list | tuple) and not single else [constraints]
     stated = [_row(encoding, row) for row in rows if row is not None]
+    steps = _monotone_steps(encoding, source, monotone)
+    is_sign = np.count_nonzero(steps, axis=1) == 1  # A bound is quicker to hold than a row.
+    stated += [LinearConstraint(steps[~is_sign], 0)] if not is_sign.all() else []
     region = read_region(_bounds(encoding, bounds), stated, len(slope), encoding.names)
-    lower, upper = region.lower.copy(), region.upper.copy()
-    for name, sign in read_directions(monotone).items():
-        own = features_named(encoding, name, "monotone")
-        ends, keep = (lower, np.maximum) if sign > 0 else (upper, np.minimum)
-        ends[own] = keep(ends[own], 0.0)
+    lower = np.where((steps[is_sign] > 0).any(axis=0), region.lower.clip(min=0), region.lower)
+    upper = np.where((steps[is_sign] < 0).any(axis=0), region.upper.clip(max=0), region.upper)
     if (lower > upper).any() or ((slope == 0) & ((lower > 0) | (upper < 0))).any():
         raise InputError("No coefficient can meet these bounds, or its column is constant.")
     scale = np.where(slope > 0, slope, 1.0)
     return replace(region, lower=lower / scale, upper=upper / scale, rows=region.rows * slope)
+
+
+def _monotone_steps(encoding: Encoding, source: Source, monotone: Directions) -> Floats:
+    """Rows R for which R @ coef ≥ 0 says that the score moves in these directions."""
+    blocks = [np.empty((0, len(encoding.names)))]
+    for name, sign in read_directions(monotone).items():
+        own = features_named(encoding, name, "monotone", values_only=False)
+        steps = np.eye(len(own))
+        for term in encoding.terms:
+            if term.column == encoding.header.position(name):
+                check_order_of(source, term.column, name)
+                steps = term.steps(len(own))
+        blocks.append(np.zeros((len(steps), len(encoding.names))))
+        blocks[-1][:, own] = sign * steps
+    return np.vstack(blocks)
+
+
+def check_order_of(source: Source, column: int, name: Hashable) -> None:
+    if len(source.levels.get(column, ())) > 2 and column not in source.ordered:
+        raise InputError(
+            f"monotone names {shown(name)}, whose categories have no order. Declare one, as in "
+            'pd.Categorical(grade, ["low", "mid", "high"], ordered=True).'
+        )
 
 
 def panel_features(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.arrays import Bools, Floats
 from roc_opt.cuts.steps import clear_of
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold
@@ -17,7 +17,6 @@ from roc_opt.data.shapes import Table
 from roc_opt.errors import SolverError
 from roc_opt.estimators.additive.learning import Learned
 from roc_opt.features.pipeline import Features
-from roc_opt.features.wild import Tamed
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import Statement
@@ -50,15 +49,6 @@ class Fit:
 
 
 @dataclass(frozen=True, eq=False)
-class Wild:
-    """The rows with a wild cell, their features as they really are, and every row's own weight."""
-
-    rows: Indices
-    features: Floats
-    weight: Floats
-
-
-@dataclass(frozen=True, eq=False)
 class Training:
     data: Dataset
     """Its table is what the model sees."""
@@ -71,7 +61,6 @@ class Training:
     random_state: RandomState
     standardised: bool = False
     """Whether each feature has mean 0 and variance 1."""
-    wild: Wild | None = None
     region: Region | None = None
     """The limits on β, if there are any."""
     panel: Mapping[str, Any] = field(default_factory=dict)
@@ -84,7 +73,7 @@ class Training:
     metric: Floats | None = None
     """Of a tuned ridge, if it is not the identity."""
     as_new: Floats | None = None
-    """On a wide table, each row's features if it had no say in their scale and wild cells."""
+    """On a wide table, each row's features if it had no say in their scale."""
 
     @cached_property
     def sample(self) -> Sample:
@@ -94,16 +83,11 @@ class Training:
     def is_centred(self) -> bool:
         return self.standardised or self.start is not None
 
-    @property
-    def own_weight(self) -> Floats:
-        """Each row's, wild or not."""
-        return self.data.weight if self.wild is None else self.wild.weight
-
     @cached_property
     def members(self) -> list[Bools]:
         """The rows of each segment."""
         segments = self.data.segments
-        return segments.members(~self.data.positive & (self.own_weight > 0)) if segments else []
+        return segments.members(~self.data.positive & (self.data.weight > 0)) if segments else []
 
     @property
     def capped_segments(self) -> list[Bools]:
@@ -116,28 +100,20 @@ class Training:
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 
-    def on_tamed(self, rows: Tamed) -> "Training":
-        """On the encoded rows, with their wild cells kept out of the fit."""
-        weight = rows.weight if len(rows.rows) else self.data.given_weight
-        return replace(self, data=replace(self.data, table=rows.values, given_weight=weight))
-
-    def on_features(self, features: Features, rows: Tamed, weight: Floats) -> "Training":
-        """``weight`` is each row's own, wild or not."""
-        wild = Wild(rows.rows, features.transform(rows.actual), weight) if len(rows.rows) else None
-        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(weight) / 2)
-        as_new = features.as_new(rows) if self.standardised and is_wide else None
-        return replace(self, wild=wild, as_new=as_new).on(features, features.transform(rows.values))
+    def on_features(self, features: Features, encoded: Floats) -> "Training":
+        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(encoded) / 2)
+        as_new = (
+            features.as_new(encoded, self.data.weight) if self.standardised and is_wide else None
+        )
+        return replace(self, as_new=as_new).on(features, features.transform(encoded))
 
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)
         return training.on(learned.features, learned.features(self.data.table))
 
     def scores(self, coef: Floats) -> Floats:
-        """Each row's xᵀβ, with its wild cells as they really are; (..., rows)."""
-        scores: Floats = coef @ self.sample.X.T
-        if self.wild is not None:
-            scores[..., self.wild.rows] = coef @ self.wild.features.T
-        return scores
+        """Each row's xᵀβ; (..., rows)."""
+        return np.asarray(coef @ self.sample.X.T)
 
     def score(self, coef: Floats, intercept: float) -> Score:
         assert isinstance(self.inputs, Features)

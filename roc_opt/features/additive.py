@@ -28,6 +28,8 @@ class TableBasis:
     """For each: +1 if it may never fall, −1 if it may never rise, else 0."""
     covariances: tuple[Floats, ...] = ()
     """Of each table's features, over the training rows."""
+    ends: tuple[int, ...] = ()
+    """Where each table's knots or levels end, before its entries for other and blank values."""
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -48,9 +50,9 @@ class TableBasis:
     def entries(self, coef: Floats) -> Floats:
         """The values in all tables. A solver's last digits cannot turn a monotone curve back."""
         tables = [each @ coef[span] for each, span in zip(self.shapes, self.spans, strict=True)]
-        for values, sign in zip(tables, self.directions, strict=True):
+        for values, sign, end in zip(tables, self.directions, self.ends, strict=True):
             if sign:
-                values[:-1] = sign * np.maximum.accumulate(sign * values[:-1])
+                values[:end] = sign * np.maximum.accumulate(sign * values[:end])
         return np.concatenate(tables)
 
     def is_held_flat(self, coef: Floats) -> bool:
@@ -74,9 +76,10 @@ class TableBasis:
     def monotone_rows(self) -> Floats:
         """A with Aβ ≥ 0: one row for each step of a monotone curve."""
         blocks = [np.empty((0, self.rank))]
-        for shapes, span, sign in zip(self.shapes, self.spans, self.directions, strict=True):
+        tables = zip(self.shapes, self.spans, self.directions, self.ends, strict=True)
+        for shapes, span, sign, end in tables:
             if sign:
-                steps = sign * np.diff(shapes[:-1], axis=0)
+                steps = sign * np.diff(shapes[:end], axis=0)
                 steps = steps[steps.any(axis=1)]
                 blocks.append(np.zeros((len(steps), self.rank)))
                 blocks[-1][:, span] = steps / np.linalg.norm(steps, axis=1, keepdims=True)

@@ -1,7 +1,7 @@
 """A user's table of numbers and categories as one matrix, term by term."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
 
@@ -15,8 +15,9 @@ from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import Table, as_table, check_size
 from roc_opt.errors import InputError
-from roc_opt.features.learning import learnt_terms
+from roc_opt.features.learning import learnt_terms, winsorised
 from roc_opt.features.terms import Category, Number, Term
+from roc_opt.features.wild import wild_columns
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,15 @@ class Encoding:
                 "throughout a class; add one that varies."
             )
         return encoding
+
+    def winsorised(self, encoded: Floats, data: Dataset, holds_far: bool) -> "Encoding":
+        """With limits and codes for the numbers that have wild cells in these encoded rows."""
+        wild = set(wild_columns(encoded if data.weight.all() else encoded[data.weight > 0]))
+        pairs = zip(self.terms, self.spans, strict=True)
+        odd = {t.column: t for t, span in pairs if isinstance(t, Number) and span.start in wild}
+        columns = self.header.columns(data.table, list(odd))
+        new = {j: winsorised(term, columns[j], data, holds_far) for j, term in odd.items()}
+        return replace(self, terms=tuple(new.get(term.column, term) for term in self.terms))
 
     @cached_property
     def used(self) -> list[int]:

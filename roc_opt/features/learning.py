@@ -1,7 +1,8 @@
-"""What a fit learns of each column from its own rows: its blanks, and its rare categories."""
+"""What a fit learns of each column from its own rows: blanks, wild cells and rare categories."""
 
 from dataclasses import replace
 from itertools import compress
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from roc_opt.data.columns import BLANK, Column
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.scaling import blocks
-from roc_opt.features.terms import Category, Number, Term
+from roc_opt.features.terms import Category, Number, Term, Winsorised
+from roc_opt.features.wild import wild_values
 
 # A category, a pool or the blanks get a feature with this many cases, or this share of them all.
 ENOUGH_CASES, ENOUGH_SHARE = 5, 0.04
@@ -19,6 +21,8 @@ MANY_LEVELS, COMMON_SHARE, CLEARLY = 100, 0.02, 4.0
 MOST_OF_MANY = 20
 # So many features for blanks would drown the values, unless the blanks go with the label.
 MANY_FLAGS, CASES_A_FLAG = 20, 10
+# Fewer far values than ENOUGH_CASES get a feature if they go with the label, by so many errors.
+NOTABLY = 2.0
 # The median of more rows than this comes from so many, evenly spaced.
 MEDIAN_ROWS = 20_000
 QUARTILES = np.array([0.25, 0.5, 0.75])
@@ -78,7 +82,7 @@ def learnt_category(j: int, column: Column, levels: list[str], data: Dataset) ->
         _by_level(positions, each, len(levels))
         for each in (data.cases, data.cases * data.positive, data.weight)
     )
-    kept = cases >= _enough(data)
+    kept = cases > 0 if j in data.source.ordered else cases >= _enough(data)
     if np.count_nonzero(cases) > MANY_LEVELS:
         evidence = departure(cases, positives, data)
         kept &= (evidence > CLEARLY) | (weight >= COMMON_SHARE * weight.sum())
@@ -105,13 +109,42 @@ def _number(j: int, column: Column, data: Dataset) -> Number:
     return Number(j, fill, bool(flagged))
 
 
+def winsorised(term: Number, column: Column, data: Dataset, holds_far: bool = True) -> Number:
+    """The term with the column's codes and, if ``holds_far``, with limits before its far values."""
+    values = np.where(data.weight > 0, column.numbers_or_nan(), np.nan)
+    codes, far = wild_values(values[~np.isnan(values)])
+    if not (len(codes) or (holds_far and len(far))):
+        return term
+    values[np.isin(values, codes)] = np.nan
+    (fill,) = _medians(values[:, None], ~np.isnan(values), data)
+    is_far = np.isin(values, far) & holds_far
+    (low, below), (high, above) = (_limit(side * values, is_far, data) for side in (-1, 1))
+    ends: dict[str, Any] = {"low": -low, "high": high, "below": below, "above": above}
+    return Winsorised(term.column, fill, term.flagged, **ends, codes=tuple(codes.tolist()))
+
+
+def _limit(values: Floats, is_far: Bools, data: Dataset) -> tuple[float, bool]:
+    """A round upper limit, and whether the values above it get a feature.
+
+    With one it lies well inside the gap, so that no usual value passes it by chance.
+    """
+    least, end = np.nanmin(values[~is_far]), np.nanmax(values[~is_far])
+    if not (beyond := is_far & (values > end)).any():
+        return np.inf, False
+    cases = data.cases * beyond
+    evidence = departure(cases.sum(), cases @ data.positive, data)
+    flagged = bool(cases.sum() >= _enough(data) or evidence > NOTABLY)
+    room = min(values[beyond].min() / 2 - end / 2, (end - least) / (1 if flagged else 25))
+    return _round(end + room, room / 2, 1), flagged
+
+
 def _medians(matrix: Floats, counted: Bools, data: Dataset) -> list[float]:
     rows = np.flatnonzero(counted)
     rows = rows[:: -(-len(rows) // MEDIAN_ROWS)]
     weight, quartiles = data.weight[rows], []
     for columns in blocks(matrix.shape[1], len(rows)):
         quartiles += _quartiles(matrix[rows, columns].T, weight).tolist()
-    return [_short(*each) for each in quartiles]
+    return [_round(median, (high - low) / 1000, 4) for low, median, high in quartiles]
 
 
 def _quartiles(values: Floats, weight: Floats) -> Floats:
@@ -124,7 +157,7 @@ def _quartiles(values: Floats, weight: Floats) -> Floats:
     return np.take_along_axis(values, np.take_along_axis(order, places, axis=1), axis=1)
 
 
-def _short(low: float, median: float, high: float) -> float:
-    """With few digits, as the rule states it: within a thousandth of the quartiles' distance."""
-    rounded = (float(f"{median:.{digits}g}") for digits in range(4, 18))
-    return next(each for each in rounded if abs(each - median) <= (high - low) / 1000)
+def _round(value: float, within: float, fewest_digits: int) -> float:
+    """With few digits, as the rule states it."""
+    rounded = (float(f"{value:.{digits}g}") for digits in range(fewest_digits, 18))
+    return next(each for each in rounded if abs(each - value) <= within)

@@ -11,7 +11,7 @@ from roc_opt.data.columns import Column
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.learning import blank_classes, departure, learnt_category
-from roc_opt.features.wild import Tamed, tame_ranges
+from roc_opt.features.wild import wild_columns, wild_values
 
 # In standard errors.
 GOES_WITH_LABEL = 3.0
@@ -20,9 +20,6 @@ LEAKING_AUC, FEWEST_CASES = 0.98, 10
 COMMON, NEARLY_NONE = 0.25, 0.01
 """A value may be a leak if this share of the positives has it, and only this of the negatives."""
 ROWS_OF_A_CLASS = 1_000
-_NINES = [10.0**digits - less for digits in range(3, 16) for less in (1, 2, 3, 4)]
-CODES = np.array([-9, 99, -99, *_NINES, *np.negative(_NINES)])
-"""Such as 999 and −9998, which often stand for "unknown"."""
 
 
 def table_notes(
@@ -71,8 +68,7 @@ def worth_a_look(data: Dataset, positions: Sequence[int]) -> list[int]:
     with np.errstate(over="ignore", invalid="ignore"):
         above = cases @ (matrix[probe] > matrix[probe].mean(axis=0)) / cases.sum(axis=1)[:, None]
     odd = ~((above * (1 - above[::-1])).min(axis=0) > 1 - LEAKING_AUC)
-    odd |= np.isin([matrix.min(axis=0), matrix.max(axis=0)], CODES).any(axis=0)
-    odd[list(tame_ranges(matrix))] = True
+    odd[wild_columns(matrix)] = True
     quiet = {j for j, is_odd in zip(complete, odd, strict=True) if not is_odd}
     return [j for j in positions if j not in quiet]
 
@@ -115,28 +111,12 @@ def _on_numbers(column: Column, values: Floats, data: Dataset, how: str) -> Iter
             f"({by_class(column.at_limit, data)}), such as "
             f"{shown(column.entries[column.at_limit].iloc[0])}. Each counts as its limit."
         )
-    rows = np.flatnonzero(np.isfinite(values))
-    if data.positive[rows].all() or not data.positive[rows].any():
-        return
-    present = values[rows]
-    tamed = Tamed.of(present[:, None], data.positive[rows], data.weight[rows])
-    odd = np.isin(present, _codes(present))
-    odd[tamed.rows] = True
-    if odd.any():
-        found = ", ".join(map(spelling, np.unique(present[odd])[:6]))
+    if len(wild := np.sort(np.hstack(wild_values(values[np.isfinite(values)])))):
         yield (
-            f"{column.title} holds {found} {column.where(np.isin(values, present[odd]))}, far from "
-            f'its other values. If that is a slip or a code for "unknown", make it blank{how}.'
+            f"{column.title} holds {', '.join(map(spelling, wild[:6]))} "
+            f"{column.where(np.isin(values, wild))}, far from its other values. If that is a slip "
+            f'or a code for "unknown", make it blank{how}.'
         )
-
-
-def _codes(values: Floats) -> list[float]:
-    """Nines at either end and well apart from the rest. They may be too many to be wild."""
-    codes = []
-    for end in (values.min(), values.max()):
-        if end in CODES and len(rest := values[values != end]):
-            codes += [end] * bool(np.abs(rest - end).min() > np.ptp(rest) / 2)
-    return codes
 
 
 def _on_categories(j: int, column: Column, levels: list[str], data: Dataset) -> Iterator[str]:

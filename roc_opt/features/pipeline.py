@@ -15,7 +15,6 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.terms import Category
-from roc_opt.features.wild import Tamed
 from roc_opt_solvers.fewer_columns import is_wide, row_space, span_pays
 
 LEAST_VARIANCE_LEFT = 0.01
@@ -32,19 +31,16 @@ class Features:
 
     @classmethod
     def fit(
-        cls, data: Dataset, standardize: bool = True, tame: bool = True
-    ) -> "tuple[Features, Tamed]":
-        """The features of linear rules, and the encoded rows that a fit should use."""
+        cls, data: Dataset, standardize: bool = True, holds_far: bool = True
+    ) -> "tuple[Features, Floats]":
+        """The features of linear rules, and the encoded rows."""
         encoding = Encoding.of(data)
         encoded = encoding(data.table)
-        rows = (
-            Tamed.of(encoded, data.positive, data.weight)
-            if tame
-            else Tamed.untouched(encoded, data.weight)
-        )
+        if (tamed := encoding.winsorised(encoded, data, holds_far)).terms != encoding.terms:
+            encoding, encoded = tamed, tamed(data.table)
         if standardize:
-            return cls(encoding, Scaling.standardising(rows.values, rows.weight)), rows
-        return cls(encoding, Scaling.identity(encoded.shape[1])), rows
+            return cls(encoding, Scaling.standardising(encoded, data.weight)), encoded
+        return cls(encoding, Scaling.identity(encoded.shape[1])), encoded
 
     @property
     def header(self) -> Header:
@@ -102,15 +98,14 @@ class Features:
             metric[span, span] = np.outer(slope, slope) * around_mean / 2 + np.diag(slope == 0)
         return metric
 
-    def as_new(self, rows: Tamed) -> Floats:
+    def as_new(self, encoded: Floats, weight: Floats) -> Floats:
         """The standardised rows as a fit would score them if it had seen only the others.
 
         Under a ridge a column's weight falls with its variance. A row far out in a skewed column
         raised that variance, so it looks tamer than a new one would.
         """
-        scaled = self.scaling(rows.values).copy()
-        left = 1 - scaled**2 * (rows.weight / (rows.weight.sum() - rows.weight))[:, None]
-        scaled[rows.rows] = self.scaling(rows.actual)
+        scaled = self.scaling(encoded).copy()
+        left = 1 - scaled**2 * (weight / (weight.sum() - weight))[:, None]
         scaled *= (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
         return scaled if self.span is None else scaled @ self.span
 

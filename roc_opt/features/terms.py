@@ -34,6 +34,10 @@ class Term(ABC):
         """Which of its ``size`` features stand for the column's values, and so take its limits."""
         return range(size)
 
+    def steps(self, size: int) -> Floats:
+        """Rows R for which R @ coef ≥ 0 says that the score never falls as the column rises."""
+        return np.eye(size)[self.value_features(size)]
+
     @abstractmethod
     def names(self, titles: Sequence[str]) -> list[str]:
         """One for each of its features, given the titles of the table's columns."""
@@ -71,12 +75,16 @@ class Number(Term):
         column = columns[self.column]
         if self.fill is None or not (self.flagged or column.blank.any()):
             return column.numbers()[:, None]
-        values = np.where(column.blank, self.fill, column.numbers_or_nan())
-        return np.column_stack([values, column.blank]) if self.flagged else values[:, None]
+        return self.features_of(column.numbers_or_nan())
+
+    def features_of(self, values: Floats) -> Floats:
+        """NaN is a blank."""
+        blank = np.isnan(values)
+        return np.column_stack([np.where(blank, self.fill or 0.0, values), *[blank] * self.flagged])
 
     @property
     def blank_features(self) -> Floats:
-        return np.array([self.fill, *[1.0] * self.flagged])
+        return np.asarray(self.features_of(np.array([np.nan]))[0])
 
     def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
         title = titles[self.column]
@@ -84,6 +92,75 @@ class Number(Term):
         if self.fill is None:
             return value
         return sql.unless_blank(title, value, sql.number(float(coef @ self.blank_features)))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Winsorised(Number):
+    """A number that is held between two limits, and whose codes count as its fill."""
+
+    kind = "winsorised"
+    low: float
+    high: float
+    below: bool
+    above: bool
+    """Whether the values beyond each limit have a feature of 0 and 1, as each code has."""
+    codes: tuple[float, ...]
+
+    def __post_init__(self) -> None:
+        limits = np.array([self.low, self.high])
+        if self.fill is None or not self.low <= self.fill <= self.high:
+            raise InputError("A winsorised number needs a fill between its limits.")
+        if not np.isfinite([self.fill, *self.codes, *limits[[self.below, self.above]]]).all():
+            raise InputError("A fill, a code and a limit with a feature must be finite.")
+
+    def steps(self, size: int) -> Floats:
+        signs = [1, *[0] * self.flagged, *[-1] * self.below, *[1] * self.above]
+        return np.asarray((np.eye(len(signs), size).T * signs).T[np.flatnonzero(signs)])
+
+    def names(self, titles: Sequence[str]) -> list[str]:
+        tests = [("<", self.low)] * self.below + [(">", self.high)] * self.above
+        tests += [("=", code) for code in self.codes]
+        own = [f"{titles[self.column]} {sign} {in_full(value)}" for sign, value in tests]
+        return super().names(titles) + own
+
+    def encode(self, columns: Mapping[int, Column]) -> Floats:
+        return self.features_of(columns[self.column].numbers_or_nan())
+
+    def features_of(self, values: Floats) -> Floats:
+        is_code = np.equal.outer(values, self.codes)
+        plain = super().features_of(values)
+        x = plain[:, 0] = np.where(is_code.any(axis=1), self.fill or 0.0, plain[:, 0])
+        beyond = [x < self.low] * self.below + [x > self.high] * self.above
+        plain[:, 0] = x.clip(self.low, self.high)
+        return np.column_stack([plain, *beyond, is_code])
+
+    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
+        x = sql.quantity(title := titles[self.column])
+        tests = [("=", code, code) for code in self.codes]
+        ends = ("<", self.low, -np.inf), (">", self.high, np.inf)
+        tests += [each for each in ends if np.isfinite(each[1])]
+        if not tests:
+            return super().to_sql(titles, coef)
+        added = self.features_of(np.array([np.nan, *(each[2] for each in tests)])) @ coef
+        cases = [
+            f"WHEN {x} {sign} {sql.number(value)} THEN {sql.number(own)} "
+            for (sign, value, _), own in zip(tests, added[1:], strict=True)
+        ]
+        present = f"(CASE {''.join(cases)}ELSE {sql.number(coef[0])} * {x} END)"
+        return sql.unless_blank(title, present, sql.number(added[0]))
+
+    def remark(self, title: str) -> str:
+        counts = [
+            f"a value {side} {in_full(limit)} counts as {in_full(limit)}"
+            for side, limit in (("below", self.low), ("above", self.high))
+            if np.isfinite(limit)
+        ]
+        if self.codes:
+            codes = " or ".join(map(in_full, self.codes))
+            counts.append(f"the code {codes} counts as {in_full(self.fill or 0.0)}")
+        also = " Such a value also adds its own term, if any."
+        has_terms = self.below or self.above or bool(self.codes)
+        return f"In {title}, {', and '.join(counts)}.{also * has_terms}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,6 +183,9 @@ class Category(Term):
 
     def value_features(self, size: int) -> range:
         return range(size - self.flagged)
+
+    def steps(self, size: int) -> Floats:
+        return np.diff(np.eye(len(self.levels), size, -1), axis=0)
 
     def names(self, titles: Sequence[str]) -> list[str]:
         title = titles[self.column]
@@ -141,13 +221,14 @@ def blank_name(title: str) -> str:
 
 
 def remarks(terms: Iterable[Term], titles: Sequence[str]) -> list[str]:
-    """What a printed rule must add about blanks and other categories."""
+    """What a printed rule must add about blanks, far values, codes and other categories."""
     fills, lines, flagged = [], [], False
     for term in terms:
         title = titles[term.column]
         if isinstance(term, Number) and term.fill is not None:
             fills.append(f"{in_full(term.fill)} in {title}")
             flagged |= term.flagged
+            lines += [term.remark(title)] if isinstance(term, Winsorised) else []
         elif isinstance(term, Category) and term.usual is not None and term.names(titles):
             usual = repr(term.levels[term.usual])
             other = OTHER_LABEL if term.pooled else usual

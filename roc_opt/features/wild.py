@@ -1,59 +1,57 @@
-"""Wild cells, such as 999999 for "unknown", kept from spoiling a fit.
+"""Finding wild cells: codes such as 999 for "unknown", and values far from the rest of a column.
 
-One of them would set its column's scale and skew any convex loss. A cell is wild if a gap several
+One of them would set its column's scale and skew any convex loss. A value is far if a gap several
 times as wide as the rest of its column parts it from that rest.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.arrays import Floats
 
 GAP = 2.0
 """In ranges of the column's other values."""
 BELL_REACH = 4.5
 """The range of a bell-shaped column, in standard deviations. A longer tail needs a wider gap."""
 MOST_WILD = 0.1
-"""A larger share of a column, or of a class, is part of the data."""
+"""A larger share of a column is part of the data."""
 FEWEST_TAME = 3
 """For each wild cell, this many others must differ from the column's commonest value."""
 ROUNDING = 1e-12
 PROBE_ROWS = 1000
+_NINES = [10.0**digits - less for digits in range(2, 16) for less in (1, 2, 3)]
+CODES = np.array([-7, -8, -9, *_NINES, *np.negative(_NINES)])
+"""Such as 999 and −9998, which often stand for "unknown"."""
+REPEATS, MOST_CODES = 5, 4
+"""Any far value is a code if it repeats so often, in a column with so few different far values."""
 
 
-@dataclass(frozen=True, eq=False)
-class Tamed:
-    """Encoded rows as a fit sees them."""
-
-    values: Floats
-    """Each wild cell is moved to the end of its column's other values."""
-    weight: Floats
-    """0 for a row that held one, unless its class has many such rows."""
-    rows: Indices
-    actual: Floats
-    """Those rows as they really are."""
-
-    @classmethod
-    def untouched(cls, encoded: Floats, weight: Floats) -> "Tamed":
-        return cls(encoded, weight, np.empty(0, np.intp), np.empty((0, encoded.shape[1])))
-
-    @classmethod
-    def of(cls, encoded: Floats, positive: Bools, weight: Floats) -> "Tamed":
-        if not (limits := tame_ranges(encoded)):
-            return cls.untouched(encoded, weight)
-        values, wild = encoded.copy(), np.zeros(len(encoded), bool)
-        for j, ends in limits.items():
-            values[:, j] = encoded[:, j].clip(*ends)
-            wild |= values[:, j] != encoded[:, j]
-        few = np.bincount(positive, weight * wild) <= MOST_WILD * np.bincount(positive, weight)
-        dropped = wild & few[positive.astype(np.intp)]
-        return cls(values, weight * ~dropped, np.flatnonzero(wild), encoded[wild])
+def wild_columns(matrix: Floats) -> list[int]:
+    """Those that may have a wild cell, found without sorting every column."""
+    probe = np.sort(matrix[:: max(1, len(matrix) // PROBE_ROWS)], axis=0)
+    low, high = probe[len(probe) // 7], probe[-1 - len(probe) // 7]
+    least, most = matrix.min(axis=0), matrix.max(axis=0)
+    with np.errstate(over="ignore"):
+        far = np.maximum(most - high, low - least) > GAP * (high - low)
+    coded = np.isin(least, CODES) | np.isin(most, CODES)
+    suspects = np.flatnonzero(coded | (far & ((least != 0) | (most != 1)))).tolist()
+    return [j for j in suspects if coded[j] or tame_range(matrix[:, j])]
 
 
-def tame_ranges(encoded: Floats) -> dict[int, tuple[float, float]]:
-    """For each column that has a wild cell."""
-    return {j: ends for j in _suspects(encoded) if (ends := tame_range(encoded[:, j]))}
+def wild_values(column: Floats) -> tuple[Floats, Floats]:
+    """The column's codes, and its other far values; each once, in rising order."""
+    rest = column[~np.isin(column, CODES)]
+    if not len(rest):
+        return rest, rest
+    low, high = tame_range(rest) or (rest.min(), rest.max())
+    values, counts = np.unique(column[(column < low) | (column > high)], return_counts=True)
+    gap = np.maximum(low - values, values - high)
+    is_apart = (gap > np.maximum(high / 2 - low / 2, np.abs(values) / 3)) | (
+        (values < 0) & (low >= 0)
+    )
+    is_nines = np.isin(values, CODES)
+    repeats = (counts >= REPEATS) & (np.count_nonzero(~is_nines) <= MOST_CODES)
+    is_code = np.where(is_nines, is_apart, repeats)
+    return values[is_code], values[~is_nines & ~is_code]
 
 
 def tame_range(column: Floats) -> tuple[float, float] | None:
@@ -78,13 +76,3 @@ def _last_tame(ordered: Floats) -> float:
         if tail[k + 1] - tail[k] > GAP * reach * (reach / rest[most:].std() / BELL_REACH) ** 2:
             return float(tail[k])
     return float(ordered[-1])
-
-
-def _suspects(encoded: Floats) -> list[int]:
-    """The columns whose extremes lie far enough out, which spares sorting the others."""
-    probe = np.sort(encoded[:: max(1, len(encoded) // PROBE_ROWS)], axis=0)
-    low, high = probe[len(probe) // 7], probe[-1 - len(probe) // 7]
-    least, most = encoded.min(axis=0), encoded.max(axis=0)
-    with np.errstate(over="ignore"):
-        far = np.maximum(most - high, low - least) > GAP * (high - low)
-    return [int(j) for j in np.flatnonzero(far & ((least != 0) | (most != 1)))]

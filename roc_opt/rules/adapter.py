@@ -147,8 +147,8 @@ def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Datas
     if gets_table(estimator, data):
         given = AsGiven.of(data)
         return given, replace(data, table=given(data.table))
-    features, rows = Features.fit(data)
-    return features, replace(data, table=features.transform(rows.values)).part(np.sign(rows.weight))
+    features, encoded = Features.fit(data)
+    return features, replace(data, table=features.transform(encoded)).part(np.sign(data.weight))
 
 
 def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple[Score, Any]:

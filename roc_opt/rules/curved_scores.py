@@ -144,7 +144,7 @@ class QuadraticScore(FormulaScore):
 
     @property
     def marker(self) -> int | None:
-        alone = [type(term) for term in self.encoding.terms] == [Number]
+        alone = [isinstance(term, Number) for term in self.encoding.terms] == [True]
         return 0 if alone or len(self.coef) == 1 else None
 
     def crossings(self, level: float) -> Floats:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
+from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ import numpy as np
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import in_full
 from roc_opt.features import sql
-from roc_opt.features.terms import Number, blank_name
+from roc_opt.features.terms import Number, Winsorised, blank_name
 from roc_opt.rules.scores import FormulaScore
 
 if TYPE_CHECKING:
@@ -40,10 +41,12 @@ class MarkerCuts:
         if not isinstance(score, FormulaScore) or score.marker is None:
             return None
         found = [score.crossings(level) for level in rule.cuts if abs(level) < 1e300]
+        whole = cls(rule, score, score.marker, np.empty(0), np.empty(0, np.intp))
+        if isinstance(term := whole.term, Winsorised):
+            found.append(np.array([each for each in (term.low, term.high) if np.isfinite(each)]))
         cuts = np.unique([cut for each in found for cut in each] or [0.0])
         reach = 1 + np.abs(cuts).max()
         probes = np.r_[cuts[0] - reach, cuts[1:] / 2 + cuts[:-1] / 2, cuts[-1] + reach]
-        whole = cls(rule, score, score.marker, cuts, np.empty(0, np.intp))
         calls = rule.calls(whole.scores_at(probes))
         changes = np.diff(calls) != 0
         return replace(whole, cuts=cuts[changes], calls=calls[np.r_[True, changes]])
@@ -52,26 +55,35 @@ class MarkerCuts:
     def name(self) -> str:
         return self.score.encoding.names[self.feature]
 
-    def scores_at(self, values: Floats) -> Floats:
+    @cached_property
+    def term(self) -> Number | None:
+        """The marker's, unless it is one category against another."""
+        pairs = zip(self.score.encoding.terms, self.score.encoding.spans, strict=True)
+        own = (t for t, span in pairs if isinstance(t, Number) and span.start == self.feature)
+        return next(own, None)
+
+    def scores_at(self, values: Floats, as_codes: bool = False) -> Floats:
+        """NaN is a blank. Without ``as_codes``, a code is a number like its neighbours."""
+        term = self.term
+        if isinstance(term, Winsorised) and not as_codes:
+            term = replace(term, codes=())
+        own = values[:, None] if term is None else term.features_of(values)
         features = np.zeros((len(values), len(self.score.encoding.names)))
-        features[:, self.feature] = values
+        features[:, self.feature : self.feature + own.shape[1]] = own
         return self.score.on(features)
 
-    @property
-    def _blank(self) -> tuple[Number, int] | None:
-        """The marker's term and the call for a blank, unless blanks are refused."""
-        encoding = self.score.encoding
-        for term, span in zip(encoding.terms, encoding.spans, strict=True):
-            if isinstance(term, Number) and term.fill is not None and span.start == self.feature:
-                features = np.zeros((1, len(encoding.names)))
-                features[:, span] = term.blank_features
-                return term, int(self.rule.calls(self.score.on(features))[0])
-        return None
+    def _call_at(self, value: float) -> int:
+        return int(self.rule.calls(self.scores_at(np.array([value]), as_codes=True))[0])
 
     @property
     def own_blank_call(self) -> int | None:
         """The call for a blank, if blanks have a feature and so count as no value."""
-        return blank[1] if (blank := self._blank) and blank[0].flagged else None
+        return self._call_at(np.nan) if self.term and self.term.flagged else None
+
+    @property
+    def code_calls(self) -> dict[float, int]:
+        codes = self.term.codes if isinstance(self.term, Winsorised) else ()
+        return {code: self._call_at(code) for code in codes}
 
     @property
     def goes_up(self) -> Bools:
@@ -79,9 +91,11 @@ class MarkerCuts:
         return np.asarray(self.rule.calls(self.scores_at(self.cuts)) == self.calls[1:])
 
     def decide_rows(self, features: Floats) -> Indices:
+        """A row with a feature for its blank, code or far value gets the rule's own call."""
         calls = self.decide(features[:, self.feature])
-        if (blank := self.own_blank_call) is not None:
-            calls[features[:, self.feature + 1] == 1] = blank
+        size = len(self.term.blank_features) if self.term else 1
+        odd = features[:, self.feature + 1 : self.feature + size].any(axis=1)
+        calls[odd] = self.rule.calls(self.score.on(features[odd]))
         return calls
 
     def decide(self, values: Floats) -> Indices:
@@ -114,20 +128,31 @@ class MarkerCuts:
                 stretches.append(f"{self.name} {'>=' if low[1] else '>'} {low[0]}")
             else:
                 stretches.append(f"{self.name}{below or ' has any value'}")
-        return stretches + [blank_name(self.name)] * (self.own_blank_call == call)
+        stretches += [blank_name(self.name)] * (self.own_blank_call == call)
+        codes = {f"{self.name} = {in_full(code)}": own for code, own in self.code_calls.items()}
+        by_cuts = self.decide(np.array(list(self.code_calls), float))
+        moved = [(*pair, usual) for pair, usual in zip(codes.items(), by_cuts, strict=True)]
+        stretches += [text for text, own, usual in moved if own == call != usual]
+        if others := [text for text, own, usual in moved if usual == call != own]:
+            stretches[-1] += f" (but not if {' or '.join(others)})"
+        return stretches
 
     def to_sql(self) -> str:
-        x = self.score.feature_sql()[self.feature]
+        x = sql.quantity(self.name) if self.term else self.score.feature_sql()[self.feature]
         cases = [
             f"WHEN {x} {'<' if up else '<='} {sql.number(cut)} THEN {call} "
             for cut, up, call in zip(self.cuts, self.goes_up, self.calls, strict=False)
         ]
-        if blank := self._blank:
-            cases.insert(0, f"WHEN {sql.is_blank(self.name)} THEN {blank[1]} ")
+        codes = self.code_calls.items()
+        cases[:0] = [f"WHEN {x} = {sql.number(code)} THEN {call} " for code, call in codes]
+        if self.term and self.term.fill is not None:
+            cases.insert(0, f"WHEN {sql.is_blank(self.name)} THEN {self._call_at(np.nan)} ")
         return f"CASE {''.join(cases)}WHEN {x} IS NOT NULL THEN {self.calls[-1]} END"
 
 
 def remarks_on(rule: ThresholdRule, without: Collection[int] = ()) -> list[str]:
-    """Its score's remarks, unless its cuts already say where a blank goes."""
-    cuts = MarkerCuts.of(rule)
-    return [] if cuts and cuts.own_blank_call is not None else rule.score.remarks(without)
+    """Its score's remarks, less those that its cuts make needless."""
+    lines = rule.score.remarks(without)
+    if not (cuts := MarkerCuts.of(rule)) or cuts.term is None:
+        return lines
+    return lines[:1] if cuts.own_blank_call is None else []

@@ -217,7 +217,7 @@ class LinearScore(FormulaScore):
 
     @property
     def marker(self) -> int | None:
-        alone = len(self._active) == 1 and type(self._active[0][0]) is Number
+        alone = len(self._active) == 1 and isinstance(self._active[0][0], Number)
         return int(np.flatnonzero(self.coef)[0]) if alone and self._active[0][1][0] else None
 
     def crossings(self, level: float) -> Floats:

@@ -9,7 +9,6 @@ from scipy.optimize import LinearConstraint
 from scipy.special import expit
 
 from roc_opt.arrays import Floats
-from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import check_size
@@ -20,13 +19,13 @@ from roc_opt.estimators.additive.evidence import EvidenceFit, Group
 from roc_opt.estimators.additive.pairs import Side, best_pairs
 from roc_opt.estimators.additive.shapes import TrainingColumn
 from roc_opt.estimators.additive.single_precision import inverse_root, rough_gram
-from roc_opt.estimators.limits import Directions, features_named, read_directions
+from roc_opt.estimators.limits import Directions, check_order_of, features_named, read_directions
 from roc_opt.features.additive import TableBasis, located
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import blank_classes
 from roc_opt.features.pipeline import Features
 from roc_opt.features.scaling import Scaling
-from roc_opt.features.tables import Curve, TableTerm, look_up, totals
+from roc_opt.features.tables import Curve, Levels, TableTerm, look_up, totals
 from roc_opt.features.terms import Number
 from roc_opt.models.region import read_region
 from roc_opt_solvers.program import Region
@@ -75,7 +74,9 @@ def learn_tables(
     own = [[group for group in groups if group.term is term] for term in terms]
     shapes = [np.hstack([g.shapes * math.sqrt(g.variance) for g in each]) for each in own]
     signs = tuple(directions.get(term.column, 0) for term in terms)
-    encoding, basis = Encoding(data.source.header, tuple(terms)), TableBasis(tuple(shapes), signs)
+    ends = tuple(-2 if isinstance(term, Levels) else -1 for term in terms)
+    encoding = Encoding(data.source.header, tuple(terms))
+    basis = TableBasis(tuple(shapes), signs, ends=ends)
     point = np.concatenate([*(g.coef / math.sqrt(g.variance) for g in groups), [fit.intercept]])
     if is_part:
         point = _refined(data, replace(fit, groups=groups), encoding, basis, point)
@@ -95,11 +96,7 @@ def directions_by_column(source: Source, monotone: Directions) -> dict[int, int]
     directions = {}
     for name, sign in read_directions(monotone).items():
         (column,) = features_named(columns, name, "monotone")
-        if column in source.levels:
-            raise InputError(
-                f"monotone names {shown(name)}, which holds categories. Give them as numbers in "
-                "their order."
-            )
+        check_order_of(source, column, name)
         directions[column] = sign
     return directions
 
