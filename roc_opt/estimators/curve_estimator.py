@@ -255,8 +255,6 @@ class CurveEstimator(CurveRules):
             training = replace(training, standardised=bool(self.standardize), region=region)
             if region is None and self._tunes_a_ridge():
                 features = features.on_span(encoded)
-            if self.standardize and features.span is None:
-                training = replace(training, metric=features.ridge_metric())
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
             features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)

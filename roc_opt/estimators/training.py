@@ -17,6 +17,7 @@ from roc_opt.data.shapes import Table
 from roc_opt.errors import SolverError
 from roc_opt.estimators.additive.learning import Learned
 from roc_opt.features.pipeline import Features
+from roc_opt.features.scaling import without_tails
 from roc_opt.models.goals import Goal
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.statement import Statement
@@ -101,11 +102,15 @@ class Training:
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 
     def on_features(self, features: Features, encoded: Floats) -> "Training":
-        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(encoded) / 2)
-        as_new = (
-            features.as_new(encoded, self.data.weight) if self.standardised and is_wide else None
-        )
-        return replace(self, as_new=as_new).on(features, features.transform(encoded))
+        data, X = self.data, features.transform(encoded)
+        if not self.standardised:
+            return self.on(features, X)
+        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(X) / 2)
+        as_new = features.as_new(encoded, data.weight) if is_wide else None
+        # Among very many columns, some tails lie in one class by chance and would fool the folds.
+        spread = np.ones(X.shape[1]) if is_wide else without_tails(X, data.positive, data.weight)
+        metric = features.ridge_metric(spread) if features.span is None else None
+        return replace(self, as_new=as_new, metric=metric).on(features, X)
 
     def on_tables(self, learned: Learned) -> "Training":
         training = replace(self, region=learned.region, start=learned.point)

@@ -21,7 +21,7 @@ MANY_LEVELS, COMMON_SHARE, CLEARLY = 100, 0.02, 4.0
 MOST_OF_MANY = 20
 # So many features for blanks would drown the values, unless the blanks go with the label.
 MANY_FLAGS, CASES_A_FLAG = 20, 10
-# Fewer far values than ENOUGH_CASES get a feature if they go with the label, by so many errors.
+# Fewer blanks or far values get one if they go with the label, by so many standard errors.
 NOTABLY = 2.0
 # The median of more rows than this comes from so many, evenly spaced.
 MEDIAN_ROWS = 20_000
@@ -91,8 +91,8 @@ def learnt_category(j: int, column: Column, levels: list[str], data: Dataset) ->
     if not kept.any():
         kept[weight.argmax()] = True
     names = tuple(level for level, keep in zip(levels, kept, strict=True) if keep)
-    flagged = data.cases @ (positions == BLANK) >= _enough(data)
-    return Category(j, names, int(weight[kept].argmax()), bool(pooled), bool(flagged))
+    flagged = _earn_a_feature(positions == BLANK, data)
+    return Category(j, names, int(weight[kept].argmax()), bool(pooled), flagged)
 
 
 def _by_level(positions: Indices, amounts: Floats, size: int) -> Floats:
@@ -103,10 +103,17 @@ def _enough(data: Dataset) -> float:
     return min(ENOUGH_CASES, ENOUGH_SHARE * float(data.cases.sum()))
 
 
+def _earn_a_feature(rows: Bools, data: Dataset) -> bool:
+    """Whether these rows are enough, or though few go with the label."""
+    cases = data.cases * rows
+    if (count := cases.sum()) == 0 or count >= _enough(data):
+        return bool(count)
+    return bool(departure(count, cases @ data.positive, data) > NOTABLY)
+
+
 def _number(j: int, column: Column, data: Dataset) -> Number:
     (fill,) = _medians(column.numbers_or_nan()[:, None], ~column.blank & (data.weight > 0), data)
-    flagged = column.blank.any() and data.cases @ column.blank >= _enough(data)
-    return Number(j, fill, bool(flagged))
+    return Number(j, fill, _earn_a_feature(column.blank, data))
 
 
 def winsorised(term: Number, column: Column, data: Dataset, holds_far: bool = True) -> Number:
@@ -131,9 +138,7 @@ def _limit(values: Floats, is_far: Bools, data: Dataset) -> tuple[float, bool]:
     least, end = np.nanmin(values[~is_far]), np.nanmax(values[~is_far])
     if not (beyond := is_far & (values > end)).any():
         return np.inf, False
-    cases = data.cases * beyond
-    evidence = departure(cases.sum(), cases @ data.positive, data)
-    flagged = bool(cases.sum() >= _enough(data) or evidence > NOTABLY)
+    flagged = _earn_a_feature(beyond, data)
     room = min(values[beyond].min() / 2 - end / 2, (end - least) / (1 if flagged else 25))
     return _round(end + room, room / 2, 1), flagged
 

@@ -82,16 +82,17 @@ class Features:
             return replace(self, span=row_space(scaled))
         return self
 
-    def ridge_metric(self) -> Floats | None:
-        """It shrinks a column's categories towards their mean, so that the baseline is no matter.
+    def ridge_metric(self, spread: Floats) -> Floats | None:
+        """For features of these spreads; None is the identity.
 
-        Two categories would be shrunk as a balanced column of 0 and 1 is. None is the identity.
+        It shrinks a column's categories towards their mean, so that the baseline is no matter.
+        Two categories would be shrunk as a balanced column of 0 and 1 is.
         """
         pairs = zip(self.encoding.terms, self.encoding.spans, strict=True)
         spans = [s for term, s in pairs if isinstance(term, Category) and s.stop > s.start + 1]
-        if not spans:
+        if not spans and (spread == 1).all():
             return None
-        metric = np.eye(len(self.scaling.slope))
+        metric = np.diag(spread**2)
         for span in spans:
             slope = self.scaling.slope[span]
             around_mean = np.eye(len(slope)) - 1 / (len(slope) + 1)

@@ -12,6 +12,8 @@ _BLOCK_CELLS = 2**18
 # A spread below this share of a column's values is rounding, as between 0.3 and 0.1 + 0.2.
 _ROUNDING = 2 * np.finfo(np.float64).eps
 LEAST_DEVIATION = 0.01
+LONG_TAIL = 6.0
+"""The kurtosis of Laplace's distribution. The normal's is 3."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,13 @@ def without_tails(X: Floats, positive: Bools, weight: Floats) -> Floats:
     """For standardised columns, a spread that one class's long tail does not inflate.
 
     It is the geometric mean of the whole deviation and the smaller of the two classes'. Dividing
-    by it keeps a ridge from shrinking such a marker away. Columns of two values keep their own.
+    by it keeps a ridge from shrinking such a marker away. Other columns keep their own, 1.
     """
-    classes = [mean_and_deviation(X, weight * rows)[1] for rows in (positive, ~positive)]
-    two_values = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-    return np.where(two_values, 1.0, np.sqrt(np.minimum(*classes).clip(LEAST_DEVIATION, 1.0)))
+    share, spread = weight / weight.sum(), np.ones(X.shape[1])
+    kurtosis = sum(share[rows] @ np.square(X[rows] ** 2) for rows in blocks(*X.shape))
+    for j in np.flatnonzero(kurtosis > LONG_TAIL):
+        x = X[:, j].copy()
+        if ((x.min() < x) & (x < x.max())).any():
+            classes = [np.cov(x, aweights=share * rows, ddof=0) for rows in (positive, ~positive)]
+            spread[j] = np.sqrt(np.sqrt(min(classes)).clip(LEAST_DEVIATION, 1.0))
+    return spread
