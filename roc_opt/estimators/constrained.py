@@ -10,7 +10,7 @@ from roc_opt.data.inputs import Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
 from roc_opt.estimators.cutting import cut_solutions
 from roc_opt.estimators.grids import read_alphas
-from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows, panel_features
+from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.solving import solve_curve, with_folds_solved
 from roc_opt.estimators.training import Fit, Training
 from roc_opt.estimators.tuning.choice import Choice
@@ -45,12 +45,12 @@ class ConstrainedROC(CurveEstimator):
     formulation : str
         As in ``ConstrainedProblem.solve``.
     max_features : int, optional
-        The most features that each rule may use.
+        The most columns that each rule may use.
     required : list of columns, optional
         With ``max_features`` or ``max_cost``, those that take a place in every rule.
     costs, max_cost : dict or array, and float, optional
-        Each column's cost, and the most that a rule's columns may cost together. A column of
-        categories is paid for once for each of its features that is used.
+        Each column's cost, and the most that a rule's columns may cost together. A column counts
+        once, with all its categories and its terms for blanks and codes.
     thresholds : "one" or "each"
         With ``segments`` in ``fit``: one threshold for them all, or one for each.
     width : float, optional
@@ -125,9 +125,9 @@ class ConstrainedROC(CurveEstimator):
         assert isinstance(training.inputs, Features)
         if self.kernel != "linear":
             self._refuse_unused("on a kernel's features", "required", "costs", "max_cost")
-        required, costs = panel_features(training.inputs.encoding, self.required, self.costs)
         limits = {"max_features": self.max_features, "max_cost": self.max_cost}
-        return limits | {"required": required, "costs": costs}
+        encoding = training.inputs.encoding if self.kernel == "linear" else None
+        return limits | {"required": self.required, "costs": self.costs, "encoding": encoding}
 
     def _tunes_a_ridge(self) -> bool:
         return super()._tunes_a_ridge() and not self._limits_columns

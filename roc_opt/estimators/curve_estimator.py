@@ -258,7 +258,7 @@ class CurveEstimator(CurveRules):
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
             features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)
-        return training.on_features(features, encoded), encoded
+        return training.on_features(features, encoded, data.table), encoded
 
     def _tunes_a_ridge(self) -> bool:
         """Whether the model is our own, with a penalty that favours no column."""

@@ -15,7 +15,6 @@ from roc_opt.data.dataset import Source
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.pipeline import Features
-from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.region import Limits, read_region
 from roc_opt.rules.inspection import is_frozen
 from roc_opt_solvers.program import Region
@@ -82,30 +81,6 @@ def check_order_of(source: Source, column: int, name: Hashable) -> None:
             f"monotone names {shown(name)}, whose categories have no order. Declare one, as in "
             'pd.Categorical(grade, ["low", "mid", "high"], ordered=True).'
         )
-
-
-def panel_features(
-    encoding: Encoding, required: Columns, costs: Costs
-) -> tuple[list[int] | None, Floats | None]:
-    """The features of the required columns, and each feature's cost."""
-    names: Any = [required] if np.isscalar(required) else required
-    features = (
-        None
-        if names is None
-        else [j for name in names for j in features_named(encoding, name, "required")]
-    )
-    if costs is None:
-        return features, None
-    given: Any = costs
-    if not hasattr(given, "items") and np.shape(given) != (encoding.header.width,):
-        raise InputError(
-            f"costs must be a dict, or a number for each of the {encoding.header.width} columns."
-        )
-    prices = np.zeros(len(encoding.names), object)
-    names = encoding.header.keys
-    for name, cost in given.items() if hasattr(given, "items") else zip(names, given, strict=True):
-        prices[features_named(encoding, name, "costs", values_only=False)] = cost
-    return features, prices
 
 
 def read_directions(monotone: Directions) -> Mapping[Hashable, int]:

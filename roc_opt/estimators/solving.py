@@ -70,11 +70,9 @@ def _levelled(
             loss=choice.loss,
             penalty=choice.penalty,
             sample_weight=sample.weight,
-            **training.panel,
         )
-        problem.statement = replace(
-            problem.statement, region=training.region or problem.statement.region
-        )
+        free = problem.statement
+        problem.statement = training.statement(free.sample, free.goal, free.loss, free.penalty)
         (solution,) = solve_together(
             [problem.statement], formulation, training.solver, training.settings, start=start
         )

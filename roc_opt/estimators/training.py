@@ -35,6 +35,8 @@ from roc_opt_solvers.result import Settings
 Solved = tuple[list[Problem], list[Solution]]
 
 MANY_FEATURES = 64
+FAR_SHARE = 0.02
+"""Each long-tailed column has about one row far out. Fewer rows than this hardly move a cut."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,7 @@ class Training:
     metric: Floats | None = None
     """Of a tuned ridge, if it is not the identity."""
     as_new: Floats | None = None
-    """On a wide table, each row's features if it had no say in their scale."""
+    """Each row's features if it had no say in their scale and limits, where that matters."""
 
     @cached_property
     def sample(self) -> Sample:
@@ -101,14 +103,16 @@ class Training:
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 
-    def on_features(self, features: Features, encoded: Floats) -> "Training":
+    def on_features(self, features: Features, encoded: Floats, table: Table) -> "Training":
         data, X = self.data, features.transform(encoded)
         if not self.standardised:
             return self.on(features, X)
-        is_wide = len(features.encoding.names) > max(MANY_FEATURES, len(X) / 2)
-        as_new = features.as_new(encoded, data.weight) if is_wide else None
+        width = len(features.encoding.names)
+        is_wide = width > max(MANY_FEATURES, len(X) / 2)
         # Among very many columns, some tails lie in one class by chance and would fool the folds.
-        spread = np.ones(X.shape[1]) if is_wide else without_tails(X, data.positive, data.weight)
+        spread = np.ones(width) if is_wide else without_tails(X, data.positive, data.weight)
+        has_far_rows = is_wide or np.count_nonzero(spread < 1) > FAR_SHARE * len(X)
+        as_new = features.as_new(encoded, table, data.weight) if has_far_rows else None
         metric = features.ridge_metric(spread) if features.span is None else None
         return replace(self, as_new=as_new, metric=metric).on(features, X)
 
@@ -132,8 +136,13 @@ class Training:
         return self.score(solution.coef, solution.intercept - cut), values - cut
 
     def statements(self, goals: Sequence[Goal], loss: Loss, penalty: Penalty) -> list[Statement]:
-        first = read_statement(self.sample, goals[0], loss, penalty, **self.panel)
-        return [replace(first, goal=goal, region=self.region or first.region) for goal in goals]
+        first = self.statement(self.sample, goals[0], loss, penalty)
+        return [replace(first, goal=goal) for goal in goals]
+
+    def statement(self, *parts: Any) -> Statement:
+        """Of a sample, goal, loss and penalty, under the limits on β and on the panel."""
+        statement = read_statement(*parts, **self.panel)
+        return replace(statement, region=self.region or statement.region)
 
     def solve(
         self,

@@ -8,7 +8,7 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.header import Header
@@ -71,6 +71,11 @@ class Encoding:
     def spans(self) -> list[slice]:
         """The features of each term."""
         return spans_of(len(term.names(self.header.titles)) for term in self.terms)
+
+    @property
+    def columns(self) -> Indices:
+        """Each feature's column."""
+        return np.repeat([t.column for t in self.terms], [s.stop - s.start for s in self.spans])
 
     def split(self, coef: Floats) -> Iterator[tuple[Term, Floats]]:
         """Each term with its own coefficients."""

@@ -9,12 +9,12 @@ from roc_opt.arrays import Floats
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import RandomState, TableLike
-from roc_opt.data.shapes import as_table, check_size
+from roc_opt.data.shapes import Table, as_table, check_size
 from roc_opt.features.additive import TableBasis
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
-from roc_opt.features.terms import Category
+from roc_opt.features.terms import Category, Winsorised
 from roc_opt_solvers.fewer_columns import is_wide, row_space, span_pays
 
 LEAST_VARIANCE_LEFT = 0.01
@@ -99,16 +99,17 @@ class Features:
             metric[span, span] = np.outer(slope, slope) * around_mean / 2 + np.diag(slope == 0)
         return metric
 
-    def as_new(self, encoded: Floats, weight: Floats) -> Floats:
+    def as_new(self, encoded: Floats, table: Table, weight: Floats) -> Floats:
         """The standardised rows as a fit would score them if it had seen only the others.
 
         Under a ridge a column's weight falls with its variance. A row far out in a skewed column
-        raised that variance, so it looks tamer than a new one would.
+        raised that variance, or set its limit, so it looks tamer than a new one would.
         """
-        scaled = self.scaling(encoded).copy()
-        left = 1 - scaled**2 * (weight / (weight.sum() - weight))[:, None]
-        scaled *= (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
-        return scaled if self.span is None else scaled @ self.span
+        left = 1 - self.scaling(encoded) ** 2 * (weight / (weight.sum() - weight))[:, None]
+        terms = [t.unlimited() if isinstance(t, Winsorised) else t for t in self.encoding.terms]
+        scaled = self.scaling(replace(self.encoding, terms=tuple(terms))(table))
+        scaled = scaled * (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
+        return np.asarray(scaled if self.span is None else scaled @ self.span)
 
     def to_user_units(self, coef: Floats, intercept: float) -> tuple[Floats, float]:
         """A linear score on the features, as one on the encoded rows."""

@@ -114,11 +114,13 @@ def _add_boxes(model: pyo.ConcreteModel, limits: BigMLimits) -> None:
 
 def _add_panel(model: pyo.ConcreteModel, limits: BigMLimits, panels: Panels) -> None:
     largest = np.maximum(-limits.lower, limits.upper).max(axis=0)
-    model.used = pyo.Var(model.features, within=pyo.Binary, doc="whether βⱼ may be non-zero")
+    columns = range(len(panels.limits.costs))
+    model.used = pyo.Var(columns, within=pyo.Binary, doc="whether a column's β may be non-zero")
+    own = [model.used[column] for column in panels.columns.tolist()]
     model.unused_is_zero = pyo.Constraint(
         model.features,
         [1, -1],
-        rule=lambda model, j, sign: sign * model.coef[j] <= float(largest[j]) * model.used[j],
+        rule=lambda model, j, sign: sign * model.coef[j] <= float(largest[j]) * own[j],
         doc="±βⱼ ≤ Bⱼ usedⱼ",
     )
     used, given = list(model.used.values()), panels.limits
@@ -157,7 +159,7 @@ def set_start(model: pyo.ConcreteModel, statement: Statement, point: Floats) -> 
     values = {
         "given_up": statement.sign * scores < 0,
         "box": np.arange(len(model.box)) == 0,
-        "used": (point[:-1] != 0) | statement.panels.limits.required,
+        "used": statement.panels.needed(point[:-1] != 0),
         "called": scores > 0,
     }
     for name, flags in values.items():

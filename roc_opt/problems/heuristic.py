@@ -92,7 +92,7 @@ def _on_panels(
     forced = (first.region.lower > 0) | (first.region.upper < 0)
     spread = first.sample.X.std(axis=0)
     effects = [abs(each.point[:-1]) * spread for each in dense if each.point is not None]
-    if (costs := allowed.limits.costs).any():
+    if (costs := allowed.limits.costs[allowed.columns]).any():
         effects += [each / (costs + 1e-9 * costs.max()) for each in effects]
     filled = [allowed.filled(np.argsort(-np.where(forced, np.inf, each))) for each in effects]
     panels, votes = np.unique(np.reshape(filled, (-1, len(forced))), axis=0, return_counts=True)
@@ -143,16 +143,15 @@ def _sweep(
     settings: Settings,
 ) -> list[RatedRule]:
     """Walk from each goal's best rule, and offer the direction at its end to every goal."""
-    region, size = form.statement.region, form.statement.max_features
+    region, panels = form.statement.region, form.statement.panels
     if settings.expired:  # Cutting a direction takes a sort, so a few must serve the whole curve.
         coefs = coefs[:: 1 + len(coefs) * len(form.table.z) // HURRIED_ROWS] + coefs[-1:]
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
     for _, (k, terms) in settings.in_time(product(range(sweeps), enumerate(goals))):
         if -np.inf < best[k].worth < terms.perfect:
-            end = walk(form.table, terms, best[k], region, size, rng, settings)
-            if form.statement.panels.excess(end.vector[:-1] != 0) == 0:
-                best = _share(form, goals, best, [end.vector[:-1]])
+            end = walk(form.table, terms, best[k], region, panels, rng, settings)
+            best = _share(form, goals, best, [end.vector[:-1]])
     return best
 
 

@@ -205,7 +205,8 @@ def _repaired(statement: Statement, milp: Milp, point: Floats) -> list[Result]:
     form, region = milp.form, statement.region
     panel = np.ones(statement.n_features, dtype=bool)
     if statement.chooses_columns:
-        panel = np.array([(used.value or 0.0) > 0.5 for used in milp.model.used.values()])
+        used = np.array([(each.value or 0.0) > 0.5 for each in milp.model.used.values()])
+        panel = used[statement.panels.columns]
     point = point * np.r_[panel, True]
     if statement.builders.library:  # Another rule with the same calls might break the user's rows.
         points = [point]

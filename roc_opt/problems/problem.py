@@ -15,6 +15,7 @@ from roc_opt.data.arguments import read_count
 from roc_opt.data.header import Header
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
+from roc_opt.features.encoding import Encoding
 from roc_opt.models.builders import Builders
 from roc_opt.models.goals import Goal, PpvFloor, RowPrices
 from roc_opt.models.panel import read_panel
@@ -49,14 +50,18 @@ def read_statement(
     required: Any = None,
     costs: Any = None,
     max_cost: Any = None,
+    encoding: Encoding | None = None,
 ) -> Statement:
+    """With the ``encoding`` that made the sample's features, a panel is one of its columns."""
     n_features, penalty = sample.X.shape[1], read_penalty(penalty)
     penalty.regulariser(n_features)  # Checks its shapes now, not at the first solve.
     if loss.counts_rows and not penalty.is_zero:
         raise InputError("The zero_one loss takes no penalty: β could shrink at no cost.")
     if max_features is not None:
         max_features = read_count("max_features", max_features)
-    panel = read_panel(sample.header or Header(n_features), max_features, required, costs, max_cost)
+    header = encoding.header if encoding else sample.header or Header(n_features)
+    columns = encoding.columns if encoding else None
+    panel = read_panel(header, max_features, required, costs, max_cost, columns)
     if (max_features or panel) and "milp" not in loss.formulations:
         limit = "max_features" if max_features else "max_cost"
         raise InputError(f"{limit} needs the zero_one or psi loss, not {loss.name}.")

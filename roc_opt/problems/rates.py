@@ -36,8 +36,8 @@ class RateProblem(Problem):
     ----------
     X : table of shape (rows, columns)
         Numbers keep their units. Categories and blanks get features, as in an estimator, and
-        ``coef``, ``bounds``, ``constraints`` and ``max_features`` go by feature. A column that is
-        blank throughout a class is refused.
+        ``coef``, ``bounds`` and ``constraints`` go by feature. A column that is blank throughout a
+        class is refused.
     y : array of shape (rows,)
         Two labels.
     maximize, minimize : Rate
@@ -87,15 +87,10 @@ class RateProblem(Problem):
         data = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label)
         self._given = Given.encoded(data)
         self.sample = self._given.sample
-        if (required is not None or costs is not None) and not self._given.features_are_columns:
-            raise InputError(
-                "required and costs need one feature for each column, but X has categories or "
-                "blanks. Make every column numbers with no blank, or use ConstrainedROC."
-            )
         V = read_stated_loss(loss, width)
         priced, goal, self._slopes = self.model.priced(self.sample, V)
         limits = bounds, constraints, max_features, required, costs, max_cost
-        self.statement = read_statement(priced, goal, V, penalty, *limits)
+        self.statement = read_statement(priced, goal, V, penalty, *limits, self._given.encoding)
 
     @property
     def _sample(self) -> Sample:

@@ -9,7 +9,6 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.models.goals import FprBudget, Goal, PpvFloor, RowPrices, WeightedRisk
-from roc_opt.models.panel import Panels
 from roc_opt.models.penalty import Penalty
 from roc_opt.models.region import is_empty
 from roc_opt.models.statement import Statement
@@ -130,15 +129,11 @@ def _without_zeros(
 ) -> tuple[Sequence[Statement], Floats | None, Bools]:
     """Drop the columns whose coefficient is held at 0, which would keep the search from a proof."""
     first, region = statements[0], statements[0].region
-    kept = ~region.held_at_zero | first.panels.limits.required
-    if kept.all() or not kept.any() or not first.penalty.is_zero or first.builders.library:
+    kept = ~region.held_at_zero | first.panels.limits.required[first.panels.columns]
+    is_plain = first.penalty.is_zero and not first.builders.library
+    if kept.all() or not (kept.any() and is_plain and (panels := first.panels.on(kept)).size):
         return statements, start, np.ones_like(kept)
-    panel = first.panel and replace(
-        first.panel, required=first.panel.required[kept], costs=first.panel.costs[kept]
-    )
-    rest: dict[str, Any] = {"region": region.on(kept), "panel": panel, "penalty": Penalty()}
-    if Panels(int(kept.sum()), first.max_features, panel).size == 0:
-        return statements, start, np.ones_like(kept)
+    rest: dict[str, Any] = {"region": region.on(kept), "panel": panels.given, "penalty": Penalty()}
     X = first.sample.X[:, kept]
     fewer = [replace(each, sample=replace(each.sample, X=X), **rest) for each in statements]
     return fewer, None if start is None else start[np.append(kept, True)], kept

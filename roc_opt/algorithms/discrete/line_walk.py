@@ -13,6 +13,7 @@ from roc_opt.algorithms.discrete.directions.rules import RatedRule
 from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.standard_form import is_cone
 from roc_opt.arrays import Floats
+from roc_opt.models.panel import Panels
 from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
@@ -30,7 +31,7 @@ def walk(
     terms: Terms,
     start: RatedRule,
     region: Region,
-    max_features: int | None,
+    panels: Panels,
     rng: np.random.Generator,
     settings: Settings,
 ) -> RatedRule:
@@ -53,9 +54,9 @@ def walk(
         if held.any() and rng.random() < 0.5:
             held[rng.choice(np.flatnonzero(held))] = False
         fixed = limits[held]
-        if max_features is not None:
-            unused = rng.permutation(np.eye(size)[:-1][vector[:-1] == 0])
-            fixed = np.r_[fixed, unused[max_features - np.count_nonzero(vector[:-1]) :]]
+        if panels.size < size - 1:
+            panel = panels.filled(np.argsort(rng.random(size - 1) + (vector[:-1] == 0)))
+            fixed = np.r_[fixed, np.eye(size)[:-1][~panel]]
 
         lines = _draw_lines(rows, vector, fixed, rng)
         steps, worths = _search_lines(rows @ vector, lines @ rows.T, weights, terms)
