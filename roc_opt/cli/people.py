@@ -17,7 +17,6 @@ from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.identifiers import (
     FEWEST_VALUES,
-    MOST_VISITS,
     has_identifier_name,
     is_named_identifier,
 )
@@ -54,18 +53,7 @@ class SideColumns:
         """By the named column, or by an identifier that repeats, which would flatter a figure."""
         if title is not None:
             return replace(data, groups=pd.factorize(self.read("--groups", title, data))[0]), []
-        names, found = self.cells.names, {}
-        taken = {*pd.DataFrame(data.table).columns, find_column(names, "--label", self.label)}
-        taken |= set(find_columns(names, "--drop", drop, Findings()))
-        for name in filter(has_identifier_name, [each for each in names if each not in taken]):
-            entries = self._entries(name, data, numeric=False).astype("string")
-            if not is_named_identifier(name, np.array(entries.value_counts(), np.intp)):
-                continue
-            stems = _people(entries.str.replace(AFTER_THE_STEM, "", regex=True))
-            if (whole := _people(entries)) is not None:
-                found[f"Column {shown(name)}"] = whole
-            if stems is not None and _one_label_each(stems, data.positive):
-                found.setdefault(f"The first part of column {shown(name)}", stems)
+        found = self.people(data, [*(drop or ()), *map(str, pd.DataFrame(data.table))])
         if not found:
             return data, []
         subject = min(found, key=lambda each: found[each].max())
@@ -74,6 +62,22 @@ class SideColumns:
             "another column, and a fit's --drop ignores this one."
         )
         return replace(data, groups=found[subject]), [note]
+
+    def people(self, data: Dataset, taken: list[str]) -> dict[str, Indices]:
+        """Each way in which an identifier that is not taken, or its stem, marks people."""
+        names, found = self.cells.names, {}
+        skipped = {find_column(names, "--label", self.label)}
+        skipped |= set(find_columns(names, "--drop", taken, Findings()))
+        for name in filter(has_identifier_name, [each for each in names if each not in skipped]):
+            entries = self._entries(name, data, numeric=False).astype("string")
+            whole = _people(entries)
+            stems = _people(entries.str.replace(AFTER_THE_STEM, "", regex=True))
+            is_sure = is_named_identifier(name, np.array(entries.value_counts(), np.intp))
+            if whole is not None and (is_sure or _one_label_each(whole, data.positive)):
+                found[f"Column {shown(name)}"] = whole
+            if stems is not None and is_sure and _one_label_each(stems, data.positive):
+                found[f"The first part of column {shown(name)}"] = stems
+        return found
 
     def _entries(self, name: str, data: Dataset, numeric: bool | None) -> "pd.Series[Any]":
         column = self.notation.plain(self.cells.columns([name], short_too=True)[name], numeric)
@@ -94,6 +98,11 @@ def select_people(
     named = [find_column(side.cells.names, option, name) for option, name in given.items() if name]
     drop = [*(selection.drop or ()), *named]
     data, notes = select(file, layout, replace(selection, drop=drop), notation)
+    if not selection.columns:
+        # With very many rows each, people pass for a marker until their labels are seen.
+        people = side.people(data, drop)
+        if ids := [str(n) for n in pd.DataFrame(data.table) if f"Column {shown(n)}" in people]:
+            data, notes = select(file, layout, replace(selection, drop=[*drop, *ids]), notation)
     data, more = side.grouped(data, groups, drop)
     return data, notes + more, None if time is None else side.read("--time", time, data)
 
@@ -102,8 +111,7 @@ def _people(identifiers: "pd.Series[Any]") -> Indices | None:
     """Each row's person, if they repeat as people do. A row with none is its own."""
     codes = pd.factorize(identifiers)[0]
     people = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
-    fewest = max(FEWEST_VALUES, len(people) / MOST_VISITS)
-    return people if fewest <= people.max() + 1 < len(people) else None
+    return people if FEWEST_VALUES <= people.max() + 1 < len(people) else None
 
 
 def _one_label_each(people: Indices, positive: Bools) -> bool:

@@ -72,7 +72,8 @@ def _levelled(
             sample_weight=sample.weight,
         )
         free = problem.statement
-        problem.statement = training.statement(free.sample, free.goal, free.loss, free.penalty)
+        limited = training.statement(free.sample, free.goal, free.loss, free.penalty)
+        problem.statement = replace(limited, own_weight=free.own_weight)
         (solution,) = solve_together(
             [problem.statement], formulation, training.solver, training.settings, start=start
         )

@@ -103,11 +103,17 @@ class Features:
         """The standardised rows as a fit would score them if it had seen only the others.
 
         Under a ridge a column's weight falls with its variance. A row far out in a skewed column
-        raised that variance, or set its limit, so it looks tamer than a new one would.
+        raised that variance, or made it a code or a limit, so it looks tamer than a new one would.
         """
         left = 1 - self.scaling(encoded) ** 2 * (weight / (weight.sum() - weight))[:, None]
-        terms = [t.unlimited() if isinstance(t, Winsorised) else t for t in self.encoding.terms]
-        scaled = self.scaling(replace(self.encoding, terms=tuple(terms))(table))
+        encoded = encoded.copy()
+        for term, span in zip(self.encoding.terms, self.encoding.spans, strict=True):
+            if isinstance(term, Winsorised):
+                given = self.header.columns(table, term.columns)[term.column].numbers_or_nan()
+                flags = encoded[:, span.start + 1 : span.stop]
+                is_alone = ~(flags[:, flags.sum(axis=0) > 1].any(axis=1) | np.isnan(given))
+                encoded[is_alone, span.start] = given[is_alone]
+        scaled = self.scaling(encoded)
         scaled = scaled * (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
         return np.asarray(scaled if self.span is None else scaled @ self.span)
 

@@ -5,7 +5,7 @@ A new kind of term is a subclass with its own ``kind``. Rules then print, save a
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -148,11 +148,6 @@ class Winsorised(Number):
         ]
         present = f"(CASE {''.join(cases)}ELSE {sql.number(coef[0])} * {x} END)"
         return sql.unless_blank(title, present, sql.number(added[0]))
-
-    def unlimited(self) -> "Winsorised":
-        """Without the limits that only a few far values set."""
-        low, high = self.low if self.below else -np.inf, self.high if self.above else np.inf
-        return replace(self, low=low, high=high)
 
     def remark(self, title: str) -> str:
         counts = [

@@ -45,9 +45,8 @@ def wild_values(column: Floats) -> tuple[Floats, Floats]:
     low, high = tame_range(rest) or (rest.min(), rest.max())
     values, counts = np.unique(column[(column < low) | (column > high)], return_counts=True)
     gap = np.maximum(low - values, values - high)
-    is_apart = (gap > np.maximum(high / 2 - low / 2, np.abs(values) / 3)) | (
-        (values < 0) & (low >= 0)
-    )
+    is_apart = gap > np.maximum(high / 2 - low / 2, np.abs(values) / 3)
+    is_apart |= (values < 0) & (low >= 0) & (counts >= REPEATS)
     is_nines = np.isin(values, CODES)
     repeats = (counts >= REPEATS) & (np.count_nonzero(~is_nines) <= MOST_CODES)
     is_code = np.where(is_nines, is_apart, repeats)

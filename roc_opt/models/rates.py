@@ -47,13 +47,20 @@ class Share:
     rows: Rows
 
     def linear(self, sample: Sample) -> tuple[float, Floats]:
+        weight = self._weight(sample)
+        return (0.0, weight / weight.sum()) if self.called else (1.0, -weight / weight.sum())
+
+    def at(self, sample: Sample, calls: Bools) -> float:
+        return float(np.average(calls == self.called, weights=self._weight(sample)))
+
+    def _weight(self, sample: Sample) -> Floats:
         weight = self.rows.weight(sample)
         if self.positive is not None:
             weight = weight * (sample.positive == self.positive)
         if not weight.any():
             kind = {True: "positive row", False: "negative row", None: "row"}[self.positive]
             raise InputError(f"{self} is undefined: it covers no {kind} with a weight above 0.")
-        return (0.0, weight / weight.sum()) if self.called else (1.0, -weight / weight.sum())
+        return weight
 
     def __str__(self) -> str:
         return f"{self.name}({self.rows.label})"
@@ -81,8 +88,7 @@ class Rate:
         return constant, on_calls
 
     def at(self, sample: Sample, calls: Bools) -> float:
-        constant, on_calls = self.linear(sample)
-        return constant + float(on_calls @ calls)
+        return self.constant + sum(factor * share.at(sample, calls) for factor, share in self.terms)
 
     def __add__(self, other: "Rate | float") -> "Rate":
         if isinstance(other, Rate):

@@ -44,6 +44,8 @@ class Statement:
     max_features: int | None = None
     panel: PanelLimits | None = None
     builders: Builders = Builders()  # noqa: RUF009 (frozen; old pickles need a class default)
+    own_weight: Floats | None = None
+    """The user's weights, if the sample's are prices. Any further rows are repeats."""
 
     @property
     def chooses_columns(self) -> bool:

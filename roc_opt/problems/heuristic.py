@@ -3,7 +3,7 @@
 They are the answer of ``formulation="dc"``, and the incumbents of the exact methods.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, product
 
@@ -11,16 +11,25 @@ import numpy as np
 
 from roc_opt.algorithms.discrete.directions.rules import RatedRule, constant_rule, improve
 from roc_opt.algorithms.discrete.directions.terms import Terms
-from roc_opt.algorithms.discrete.line_walk import walk
-from roc_opt.algorithms.discrete.standard_form import StandardForm, allows_zero, scaled_into
+from roc_opt.algorithms.discrete.line_walk import Calls, walk
+from roc_opt.algorithms.discrete.standard_form import (
+    StandardForm,
+    allows_zero,
+    is_cone,
+    scaled_into,
+)
 from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.arrays import Bools, Floats
+from roc_opt.data.weights import as_effective_rows
+from roc_opt.features.scaling import Scaling
 from roc_opt.models.goals import FprBudget, PpvFloor
 from roc_opt.models.penalty import Penalty
-from roc_opt.models.statement import Statement
+from roc_opt.models.statement import Statement, ZeroOne
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.solution import FEASIBILITY
+from roc_opt_solvers.backend import AGREEMENT
 from roc_opt_solvers.choice import Solver
+from roc_opt_solvers.direct.logistic import logistic_regression
 from roc_opt_solvers.losses import Psi
 from roc_opt_solvers.result import Result, Settings, Status
 
@@ -41,12 +50,9 @@ def solve_heuristic(
 ) -> list[Result]:
     if statements[0].loss.counts_rows:
         return _solve_zero_one(statements, solver, settings, start)
-    return [
-        best_of(statement, results)
-        for statement, *results in zip(
-            statements, *_on_panels(statements, solver, settings, start), strict=True
-        )
-    ]
+    runs = zip(statements, *_on_panels(statements, solver, settings, start), strict=True)
+    best = [best_of(statement, results) for statement, *results in runs]
+    return list(bettered(statements, best, settings))
 
 
 def best_of(statement: Statement, results: Sequence[Result]) -> Result:
@@ -105,52 +111,115 @@ def _on_panels(
 def _solve_zero_one(
     statements: Sequence[Statement], solver: Solver, settings: Settings, start: Floats | None
 ) -> list[Result]:
-    """DC on ψ, then sweeps that share each direction among the goals and walk from the best."""
+    """DC on ψ, whose rules are then bettered as counts."""
     if len(statements) > 1 and not statements[0].has_fast_path:
         return [_solve_zero_one([each], solver, settings, start)[0] for each in statements]
     form = StandardForm.of(statements[0])
-    region, panels = form.statement.region, statements[0].panels
     found = _psi_results(form, statements, solver, settings)
+    if found[0].status == Status.INFEASIBLE:
+        return [found[0]] * len(statements)
     points = [each.point for each in found if each.point is not None]
     points += [] if start is None else [form.enter(start)]
-    coefs = [point[:-1] for point in points if panels.excess(point[:-1] != 0) == 0]
-    coefs = [np.zeros(len(region.lower))] * allows_zero(region) + coefs
-    if not coefs:
-        status = Status.INFEASIBLE if found[0].status == Status.INFEASIBLE else Status.FAILED
-        return [Result(status, solver=found[0].solver)] * len(statements)
+    sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
+    results = counted_rules(form, statements, points, sweeps, settings)
+    return [replace(each, solver=found[0].solver) for each in results]
 
-    if statements[0].has_fast_path:
-        goals = [form.terms(each.class_goal) for each in statements]
-        constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
-        vectors = [rule.vector for rule in _sweep(form, goals, constants, coefs, settings)]
-    else:
-        vectors = [best_rule(form.statement.row_program(), coefs, settings)]
 
-    status = settings.unless_late(Status.FEASIBLE)
-    results = []
-    for statement, vector in zip(statements, vectors, strict=True):
-        points = form.zero_one_rules(vector, statement.region)
-        best = best_of(statement, [Result(status, point) for point in points])
-        results.append(replace(best, solver=found[0].solver))
+def as_counts(statement: Statement) -> Statement:
+    """ψ is the 0/1 loss when nothing keeps β from growing."""
+    is_free = statement.penalty.is_zero and not statement.builders.library
+    grows = is_free and is_cone(statement.region) and isinstance(statement.loss, Psi)
+    return replace(statement, loss=ZeroOne()) if grows else statement
+
+
+def stretched(statement: Statement, result: Result) -> Result:
+    """A 0/1 rule, made long enough for ψ to count as it does."""
+    if result.point is None:
+        return result
+    nearest = abs(statement.scores(result.point))[statement.sample.weight > 0].min()
+    if nearest == 0:
+        return replace(result, status=Status.INACCURATE)
+    return replace(result, point=result.point * (1 + 1e-6) / nearest)
+
+
+def bettered(
+    statements: Sequence[Statement], results: Iterable[Result], settings: Settings
+) -> Iterable[Result]:
+    """Where ψ is a count, DC cannot see past the rows it gave up, and a count can.
+
+    Every margin of the stretched rule lies where ψ is flat, so it is a local optimum too.
+    """
+    counts = [as_counts(each) for each in statements]
+    if counts[0] is statements[0]:
+        return results
+    results, form = list(results), StandardForm.of(counts[0])
+    points = [form.enter(each.point) for each in results if each.point is not None]
+    sweeps = SWEEPS // len(counts) if len(form.table.z) <= SWEPT_ROWS else 0
+    for k, found in enumerate(counted_rules(form, counts, points, sweeps, settings)):
+        old, new = results[k], best_of(statements[k], [stretched(statements[k], found)])
+        if new.point is not None and new.objective < old.objective - AGREEMENT:
+            results[k] = replace(
+                new,
+                status=settings.unless_late(Status.LOCAL),
+                solver=old.solver,
+                history=(*old.history, new.objective),
+                iterates=(*old.iterates, new.point),
+            )
     return results
 
 
-def _sweep(
+def counted_rules(
     form: StandardForm,
-    goals: list[Terms],
-    constants: list[RatedRule],
-    coefs: list[Floats],
+    statements: Sequence[Statement],
+    points: list[Floats],
+    sweeps: int,
     settings: Settings,
+) -> list[Result]:
+    """For each 0/1 problem, the best cut of these or of the plain scores, bettered by walks."""
+    region, panels = form.statement.region, form.statement.panels
+    axes = np.eye(len(region.lower))
+    plain = [] if settings.expired else [*axes, *-axes, _logistic_direction(statements[0], form)]
+    coefs = [point[:-1] for point in points] + [c for c in plain if region.violation(c) <= 0]
+    coefs = [0 * axes[0]] * allows_zero(region) + [c for c in coefs if panels.excess(c != 0) == 0]
+    if not coefs:
+        return [Result(Status.FAILED)] * len(statements)
+    if statements[0].has_fast_path:
+        goals = [form.terms(each.class_goal) for each in statements]
+        vectors = [rule.vector for rule in _sweep(form, goals, coefs, sweeps, settings)]
+    else:
+        standard = (replace(form.statement, goal=s.weighted_rows().goal) for s in statements)
+        vectors = [best_rule(s.row_program(), coefs, panels, sweeps, settings) for s in standard]
+    status, results = settings.unless_late(Status.FEASIBLE), []
+    for statement, vector in zip(statements, vectors, strict=True):
+        points = form.zero_one_rules(vector, statement.region)
+        results.append(best_of(statement, [Result(status, point) for point in points]))
+    return results
+
+
+def _logistic_direction(statement: Statement, form: StandardForm) -> Floats:
+    """Of plain logistic regression on standardised columns, under the rows' own labels."""
+    sample, weight = statement.sample, statement.own_weight
+    weight = sample.weight if weight is None else weight
+    X, positive = sample.X[: len(weight)], sample.positive[: len(weight)]
+    scaling = Scaling.standardising(X, weight)
+    coef = logistic_regression(scaling(X), positive, as_effective_rows(weight))[:-1]
+    return np.asarray(coef * scaling.slope * form.table.scale)
+
+
+def _sweep(
+    form: StandardForm, goals: list[Terms], coefs: list[Floats], sweeps: int, settings: Settings
 ) -> list[RatedRule]:
     """Walk from each goal's best rule, and offer the direction at its end to every goal."""
     region, panels = form.statement.region, form.statement.panels
+    table, weights = form.table, np.array([form.table.positives, form.table.negatives])
+    constants = [_constant_calls(form, terms, coefs[0]) for terms in goals]
     if settings.expired:  # Cutting a direction takes a sort, so a few must serve the whole curve.
         coefs = coefs[:: 1 + len(coefs) * len(form.table.z) // HURRIED_ROWS] + coefs[-1:]
     best, rng = _share(form, goals, constants, coefs), np.random.default_rng(0)
-    sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
     for _, (k, terms) in settings.in_time(product(range(sweeps), enumerate(goals))):
         if -np.inf < best[k].worth < terms.perfect:
-            end = walk(form.table, terms, best[k], region, panels, rng, settings)
+            calls = Calls(table.z, weights, terms.worth, terms.gain, terms.perfect, table.margin)
+            end = walk(calls, best[k], region, panels, rng, settings)
             best = _share(form, goals, best, [end.vector[:-1]])
     return best
 

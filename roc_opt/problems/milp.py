@@ -19,11 +19,11 @@ from roc_opt.errors import SolverError, TooLargeError
 from roc_opt.models.goals import RowPrices
 from roc_opt.models.milp import BigMLimits, add_converse, add_user_units, milp_model, set_start
 from roc_opt.models.pyomo_frame import name_classes
-from roc_opt.models.statement import Statement, ZeroOne
+from roc_opt.models.statement import Statement
 from roc_opt.parallel import run_tasks
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.deadlines import after_compiling, with_default_time_limit
-from roc_opt.problems.heuristic import best_of, on_panel, solve_heuristic
+from roc_opt.problems.heuristic import as_counts, best_of, on_panel, solve_heuristic, stretched
 from roc_opt_solvers.backend import COLD
 from roc_opt_solvers.choice import Solver, choose_backend
 from roc_opt_solvers.clock import building
@@ -89,18 +89,23 @@ def solve_milp(
         raise SolverError(
             f"The MILP needs a 'pyomo:' solver or a PyomoBackend, not {backend.name}."
         )
-    modelled = [_modelled(each) for each in statements]
+    modelled = [as_counts(each) for each in statements]
     if modelled[0].loss.counts_rows and first.panels.size <= MOST_BOXED_FEATURES:
         settings = after_compiling(settings, search=first.has_fast_path)
     settings = after_compiling(settings)
     incumbents = _incumbents(modelled, settings, start)
+    if modelled[0] is not first:
+        local = solve_heuristic(statements, "auto", settings, start)
+        incumbents = [
+            best_of(s, both) for s, *both in zip(modelled, incumbents, local, strict=True)
+        ]
     # Each goal takes an equal share of the time that is left when its turn comes.
     shares = np.minimum(effective_n_jobs(n_jobs) / np.arange(len(statements), 0, -1), 1.0)
     tasks = [(*each, backend, settings) for each in zip(modelled, incumbents, shares, strict=True)]
     results = run_tasks(_solve_one, tasks, n_jobs)
     if modelled[0] is first:
         return results
-    return [_stretched(first, result) for result in results]
+    return [stretched(first, result) for result in results]
 
 
 def _incumbents(
@@ -116,7 +121,7 @@ def exported_milp(statement: Statement, at: Floats | None, tighten: bool) -> pyo
     """The model that ``solve_milp`` builds, with ``coef`` and ``intercept`` in the units of X."""
     _check_size(statement)
     settings = after_compiling(with_default_time_limit(Settings()))
-    modelled = _modelled(statement) if tighten else statement
+    modelled = as_counts(statement) if tighten else statement
     incumbent = _incumbents([modelled], settings, at)[0].point if tighten else None
     loose = bool(statement.builders.library) or not tighten
     milp = Milp.around(modelled, incumbent, settings, loose)
@@ -141,23 +146,6 @@ def _check_size(statement: Statement) -> None:
             f"The MILP takes at most {MOST_CELLS:,} rows × features, and X has "
             f"{statement.sample.X.size:,}. Use formulation='dc', or pass less data."
         )
-
-
-def _modelled(statement: Statement) -> Statement:
-    """ψ is the 0/1 loss when nothing keeps β from growing."""
-    is_free = statement.penalty.is_zero and not statement.builders.library
-    grows = is_free and is_cone(statement.region) and not statement.loss.counts_rows
-    return replace(statement, loss=ZeroOne()) if grows else statement
-
-
-def _stretched(statement: Statement, result: Result) -> Result:
-    """A 0/1 rule, made long enough for ψ to count as it does."""
-    if result.point is None:
-        return result
-    nearest = abs(statement.scores(result.point))[statement.sample.weight > 0].min()
-    if nearest == 0:
-        return replace(result, status=Status.INACCURATE)
-    return replace(result, point=result.point * (1 + 1e-6) / nearest)
 
 
 def _solve_one(

@@ -25,6 +25,7 @@ from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
 from roc_opt.problems.deadlines import read_settings
 from roc_opt.problems.given import Given, clear_cut
+from roc_opt.problems.heuristic import as_counts
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements
 from roc_opt.rules.threshold import ThresholdRule
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from pyomo.environ import ConcreteModel
 
 Start: TypeAlias = Solution | tuple[ArrayLike, float]
+
+SETTLED = (Status.OPTIMAL, Status.LOCAL)
 
 
 def read_statement(
@@ -296,7 +299,9 @@ class Problem:
             return replace(solution, checks=tuple(checks))
         cut = clear_cut(sample.X, solution.coef, solution.intercept)
         calls, checks = sample.X @ solution.coef + solution.intercept > cut, []
-        prices = self._budget_slopes(solution) * (solution.multipliers or nan)
+        # A count moves in jumps, and away from an optimum a multiplier is no slope.
+        is_priced = not as_counts(self.statement).loss.counts_rows and solution.status in SETTLED
+        prices = self._budget_slopes(solution) * ((is_priced and solution.multipliers) or nan)
         for each, price in zip(rates.constraints, prices, strict=True):
             value = each.quantity.at(sample, calls)
             broken = each.side * (value - each.limit) > 1e-9 * (1 + abs(each.limit))

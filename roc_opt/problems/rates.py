@@ -1,6 +1,7 @@
 """A problem of the user's own, stated in rates."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -90,7 +91,8 @@ class RateProblem(Problem):
         V = read_stated_loss(loss, width)
         priced, goal, self._slopes = self.model.priced(self.sample, V)
         limits = bounds, constraints, max_features, required, costs, max_cost
-        self.statement = read_statement(priced, goal, V, penalty, *limits, self._given.encoding)
+        stated = read_statement(priced, goal, V, penalty, *limits, self._given.encoding)
+        self.statement = replace(stated, own_weight=self.sample.weight)
 
     @property
     def _sample(self) -> Sample:

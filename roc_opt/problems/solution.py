@@ -106,7 +106,8 @@ class Solution:
         """Each constraint's true ``value`` on the rows, its ``limit``, and whether it is ``met``.
 
         ``price`` is what the objective would gain for each unit by which the limit is loosened; it
-        is NaN where the method gives none.
+        is NaN where it would mean nothing: short of an optimum, and under the 0/1 loss or a ψ that
+        nothing keeps from counting.
         """
         kinds = {"value": float, "limit": float, "met": bool, "price": float}
         table = pd.DataFrame(list(self.checks), columns=["constraint", *kinds])

@@ -16,6 +16,7 @@ from roc_opt.problems.cases import Case
 from roc_opt.problems.continuous import solve_continuous
 from roc_opt.problems.exact import solve_discrete
 from roc_opt.problems.formulations import read_formulation
+from roc_opt.problems.heuristic import bettered
 from roc_opt.problems.solution import Solution
 from roc_opt.progress import progress
 from roc_opt_solvers.choice import Solver
@@ -75,7 +76,8 @@ def solve_together(
     else:
         read_formulation(statements[0], formulation, solver)
         results = solve_continuous(along_curve, solver, settings, start, n_jobs)
-    results = progress(results, "solving", show_progress, len(order))
+        results = progress(results, "solving", show_progress, len(order))
+        results = bettered(along_curve, results, settings) if start is None else results
     solved = [Solution.from_result(*pair, 0.0) for pair in zip(along_curve, results, strict=True)]
     seconds = (time.perf_counter() - began) / len(order)
     return [replace(solved[k], seconds=seconds) for k in np.argsort(order)]

@@ -55,21 +55,6 @@ class GreyZone:
     def of(cls, trial: Trial, kind: str, rule: ThresholdRule, bounds: Bounds) -> "GreyZone":
         prevalence, calls = bounds.prevalence, []
         assert prevalence is not None
-        for rounds, folds in zip(trial.plan.repeats, trial.tested(kind), strict=True):
-            for each, (fit, test) in zip(rounds, folds, strict=True):
-                train = trial.data.take(trial.plan.trainings[each.outer.training])
-                scores = fit.rule.scores(trial.data.take(test).table)
-                decisions = _zone(fit.rule, train, bounds).decide(scores)
-                calls.append((np.column_stack([decisions > 0, decisions >= 0]), test))
-        curve = trial.pooled(calls)
-        values = curve.predictive(prevalence).to_frame(LEVEL)
-        cases, controls = np.diff(curve.tpr)[0], np.diff(curve.fpr)[0]
-        rows = {
-            "ppv": list(values[["ppv", "ppv_low", "ppv_high"]].iloc[0]),
-            "npv": list(values[["npv", "npv_low", "npv_high"]].iloc[1]),
-            "undecided": [prevalence * cases + (1 - prevalence) * controls, np.nan, np.nan],
-        }
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
         zoned = ThresholdRule(
             score=rule.score,
             threshold=rule.threshold,
@@ -80,8 +65,20 @@ class GreyZone:
             fitted_on=rule.fitted_on,
         )
         made = set(zoned.decide(trial.data.table).tolist())
-        # The folds' zones may make a call that this one does not.
-        table.loc[[name for call, name in ((1, "ppv"), (-1, "npv")) if call not in made]] = np.nan
+        for (train, test), fit in zip(trial.plan.folds, trial.fits[kind], strict=True):
+            scores = fit.rule.scores(trial.data.take(test).table)
+            decisions = _zone(fit.rule, trial.data.take(train), bounds).decide(scores)
+            decisions *= np.isin(decisions, list(made))  # A fold may not make a call that it lacks.
+            calls.append((np.column_stack([decisions > 0, decisions >= 0]), test))
+        curve = trial.pooled(calls)
+        values = curve.predictive(prevalence).to_frame(LEVEL)
+        cases, controls = np.diff(curve.tpr)[0], np.diff(curve.fpr)[0]
+        rows = {
+            "ppv": list(values[["ppv", "ppv_low", "ppv_high"]].iloc[0]),
+            "npv": list(values[["npv", "npv_low", "npv_high"]].iloc[1]),
+            "undecided": [prevalence * cases + (1 - prevalence) * controls, np.nan, np.nan],
+        }
+        table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
         if made == {0}:
             return cls(bounds, None, "These rows show no score that rules in or out.", table)
         zoned = printable(zoned, trial.data)

@@ -1,6 +1,6 @@
-"""How well each kind of rule did on rows that it had not seen, and which kind to prefer."""
+"""How well each kind of rule did on rows that it had not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,8 +15,6 @@ from roc_opt.studies.aim import LEVEL, Aim
 from roc_opt.studies.candidates import Fitted
 from roc_opt.validation.cross_validation import VARIANCE_FACTOR
 
-# A loss below this never counts, however many rows show it.
-LEAST_LOSS = 0.01
 WITHIN_A_TIE = (np.arange(8) + 0.5) / 8
 
 Tested = Sequence[tuple[Fitted, Indices]]
@@ -95,36 +93,3 @@ def _parts(data: Dataset, scores: Floats, low: float, high: float) -> tuple[Floa
     lost = np.interp(high, curve.fpr, curve.tpr) - np.interp(fpr, curve.fpr, curve.tpr)
     parts = np.where(data.positive[:, None], high - fpr, -lost).mean(axis=1) / (high - low)
     return parts.clip(max=1.0), curve
-
-
-def useful_kinds(merits: Mapping[str, Merit]) -> list[str]:
-    """None, unless one beats chance clearly, allowing for the number that were tried.
-
-    That high bar is not set for each, as it would favour complex rules on few rows.
-    """
-    level = 1 - (1 - LEVEL) / len(merits)
-    if all(merit.auc.area.interval(level)[0] <= 0.5 for merit in merits.values()):
-        return []
-    return [
-        kind
-        for kind, merit in merits.items()
-        if merit.auc.value - merit.auc.error > 0.5 and merit.matched.value > 0
-    ]
-
-
-def preferred_kind(merits: Mapping[str, Merit]) -> str | None:
-    """The first useful kind that is not clearly worse."""
-    useful = {kind: merits[kind] for kind in useful_kinds(merits)}
-    rivals = list(useful.values())
-    return next((kind for kind, own in useful.items() if not _clearly_worse(own, rivals)), None)
-
-
-def _clearly_worse(own: Merit, rivals: list[Merit]) -> bool:
-    """A few controls decide the matched rate, so a real loss there often lies within its error.
-
-    The AUC draws on every row, and may confirm such a loss.
-    """
-    best = max(rivals, key=lambda rival: rival.matched.value)
-    ahead = [rival for rival in rivals if rival.matched.value - own.matched.value > LEAST_LOSS]
-    losses = [best.matched - own.matched, *(rival.auc - own.auc for rival in ahead)]
-    return any(loss.value > max(loss.error, LEAST_LOSS) for loss in losses)

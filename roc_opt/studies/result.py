@@ -43,8 +43,9 @@ class Study:
     rule : Rule or None
         The rule of that kind, fitted to all rows.
     accuracy : DataFrame
-        What to expect of it: sensitivity, specificity, AUC, likelihood ratios and, with a
-        prevalence, predictive values. Each has an ``estimate`` and a 95% ``low`` and ``high``.
+        What to expect of it, from the folds' rules of its kind: sensitivity, specificity,
+        AUC, likelihood ratios and, with a prevalence, predictive values. Each has an ``estimate``
+        and a 95% ``low`` and ``high``. With no rule, they are those of the single marker.
     counts : DataFrame
         The 2 × 2 table of held-out calls, averaged over the repeats.
     markers : DataFrame
@@ -80,7 +81,7 @@ class Study:
 
     @property
     def sensitivity(self) -> float:
-        """The share of cases found, with every choice made inside the folds."""
+        """The share of cases found, on held-out rows."""
         return float(self.accuracy["estimate"]["sensitivity"])
 
     @property

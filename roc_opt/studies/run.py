@@ -19,13 +19,13 @@ from roc_opt.features.notes import left_out_note, table_notes
 from roc_opt.inference.cases import Cases, MergedRows
 from roc_opt.studies import tables
 from roc_opt.studies.aim import Aim
-from roc_opt.studies.candidates import fit_rule
+from roc_opt.studies.candidates import MARKER
 from roc_opt.studies.grey_zone import GreyZone, zone_bounds
 from roc_opt.studies.markers import marker_table
-from roc_opt.studies.merits import preferred_kind
 from roc_opt.studies.result import Design, Study
 from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan, usual_repeats
 from roc_opt.studies.trial import Trial
+from roc_opt.studies.verdict import recommend
 
 LEAST_OF_A_CLASS = 10
 
@@ -49,8 +49,8 @@ def study(
 ) -> Study:
     """Compare each marker and six kinds of rule, and recommend the simplest that does well.
 
-    Its figures come from repeated cross-validation, in which each fold chooses its own marker, kind
-    of rule and cut. The recommended rule is then fitted to all rows.
+    Its figures come from repeated cross-validation, in which each fold chooses its own marker,
+    tuning and cut. The recommended kind of rule is then fitted to all rows.
 
     Parameters
     ----------
@@ -114,7 +114,7 @@ def study_dataset(
     if time is not None:
         refuse_unused("on a split by time", repeats=repeats is not None)
         plan = forward_plan(data, read_times(time, len(given.positive))[origin])
-        tested = np.concatenate([each.outer.test for each in plan.repeats[0]])
+        tested = np.concatenate([test for _, test in plan.folds])
         _check_enough(data.take(tested), "the later periods have")
     else:
         usual = usual_repeats(len(origin), len(Encoding.of(data).names))
@@ -123,15 +123,14 @@ def study_dataset(
         )
     trial = Trial.run(data, aim, plan, seed, n_jobs, verbose)
 
-    accuracy, rule, stability, zone = tables.accuracy_table(trial, share), None, None, None
-    # One kind may look good by luck. Then the folds' own choices do no better than chance.
-    kind = preferred_kind(trial.merits) if accuracy["low"]["auc"] > 0.5 else None
-    if kind is not None:
-        rule = fit_rule(kind, data, aim, seed)
+    models, kind, rule, stability, zone = tables.model_table(trial), None, None, None, None
+    if found := recommend(trial, models, seed):
+        kind, rule = found
         fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
+    accuracy = tables.accuracy_table(trial, kind or MARKER, share)
     design = _design(given, trial, origin, random_state)
     return Study(
         aim=aim,
@@ -143,7 +142,7 @@ def study_dataset(
         accuracy=accuracy,
         counts=tables.count_table(accuracy, *design.tested),
         markers=marker_table(data, aim, len(given.positive)),
-        models=tables.model_table(trial),
+        models=models,
         pairs=tables.pair_table(trial),
         curves=tables.curve_table(trial),
         stability=stability,

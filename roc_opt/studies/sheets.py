@@ -67,7 +67,7 @@ def model_sheet(study: Study) -> pd.DataFrame:
         {"Rule": names}
         | {MEASURES[name]: _figures(table, name) for name in ("sensitivity", "specificity", "auc")}
         | {f"Matched {study.aim.sought}": table["matched"].map(_number)}
-        | {"Chosen in folds": table["chosen"].map("{:.0%}".format)}
+        | {"Merit": table["merit"].map("{:z.2f}".format)}
     )
 
 

@@ -1,7 +1,6 @@
-"""Which rows test a rule, and which others choose it. No row does both."""
+"""Which rows test a rule, and which others fit it."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.folds import make_folds
+from roc_opt.data.folds import Fold, make_folds
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.shapes import as_vector, check_length
 from roc_opt.errors import InputError
@@ -22,26 +21,13 @@ MANY_FEATURES = 35
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
-    """Training rows, as a position in `Plan.trainings`, and the rows that test their rules."""
-
-    training: int
-    test: Indices
-
-
-@dataclass(frozen=True, eq=False)
-class Round:
-    """A fold, and the folds within its training rows that choose its rule."""
-
-    outer: Split
-    inner: list[Split]
-
-
-@dataclass(frozen=True, eq=False)
 class Plan:
-    trainings: list[Indices]
-    repeats: list[list[Round]]
+    repeats: list[list[Fold]]
     by_time: bool = False
+
+    @property
+    def folds(self) -> list[Fold]:
+        return [fold for folds in self.repeats for fold in folds]
 
 
 def usual_repeats(rows: int, features: int) -> int:
@@ -51,43 +37,31 @@ def usual_repeats(rows: int, features: int) -> int:
 
 
 def shuffled_plan(data: Dataset, repeats: int, random_state: RandomState) -> Plan:
-    """The fit without folds i and j serves twice: to choose for i on j, and for j on i."""
-    random, plan = check_random_state(random_state), Plan([], [])
-    for _ in range(repeats):
-        tests = [test for _, test in make_folds(FOLDS, data.positive, data.groups, random)]
-        folds, place = range(len(tests)), {}
-        for left_out in [*combinations(folds, 1), *combinations(folds, 2)]:
-            place[frozenset(left_out)] = len(plan.trainings)
-            kept = [tests[k] for k in folds if k not in left_out]
-            plan.trainings.append(np.sort(np.concatenate(kept)))
-        split = {(i, j): Split(place[frozenset((i, j))], tests[j]) for i in folds for j in folds}
-        plan.repeats.append(
-            [Round(split[i, i], [split[i, j] for j in folds if j != i]) for i in folds]
-        )
-    return plan
+    random = check_random_state(random_state)
+    return Plan([make_folds(FOLDS, data.positive, data.groups, random) for _ in range(repeats)])
 
 
 def forward_plan(data: Dataset, order: Indices) -> Plan:
-    """Each period tests what was fitted and chosen before it, on groups that are new."""
+    """Each period tests what was fitted before it, on groups that are new.
+
+    The first that could is passed by, as its rules saw too little to stand for the final one.
+    """
     rarer = data.positive == (data.positive.mean() < 0.5)
     edges = np.quantile(order[rarer], np.arange(1, PERIODS) / PERIODS, method="higher")
     period = np.searchsorted(edges, order, "right")
-    trainings: list[Indices] = []
-    splits: list[Split] = []
+    splits: list[Fold] = []
     for now in np.unique(period)[1:]:
         earlier, test = period < now, period == now
         if data.groups is not None:
             test &= ~np.isin(data.groups, data.groups[earlier])
         if _has_both(data.positive[earlier]) and _has_both(data.positive[test]):
-            splits.append(Split(len(trainings), np.flatnonzero(test)))
-            trainings.append(np.flatnonzero(earlier))
+            splits.append((np.flatnonzero(earlier), np.flatnonzero(test)))
     if len(splits) < 2:
         raise InputError(
             "A split by time needs at least three periods that each hold cases and controls"
             f"{' of new groups' * (data.groups is not None)}. These times give too few."
         )
-    rounds = [Round(splits[k], splits[:k]) for k in range(1, len(splits))]
-    return Plan(trainings, [rounds], by_time=True)
+    return Plan([splits[1:]], by_time=True)
 
 
 def _has_both(positive: Bools) -> bool:

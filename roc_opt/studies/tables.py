@@ -11,8 +11,8 @@ from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
-from roc_opt.studies.merits import Merit
 from roc_opt.studies.trial import Trial
+from roc_opt.studies.verdict import chance_pvalue
 
 ENDS = ["estimate", "low", "high"]
 HALF_WIDTHS = (0.1, 0.05, 0.025)
@@ -31,10 +31,8 @@ def both_rates(curve: RocCurve) -> dict[str, Figure]:
     }
 
 
-def accuracy_table(trial: Trial, prevalence: float | None) -> pd.DataFrame:
-    """Of the whole procedure, in which each fold chose its own kind of rule."""
-    curve = trial.rates(None)
-    auc = Merit.of(trial.data, trial.tested(None), trial.aim).auc
+def accuracy_table(trial: Trial, kind: str, prevalence: float | None) -> pd.DataFrame:
+    curve, auc = trial.rates(kind), trial.merits[kind].auc
     rows = both_rates(curve) | {"auc": (auc.value, *auc.area.interval(LEVEL))}
     tables = dict.fromkeys(("lr_positive", "lr_negative"), curve.likelihood_ratios(LEVEL))
     if prevalence is not None:
@@ -53,7 +51,7 @@ def count_table(accuracy: pd.DataFrame, controls: int, cases: int) -> pd.DataFra
 
 
 def model_table(trial: Trial) -> pd.DataFrame:
-    chosen, rows = np.concatenate(trial.choices), {}
+    rows = {}
     for kind, merit in trial.merits.items():
         figures = both_rates(trial.rates(kind))
         for name, mean in {"auc": merit.auc, "matched": merit.matched}.items():
@@ -62,7 +60,10 @@ def model_table(trial: Trial) -> pd.DataFrame:
             name + end: value
             for name, figure in figures.items()
             for end, value in zip(("", "_low", "_high"), figure, strict=True)
-        } | {"chosen": float(np.mean(chosen == kind))}
+        }
+        youden = figures["sensitivity"][0] + figures["specificity"][0] - 1
+        rows[kind]["merit"] = (youden + 2 * merit.auc.value - 1) / 2
+        rows[kind]["pvalue"] = chance_pvalue(trial, kind)
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
 
 

@@ -1,4 +1,4 @@
-"""Nested cross-validation of every kind of rule, and of the choice between them."""
+"""Cross-validation of every kind of rule, on the same folds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,14 +12,14 @@ from roc_opt.errors import InputError
 from roc_opt.parallel import run_tasks
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.candidates import KINDS, MARKER, Fitted, fit_kinds
-from roc_opt.studies.merits import Merit, Tested, preferred_kind
-from roc_opt.studies.splits import Plan, Split
+from roc_opt.studies.merits import Merit, Tested
+from roc_opt.studies.splits import Plan
 from roc_opt.validation.cross_validation import CrossValidatedCurve, pooled_calls
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """`fits` has, for each kind that could be fitted, one for each of the plan's training sets."""
+    """`fits` has, for each kind that could be fitted, one for each of the plan's folds."""
 
     data: Dataset
     aim: Aim
@@ -37,7 +37,7 @@ class Trial:
         n_jobs: int | None,
         verbose: bool | None,
     ) -> "Trial":
-        tasks = [(data, train, aim, seed + k) for k, train in enumerate(plan.trainings)]
+        tasks = [(data, train, aim, seed + k) for k, (train, _) in enumerate(plan.folds)]
         found = run_tasks(fit_kinds, tasks, n_jobs, "cross-validating", verbose)
         failures = {
             kind: why for each in found for kind, why in each.items() if isinstance(why, str)
@@ -54,35 +54,18 @@ class Trial:
     @cached_property
     def rows(self) -> Indices:
         """Those that are tested: all, unless the split is by time."""
-        return np.sort(np.concatenate([each.outer.test for each in self.plan.repeats[0]]))
+        return np.sort(np.concatenate([test for _, test in self.plan.repeats[0]]))
 
     @cached_property
     def merits(self) -> dict[str, Merit]:
         return {kind: Merit.of(self.data, self.tested(kind), self.aim) for kind in self.fits}
 
-    @cached_property
-    def choices(self) -> list[list[str]]:
-        """The kind that each fold prefers, from its own training rows alone."""
-        return [[self._choose(each.inner) for each in rounds] for rounds in self.plan.repeats]
+    def tested(self, kind: str) -> list[Tested]:
+        """The folds' rules of this kind, repeat by repeat."""
+        fits = iter(self.fits[kind])
+        return [[(next(fits), test) for _, test in folds] for folds in self.plan.repeats]
 
-    def _choose(self, splits: Sequence[Split]) -> str:
-        merits = {
-            kind: Merit.of(self.data, [[(fits[s.training], s.test) for s in splits]], self.aim)
-            for kind, fits in self.fits.items()
-        }
-        return preferred_kind(merits) or MARKER
-
-    def tested(self, kind: str | None) -> list[Tested]:
-        """The folds' rules of this kind; with None, of the kind that each fold chose."""
-        return [
-            [
-                (self.fits[kind or self.choices[r][k]][each.outer.training], each.outer.test)
-                for k, each in enumerate(rounds)
-            ]
-            for r, rounds in enumerate(self.plan.repeats)
-        ]
-
-    def rates(self, kind: str | None) -> CrossValidatedCurve:
+    def rates(self, kind: str) -> CrossValidatedCurve:
         """Of those rules, each at its own cut."""
         folds = [fold for folds in self.tested(kind) for fold in folds]
         return self.pooled([(fit.called[test, None], test) for fit, test in folds])

@@ -12,6 +12,7 @@ from roc_opt.rules.printing import call_names
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.candidates import MARKER, POINTS
 from roc_opt.studies.sheets import accuracy_sheet, marker_sheet, model_sheet
+from roc_opt.studies.verdict import LEAST_YOUDEN, MARGIN, beats_chance
 from roc_opt.version import __version__
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ def recommendation(study: Study) -> str:
     ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
     return (
-        f"Use {what}, the simplest rule that is not clearly worse than the best: expect a "
+        f"Use {what}, the simplest rule that is about as good as the best: expect a "
         f"{study.aim.sought} of {rates[study.aim.sought]:.0%} ({ends}) "
         f"at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
     )
@@ -70,27 +71,21 @@ def cautions(study: Study) -> list[str]:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
     if study.interval[1] - study.interval[0] > WIDE:
         found.append(f"The interval for the {aim.sought} is wide. Only more rows can narrow it.")
-    if (share := study.models["chosen"][str(study.recommended)]) < 0.5:
-        found.append(
-            f"The choice is a close one: {share:.0%} of the folds chose the "
-            f"{study.recommended}, and the expected figures average over their choices."
-        )
     return found
 
 
 def _why_none(study: Study) -> list[str]:
     """Where the reason is something other than useless markers."""
     auc = study.models["auc"].max()
-    if auc < PROMISING_AUC:
-        return []
-    if not study.models["matched"].any():
+    if beats_chance(study.models):
         return [
             f"The best AUC is {auc:.2f}, but no useful cut reaches {study.aim}. Try a lower one."
         ]
-    return [
+    too_few = (
         f"The best AUC is {auc:.2f}, but the rows are too few to rule out chance as the "
         f"source of the best of {len(study.models)} kinds of rule."
-    ]
+    )
+    return [too_few] if auc >= PROMISING_AUC else []
 
 
 def methods(study: Study) -> str:
@@ -98,16 +93,15 @@ def methods(study: Study) -> str:
     if design.by_time:
         folds = (
             f"The rows were put in order of time, and each of the last {design.folds} periods "
-            "tested rules that had been fitted and chosen on earlier rows alone"
+            "tested rules that had been fitted to earlier rows alone"
         )
         grouped = (
             "Groups that had been seen earlier were not tested, and intervals allow for groups."
         )
     else:
         times = f", repeated {design.repeats} times" * (design.repeats > 1)
-        folds = f"Accuracy was estimated by nested {design.folds}-fold cross-validation{times}"
+        folds = f"Accuracy was estimated by {design.folds}-fold cross-validation{times}"
         grouped = "Each group stayed within one fold, and intervals allow for groups."
-    low, high = (percent(1 - end) for end in aim.window[::-1])
     kinds = [
         f"{'the best' if kind == MARKER else 'a' + 'n' * (kind[0] == 'a')} {kind}"
         for kind in study.models.index
@@ -121,17 +115,16 @@ def methods(study: Study) -> str:
         "penalty. The linear, additive and pairwise rules start from a logistic fit, and move "
         f"towards the greatest smoothed {aim.sought} at that {aim.fixed} as far as "
         "inner folds support.",
-        f"{folds}. The treatment of blanks, the marker, the tuning, the cut and the kind of rule "
+        f"{folds}. The treatment of blanks, the marker, the tuning and the cut "
         "were all chosen again within each fold's training rows.",
         grouped * (design.groups is not None),
         f"Exact copies of a row ({design.copies:,}) stayed in its fold." * bool(design.copies),
         "Rates were pooled over the held-out rows, and AUCs were averaged over the folds.",
-        f"Kinds were compared by their mean held-out {aim.sought} at a {aim.fixed} of {low} to "
-        f"{high}. A rule was recommended only if some kind's AUC exceeded 0.5 at the 5% level, "
-        "with Bonferroni's correction. Of the kinds whose AUC was a standard error above 0.5, the "
-        "simplest that was not clearly worse was chosen, and fitted to all rows. A kind was "
-        "clearly worse if it trailed the best by over one standard error, or trailed a kind whose "
-        "AUC was also over one standard error higher; losses of up to 0.01 did not count.",
+        "A kind's merit was the mean of its held-out Youden index and Gini index. Provided that "
+        "some kind beat chance in a Mann–Whitney test at the 5% level, with Bonferroni's "
+        f"correction, the simplest within {MARGIN:g} of the best merit was fitted to all rows, "
+        f"among those whose Youden index exceeded {LEAST_YOUDEN:g}. The figures reported are that "
+        "kind's, and do not allow for the choice among the kinds.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, a beta law with DeLong's "
         "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
         "and predictive values. Cross-validated ones have their variance doubled, as folds share "
@@ -173,7 +166,7 @@ def summary(study: Study) -> str:
     tables = {
         alone: markers.drop(columns=["Rows", "Direction"]),
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
-        "With the kind of rule also chosen in the folds": accuracy_sheet(study.accuracy),
+        f"The {study.recommended or MARKER}, on held-out rows": accuracy_sheet(study.accuracy),
     }
     parts = [fill(rows_used(study), WIDTH)]
     parts += [f"{title}:\n{table.to_string(index=False)}" for title, table in tables.items()]

@@ -21,6 +21,7 @@ from roc_opt.algorithms.continuous.working_set import WorkingSet
 from roc_opt.algorithms.discrete.thresholds import best_rule
 from roc_opt.arrays import Floats
 from roc_opt.models.dc_step import dc_step
+from roc_opt.models.panel import Panels
 from roc_opt_solvers.backend import AGREEMENT, COLD, Backend
 from roc_opt_solvers.intercept import OVERSPENT, spending_side
 from roc_opt_solvers.program import Program, RowProgram
@@ -30,7 +31,7 @@ STRETCHES = (1, 1.1, 1.3, 2, 4, 16, 256)
 """A loss overstates the errors less as β grows, so a longer β can meet budgets that β misses."""
 LENGTHS = 2.0 ** np.arange(11)
 NEAR, REPAIRS = 0.02, 8
-GUESSES = 64
+GUESSES, WALKS = 64, 2
 
 
 def solve_in_turn(
@@ -85,7 +86,7 @@ def _or_counted(
     result: Result, program: RowProgram, backend: Backend, coefs: list[Floats], settings: Settings
 ) -> Result:
     """Seek good calls near these directions, and lengthen their rule until ψ counts them."""
-    point = best_rule(program, coefs, settings)
+    point = best_rule(program, coefs, Panels(len(coefs[0]), None, None), WALKS, settings)
     lengths = [*LENGTHS, max(1.0, 1 / np.abs(program.margins(point)).min())]
     rules = [Result(Status.FEASIBLE, k * point, program.objective(k * point)) for k in lengths]
     start = min(rules, key=lambda rule: merit(program, rule))

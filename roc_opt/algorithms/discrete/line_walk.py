@@ -5,12 +5,14 @@ on it. The lines are random, and lean towards moves that disturb the nearest row
 takes the best rule on any of its lines, after a little noise that lets it leave a plateau.
 """
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 from scipy.linalg import null_space
 
-from roc_opt.algorithms.discrete.directions.coordinates import Table, shrinkage
+from roc_opt.algorithms.discrete.directions.coordinates import shrinkage
 from roc_opt.algorithms.discrete.directions.rules import RatedRule
-from roc_opt.algorithms.discrete.directions.terms import Terms
 from roc_opt.algorithms.discrete.standard_form import is_cone
 from roc_opt.arrays import Floats
 from roc_opt.models.panel import Panels
@@ -26,29 +28,39 @@ NOISE = 0.25
 TINY = 1e-9
 
 
+class Calls(NamedTuple):
+    """Standardised rows, what calling each adds to some totals, and the worth of such totals."""
+
+    z: Floats
+    weights: Floats
+    worth: Callable[..., Floats]
+    gain: float
+    """The worth of a unit of weight."""
+    perfect: float
+    margin: float
+
+
 def walk(
-    table: Table,
-    terms: Terms,
+    calls: Calls,
     start: RatedRule,
     region: Region,
     panels: Panels,
     rng: np.random.Generator,
     settings: Settings,
 ) -> RatedRule:
-    """The best rule on a walk from a feasible start; all are in the table's units."""
-    count, size = len(table.z), len(start.vector)
+    """The best rule on a walk from the start."""
+    count, size = len(calls.z), len(start.vector)
     cost = count * LINES * (size + 50) + 10 * size**3
     length = int(min(MOST_STEPS, count - 1, WORK // cost))
     if length == 0:
         return start
-    rows = np.c_[table.z, np.ones(count)] * shrinkage(table.z)[:, None]
-    weights = np.array([table.positives, table.negatives])
-    noise = NOISE * float(np.median(weights.sum(axis=0))) * terms.gain
+    rows = np.c_[calls.z, np.ones(count)] * shrinkage(calls.z)[:, None]
+    noise = NOISE * float(np.median(abs(calls.weights).sum(axis=0))) * calls.gain
     limits, floor = region.inequalities
     limits = np.c_[limits, np.zeros(len(limits))]
     best, vector = start, start.vector
     for _ in settings.in_time(range(length)):
-        if best.worth >= terms.perfect:
+        if best.worth >= calls.perfect:
             break
         held = limits @ vector - floor <= TINY
         if held.any() and rng.random() < 0.5:
@@ -59,7 +71,7 @@ def walk(
             fixed = np.r_[fixed, np.eye(size)[:-1][~panel]]
 
         lines = _draw_lines(rows, vector, fixed, rng)
-        steps, worths = _search_lines(rows @ vector, lines @ rows.T, weights, terms)
+        steps, worths = _search_lines(rows @ vector, lines @ rows.T, calls)
         for drift, room in zip(limits @ lines.T, limits @ vector - floor, strict=True):
             worths[steps * drift[:, None] + room < -(TINY**1.5)] = -np.inf
         line, at = np.unravel_index(
@@ -68,10 +80,10 @@ def walk(
         moved = vector + steps[line, at] * lines[line]
         moved[:-1] = moved[:-1].clip(region.lower, region.upper)
         scores = rows @ moved
-        if worths[line, at] == -np.inf or abs(scores).min() <= table.margin * abs(moved).max():
+        if worths[line, at] == -np.inf or abs(scores).min() <= calls.margin * abs(moved).max():
             continue
         vector = moved / abs(moved).max() if is_cone(region) else moved
-        worth = float(terms.worth(*(weights @ (scores > 0))))
+        worth = float(calls.worth(*(calls.weights @ (scores > 0))))
         if worth > best.worth:
             best = RatedRule(vector, worth)
     return best
@@ -92,18 +104,16 @@ def _draw_lines(rows: Floats, vector: Floats, fixed: Floats, rng: np.random.Gene
     return np.asarray(rng.normal(size=(LINES, basis.shape[1])) @ basis.T)
 
 
-def _search_lines(
-    scores: Floats, slopes: Floats, weights: Floats, terms: Terms
-) -> tuple[Floats, Floats]:
+def _search_lines(scores: Floats, slopes: Floats, calls: Calls) -> tuple[Floats, Floats]:
     """A step t between each two changes of call, and its worth; shapes (lines, rows − 1)."""
     slopes = np.where(abs(slopes) < TINY**2, TINY**2, slopes)
     crossings = -scores / slopes
     order = np.argsort(crossings, axis=1)
     crossings, turns = (np.take_along_axis(each, order, 1) for each in (crossings, np.sign(slopes)))
-    tp, fp = (
+    totals = (
         (((slopes < 0) @ weight)[:, None] + (turns * weight[order]).cumsum(axis=1))[:, :-1]
-        for weight in weights
+        for weight in calls.weights
     )
     steps = (crossings[:, 1:] + crossings[:, :-1]) / 2
     apart = np.diff(crossings) > TINY * (1 + abs(steps))
-    return steps, np.where(apart, terms.worth(tp, fp), -np.inf)
+    return steps, np.where(apart, calls.worth(*totals), -np.inf)
