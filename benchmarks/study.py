@@ -2,7 +2,7 @@
 
 coverage   how often its intervals hold the recommended rule's true rates, and how that rule
            compares with scikit-learn's logistic regression on new people
-noise      what it says of 25 columns of noise
+verdicts   how often it gives a rule on small tables with an AUC of 0.84, and on noise
 seeds      how far its sensitivity moves over eight seeds, for each CSV file with a "label" column
 """
 
@@ -11,6 +11,7 @@ import time
 
 import numpy as np
 import pandas as pd
+from joblib import Parallel, delayed
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,13 +23,19 @@ SHIFTS = {
     "a panel": [1.1, 1.1, 1.1],
     "a close call": [1.5, 0.9, 0.5],
 }
+VERDICTS = {
+    "AUC 0.84, 25 cases and 25 controls": ([1, 0.8, 0.6, 0], 25, 25, 1),
+    "AUC 0.84, 15 cases and 200 controls": ([1, 0.8, 0.6, 0], 15, 200, 1),
+    "10 columns of noise, 30 and 30": ([0] * 10, 30, 30, 1),
+    "The same, with 1 to 6 samples each": ([0] * 10, 30, 30, 6),
+}
 CONTROLS, CASES, NEW_PEOPLE = 90, 60, 20_000
 # Of a marker's variance, this share lies between people and the rest between their samples.
 BETWEEN = 0.8
 
 
 def people(shift, controls, cases, samples, rng):
-    """Three markers, of which the first is skewed."""
+    """Markers, of which the first is skewed."""
     group = np.repeat(np.arange(controls + cases), samples)
     own = rng.normal(size=(controls + cases, len(shift)))[group]
     X = np.sqrt(BETWEEN) * own + np.sqrt(1 - BETWEEN) * rng.normal(size=own.shape)
@@ -38,38 +45,53 @@ def people(shift, controls, cases, samples, rng):
     return X, y, group
 
 
+def covered(run, repeats):
+    rng, name = np.random.default_rng(run), list(SHIFTS)[run // 3 % 3]
+    design = ("independent", "three samples each", "by time")[run % 3]
+    X, y, group = people(SHIFTS[name], CONTROLS, CASES, 3 if run % 3 == 1 else 1, rng)
+    how = {"time": rng.random(len(y))} if design == "by time" else {"repeats": repeats}
+    groups = group if run % 3 == 1 else None
+    found = ro.study(X, y, specificity=0.95, groups=groups, random_state=run, **how)
+    row = {"markers": name, "design": design, "recommends": found.rule is not None}
+    if found.rule is None:
+        return row
+    peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
+    X, y, _ = people(SHIFTS[name], NEW_PEOPLE, NEW_PEOPLE, 1, rng)
+    right = (found.rule.decide(X) > 0) == y
+    truth = {"sensitivity": right[y].mean(), "specificity": right[~y].mean()}
+    for rate, true in truth.items():
+        _, low, high = found.accuracy.loc[rate]
+        row[f"covers {rate}"] = float(low <= true <= high)
+    row["bias"] = found.sensitivity - truth["sensitivity"]
+    scores = {"ours": found.rule.scores(X), "scikit-learn": peer.decision_function(X)}
+    for method, score in scores.items():
+        row[f"{method} at 95%"] = ro.roc_curve(y, score).tpr_at([0.05])[0]
+    return row | {"width": np.ptp(found.interval), "true specificity": truth["specificity"]}
+
+
 def coverage(runs, repeats):
-    rows = []
-    for run in range(runs):
-        rng, name, samples = np.random.default_rng(run), list(SHIFTS)[run % 3], 1 + 2 * (run % 2)
-        X, y, group = people(SHIFTS[name], CONTROLS, CASES, samples, rng)
-        groups = group if samples > 1 else None
-        found = ro.study(X, y, specificity=0.95, groups=groups, repeats=repeats, random_state=run)
-        row = {"markers": name, "samples": samples, "recommends": found.rule is not None}
-        if found.rule is not None:
-            peer = make_pipeline(StandardScaler(), LogisticRegression()).fit(X, y)
-            X, y, _ = people(SHIFTS[name], NEW_PEOPLE, NEW_PEOPLE, 1, rng)
-            right = (found.rule.decide(X) > 0) == y
-            truth = {"sensitivity": right[y].mean(), "specificity": right[~y].mean()}
-            for rate, true in truth.items():
-                _, low, high = found.accuracy.loc[rate]
-                row[f"covers {rate}"] = float(low <= true <= high)
-            row["bias"] = found.sensitivity - truth["sensitivity"]
-            scores = {"ours": found.rule.scores(X), "scikit-learn": peer.decision_function(X)}
-            for method, score in scores.items():
-                row[f"{method} at 95%"] = ro.roc_curve(y, score).tpr_at([0.05])[0]
-            row["width"] = np.ptp(found.interval)
-            row["true specificity"] = truth["specificity"]
-        rows.append(row)
-    for key in ("samples", "markers"):
-        print(pd.DataFrame(rows).groupby(key).mean(numeric_only=True).round(3).to_string())
+    rows = pd.DataFrame(Parallel(-1)(delayed(covered)(run, repeats) for run in range(runs)))
+    for key in ("design", "markers"):
+        print(rows.groupby(key).mean(numeric_only=True).round(3).to_string())
 
 
-def noise(runs, repeats):
-    for run in range(runs):
-        X, y = np.random.default_rng(run).normal(size=(120, 25)), np.arange(120) % 2
-        found = ro.study(X, y, specificity=0.95, repeats=repeats, random_state=run)
-        print(found.recommended, found.accuracy["estimate"].iloc[:3].round(3).to_dict())
+def gives_a_rule(shift, cases, controls, most_samples, run, repeats):
+    rng = np.random.default_rng([run, cases, most_samples, len(shift)])
+    X, y, group = people(shift, controls, cases, most_samples, rng)
+    X[:, 0] = np.log(X[:, 0])
+    sizes = rng.integers(1, most_samples + 1, cases + controls)
+    kept = np.arange(len(y)) % most_samples < sizes[group]
+    groups = group[kept] if most_samples > 1 else None
+    found = ro.study(
+        X[kept], y[kept], specificity=0.95, groups=groups, repeats=repeats, random_state=run
+    )
+    return found.rule is not None
+
+
+def verdicts(runs, repeats):
+    for name, table in VERDICTS.items():
+        found = Parallel(-1)(delayed(gives_a_rule)(*table, run, repeats) for run in range(runs))
+        print(f"{name}: a rule in {sum(found)} of {runs}")
 
 
 def seeds(files, runs):
@@ -89,14 +111,14 @@ def seeds(files, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["coverage", "noise", "seeds"])
+    parser.add_argument("part", choices=["coverage", "verdicts", "seeds"])
     parser.add_argument("files", nargs="*")
     parser.add_argument("--runs", type=int)
     parser.add_argument("--repeats", type=int)
     options = parser.parse_args()
     if options.part == "coverage":
-        coverage(options.runs or 200, options.repeats)
-    elif options.part == "noise":
-        noise(options.runs or 20, options.repeats)
+        coverage(options.runs or 300, options.repeats)
+    elif options.part == "verdicts":
+        verdicts(options.runs or 200, options.repeats)
     else:
         seeds(options.files, options.runs or 8)

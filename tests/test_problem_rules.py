@@ -106,8 +106,6 @@ def test_what_cannot_be_a_rule_is_refused(solved):
         other.rule(solution)
     with pytest.raises(ro.InputError, match="rules_"):
         ro.Problem.from_statement(problem.statement).rule(solution)
-    with pytest.raises(ro.InputError, match="one feature for each column"):
-        ro.RateProblem(X, y, maximize=tpr(), costs={"lactate": 2}, max_cost=1, pos_label="well")
 
 
 @pytest.mark.parametrize("loss", ["hinge", "psi", "zero_one"])

@@ -92,11 +92,9 @@ def test_no_row_or_group_helps_to_choose_the_rule_that_it_tests():
     data = Dataset.read(X, y, groups=np.arange(240) // 2 % 110)
     time = np.arange(240)
     for plan in (shuffled_plan(data, 2, 0), forward_plan(data, time)):
-        for each in (each for rounds in plan.repeats for each in rounds):
-            seen = [plan.trainings[split.training] for split in (each.outer, *each.inner)]
-            seen = np.concatenate([*seen, *(split.test for split in each.inner)])
-            assert not np.isin(data.groups[each.outer.test], data.groups[seen]).any()
-            assert not plan.by_time or time[seen].max() < time[each.outer.test].min()
+        for seen, test in plan.folds:
+            assert not np.isin(data.groups[test], data.groups[seen]).any()
+            assert not plan.by_time or time[seen].max() < time[test].min()
 
 
 def test_the_figures_that_compare_kinds_are_areas_with_twice_delongs_variance():

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
-from scipy.stats import binomtest
+from scipy.stats import binomtest, mannwhitneyu
 
 import roc_opt as ro
 from roc_opt.cli.classes import Classes
@@ -22,7 +22,7 @@ from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker
 from roc_opt.studies.candidates import LOGISTIC, MARKER, Fitted
 from roc_opt.studies.markers import marker_table
-from roc_opt.studies.merits import Merit, preferred_kind
+from roc_opt.studies.verdict import _rank_statistic
 from roc_opt.version import __version__
 
 AIM = Aim("specificity", 0.95)
@@ -50,17 +50,10 @@ def test_a_marker_without_rivals_pays_nothing_for_luck():
 
 
 def test_a_panel_of_three_equal_markers_is_preferred_to_one_of_them():
-    rng, y, chosen = np.random.default_rng(0), np.arange(100) % 2, []
-    for _ in range(40):
-        X = rng.normal(size=(100, 3)) + 1.1 * y[:, None]
-        merits = {
-            kind: Merit.of(
-                Dataset.read(X, y), [[(Fitted(None, s > 0, s, y < 0), np.arange(100))]], AIM
-            )
-            for kind, s in {MARKER: X[:, 0], LOGISTIC: X.sum(axis=1)}.items()
-        }
-        chosen.append(preferred_kind(merits))
-    assert chosen.count(LOGISTIC) >= 37
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
+    tables = rng.normal(size=(15, 100, 3)) + 1.1 * y[:, None]
+    chosen = [ro.study(X, y, specificity=0.95, repeats=1).recommended for X in tables]
+    assert chosen.count(LOGISTIC) >= 14
 
 
 def test_one_much_copied_row_leaves_intervals_narrow_and_a_tripled_table_gains_nothing():
@@ -171,9 +164,44 @@ def test_a_tied_marker_has_an_interval_that_holds_its_own_cut():
     assert row["sensitivity_low"] == pytest.approx(binomtest(11, 140).proportion_ci().low)
 
 
-def test_a_kind_that_is_lucky_on_noise_is_not_recommended(monkeypatch):
-    monkeypatch.setattr("roc_opt.studies.run.preferred_kind", lambda merits: "logistic regression")
-    X, y = np.random.default_rng(0).normal(size=(40, 2)), np.arange(40) % 2
-    found = ro.study(X, y, specificity=0.8, repeats=1, random_state=0)
-    assert found.accuracy["low"]["auc"] < 0.5
+@pytest.mark.parametrize("samples", [1, 4])
+def test_noise_seldom_gets_a_rule(samples):
+    rng, person = np.random.default_rng(0), np.arange(40).repeat(samples)
+    tables = rng.normal(size=(25, 40, 3))[:, person] + rng.normal(0, 0.2, (25, len(person), 3))
+    studies = [ro.study(X, person % 2, specificity=0.8, groups=person, repeats=1) for X in tables]
+    assert sum(each.rule is not None for each in studies) <= 2
+
+
+@pytest.mark.parametrize(("cases", "controls"), [(10, 10), (200, 11)])
+def test_a_perfect_marker_is_recommended_and_the_headline_is_its_own(cases, controls):
+    X = np.r_[np.linspace(20, 30, cases), np.linspace(1, 10, controls)][:, None]
+    found = ro.study(X, X[:, 0] > 15, specificity=0.9, repeats=1)
+    assert found.recommended == MARKER
+    assert found.sensitivity == found.models["sensitivity"][MARKER] == 1
+
+
+def test_the_rank_test_of_one_fold_is_mann_and_whitneys():
+    y = np.arange(60) < 20
+    scores = np.random.default_rng(0).normal(0.8 * y).round(1)
+    z = _rank_statistic(
+        Dataset.read(scores[:, None], y), [(Fitted(None, y, scores, y), np.arange(60))]
+    )
+    peer = mannwhitneyu(scores[y], scores[~y], use_continuity=False, method="asymptotic")
+    assert 2 * ndtr(-z) == pytest.approx(peer.pvalue)
+
+
+def test_a_marker_whose_cut_would_call_everyone_is_not_recommended():
+    y = np.arange(300) % 2
+    X = np.maximum(np.random.default_rng(0).normal(1.5 * y) - 1.2, 0)[:, None]
+    found = ro.study(X, y, sensitivity=0.9, repeats=1)
     assert found.rule is None
+    assert "no useful cut reaches 90% sensitivity" in " ".join(wording.cautions(found))
+
+
+def test_people_with_very_many_rows_are_groups_and_no_marker(tmp_path):
+    person = np.arange(12).repeat(30)
+    table = pd.DataFrame({"patient_id": person, "x": np.sin(np.arange(360)), "y": 1 * (person < 6)})
+    table.to_csv(file := tmp_path / "a.csv", index=False)
+    layout, notation = Layout(None, "utf-8", 0, None), Notation.read(None, None, None)
+    data = select_people(file, layout, Selection(Classes("y", None, None)), notation, None)[0]
+    assert (list(data.table), len(set(data.groups))) == (["x"], 12)

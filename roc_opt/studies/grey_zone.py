@@ -79,6 +79,7 @@ class GreyZone:
             "undecided": [prevalence * cases + (1 - prevalence) * controls, np.nan, np.nan],
         }
         table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
+        table.loc[table["estimate"].isna()] = np.nan
         if made == {0}:
             return cls(bounds, None, "These rows show no score that rules in or out.", table)
         zoned = printable(zoned, trial.data)

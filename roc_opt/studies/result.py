@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
+from roc_opt.migration.studies import upgraded_study
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies import page, wording
 from roc_opt.studies.aim import Aim
@@ -111,6 +113,9 @@ class Study:
             The page's heading.
         """
         page.save_report(self, Path(path), title)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(upgraded_study(state))
 
     def __repr__(self) -> str:
         return wording.summary(self)

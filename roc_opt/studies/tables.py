@@ -12,7 +12,7 @@ from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
 from roc_opt.studies.trial import Trial
-from roc_opt.studies.verdict import chance_pvalue
+from roc_opt.studies.verdict import chance_pvalue, merit_of
 
 ENDS = ["estimate", "low", "high"]
 HALF_WIDTHS = (0.1, 0.05, 0.025)
@@ -61,10 +61,8 @@ def model_table(trial: Trial) -> pd.DataFrame:
             for name, figure in figures.items()
             for end, value in zip(("", "_low", "_high"), figure, strict=True)
         }
-        youden = figures["sensitivity"][0] + figures["specificity"][0] - 1
-        rows[kind]["merit"] = (youden + 2 * merit.auc.value - 1) / 2
         rows[kind]["pvalue"] = chance_pvalue(trial, kind)
-    return pd.DataFrame.from_dict(rows, orient="index").rename_axis("model")
+    return pd.DataFrame.from_dict(rows, orient="index").assign(merit=merit_of).rename_axis("model")
 
 
 def pair_table(trial: Trial) -> pd.DataFrame:

@@ -35,6 +35,10 @@ def recommend(trial: Trial, models: pd.DataFrame, seed: int) -> tuple[str, Thres
     return None
 
 
+def merit_of(models: pd.DataFrame) -> "pd.Series[float]":
+    return (models["sensitivity"] + models["specificity"] - 1 + 2 * models["auc"] - 1) / 2
+
+
 def beats_chance(models: pd.DataFrame) -> bool:
     return bool(models["pvalue"].min() < 1 - LEVEL)
 
