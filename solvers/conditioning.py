@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .arrays import Floats
+from .errors import SolverError
 from .fewer_columns import Kept, Span
 from .program import Program, Region, Regulariser, SameProgram
 
@@ -108,5 +109,9 @@ def _moments(X: Floats) -> tuple[Floats, Floats]:
         block = X[start : start + BLOCK_ROWS] - X[0]
         total += np.ones(len(block)) @ block
         squares += np.einsum("ij,ij->j", block, block)
+    if not np.isfinite(squares).all():
+        raise SolverError(
+            f"Column {squares.argmax()} holds numbers too large to square; rescale it."
+        )
     offset = total / len(X)
     return X[0] + offset, np.sqrt(np.maximum(squares / len(X) - offset**2, 0.0))

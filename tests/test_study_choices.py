@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import ndtr
-from scipy.stats import binomtest, mannwhitneyu
+from scipy.stats import binomtest, fisher_exact, mannwhitneyu
 
 import roc_opt as ro
 from roc_opt.cli.classes import Classes
@@ -20,9 +20,9 @@ from roc_opt.plots.study import _tables
 from roc_opt.studies import sheets, tables, wording
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker
-from roc_opt.studies.candidates import LOGISTIC, MARKER, Fitted
+from roc_opt.studies.candidates import LOGISTIC, MARKER
 from roc_opt.studies.markers import marker_table
-from roc_opt.studies.verdict import _rank_statistic
+from roc_opt.studies.verdict import fisher, mann_whitney
 from roc_opt.version import __version__
 
 AIM = Aim("specificity", 0.95)
@@ -134,7 +134,7 @@ def test_the_report_warns_of_a_leak_and_of_few_people_and_names_its_version():
 def test_a_sign_is_shown_at_its_only_cut(aim):
     y = np.repeat([0, 1], 100)
     X = pd.DataFrame({"fever": np.repeat([1.0, 0, 1, 0], [20, 80, 70, 30]), "same": 1.0})
-    table = marker_table(Dataset.read(X, y), aim, 200)
+    table = marker_table(Dataset.read(X, y), aim, np.ones(200))
     row = table.loc["fever"]
     assert row[["positive_if", "sensitivity", "specificity"]].tolist() == ["= 1", 0.7, 0.8]
     exact = binomtest(round(100 * row[aim.sought]), 100).proportion_ci()
@@ -159,7 +159,7 @@ def test_an_identifier_that_repeats_makes_groups(people, drop, groups, tmp_path)
 def test_a_tied_marker_has_an_interval_that_holds_its_own_cut():
     y = np.arange(600) < 140
     late = np.r_[np.repeat([3.0, 2, 0], [11, 50, 79]), np.repeat([3.0, 2, 0], [14, 90, 356])]
-    row = marker_table(Dataset.read(late[:, None], y), Aim.read(0.9, None), 600).iloc[0]
+    row = marker_table(Dataset.read(late[:, None], y), Aim.read(0.9, None), np.ones(600)).iloc[0]
     assert row["sensitivity"] == 11 / 140
     assert row["sensitivity_low"] == pytest.approx(binomtest(11, 140).proportion_ci().low)
 
@@ -180,14 +180,38 @@ def test_a_perfect_marker_is_recommended_and_the_headline_is_its_own(cases, cont
     assert found.sensitivity == found.models["sensitivity"][MARKER] == 1
 
 
-def test_the_rank_test_of_one_fold_is_mann_and_whitneys():
+def test_the_tests_against_chance_equal_scipys():
     y = np.arange(60) < 20
     scores = np.random.default_rng(0).normal(0.8 * y).round(1)
-    z = _rank_statistic(
-        Dataset.read(scores[:, None], y), [(Fitted(None, y, scores, y), np.arange(60))]
-    )
+    people = pd.DataFrame({"margin": scores - 1, "label": 1.0 * y})
     peer = mannwhitneyu(scores[y], scores[~y], use_continuity=False, method="asymptotic")
-    assert 2 * ndtr(-z) == pytest.approx(peer.pvalue)
+    assert 2 * ndtr(-mann_whitney([people])) == pytest.approx(peer.pvalue)
+    peer = fisher_exact(pd.crosstab(y, scores > 1), "greater")
+    assert ndtr(-fisher(people)) == pytest.approx(peer.pvalue)
+
+
+def test_one_person_with_many_samples_does_not_set_the_cut():
+    rng, person = np.random.default_rng(1), np.r_[0:80, [79] * 150]
+    marker = (rng.normal(size=80) + 1.5 * (np.arange(80) < 35))[person] + rng.normal(0, 0.2, 230)
+    found = ro.study(marker[:, None], person < 35, groups=person, specificity=0.9, repeats=1)
+    once = ro.study(marker[:80, None], person[:80] < 35, specificity=0.9, repeats=1)
+    assert found.rule.threshold == pytest.approx(once.rule.threshold, abs=0.15)
+    assert found.markers["rows"].tolist() == [230]
+
+
+def test_the_headline_is_that_of_folds_which_make_the_rules_calls():
+    y = np.arange(300) < 120
+    sign = 1 * (np.random.default_rng(8).random((300, 1)) < np.where(y, 0.9, 0.05)[:, None])
+    found = ro.study(sign, y, specificity=0.95, repeats=1)
+    assert found.sensitivity == pytest.approx(0.9, abs=0.06)
+
+
+def test_a_single_marker_does_not_take_a_code_for_a_high_value():
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    age = np.where(rng.random(300) < 0.08, 999, rng.normal(50 + 20 * y, 10).round())
+    found = ro.study(age[:, None], y, specificity=0.95, repeats=1)
+    assert found.rule.decide([[90], [999]]).tolist() == [1, -1]
+    assert found.markers["rows"].tolist() == [(age < 999).sum()]
 
 
 def test_a_marker_whose_cut_would_call_everyone_is_not_recommended():

@@ -1,5 +1,7 @@
 """Far values, codes and long tails; and columns that give several features."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -63,11 +65,34 @@ def test_one_slip_is_held_at_the_end_and_turns_no_call():
         (np.r_[0:11, 98, 99], [98, 99]),
         (np.r_[0:500, [-9, -8] * 5], [-9, -8]),
         (np.r_[-12:30], []),
+        (np.r_[0:9:0.1, 60, 75, 98, 120, 340], []),
+        (np.r_[0:9:0.1, [200] * 6], []),
         (np.r_[0:100:0.5, [8888] * 5], [8888]),
     ],
 )
 def test_what_is_a_code(values, codes):
     assert wild_values(values.astype(float))[0].tolist() == codes
+
+
+def test_a_detection_limit_is_no_code():
+    y = np.arange(300) < 100
+    cells = np.random.default_rng(0).normal(5 + 2 * y, 2).round(1).astype(object)
+    cells[[*range(5), -1, -2, -3]] = ">999"
+    rule = ro.CutoffROC([0.05], monotone={0: 1}).fit(cells[:, None], y).rules_[0]
+    assert rule.decide([["12"], [">999"], ["1000"]]).tolist() == [1, 1, 1]
+
+
+def test_a_code_is_excepted_from_the_stretch_that_holds_it():
+    printed = str(ro.CutoffROC([0.2]).fit(X[["age"]], Y).rules_[0]).splitlines()
+    assert re.search(r"positive .* if age > [\d.]+ \(but not age = 999\)", printed[0])
+    assert "or age = 999" in printed[1]
+
+
+def test_a_code_of_one_class_leaves_a_gaussian_ratio_sound():
+    rng, y = np.random.default_rng(0), np.arange(2000) % 2
+    values = np.where((rng.random(2000) < 0.02) & (y == 1), -9, rng.normal(50 + 15 * y, 10))
+    ratio = ro.LikelihoodRatio("gaussian_unequal").fit(values[:, None], y)
+    assert ratio.scores([[70]])[0] == pytest.approx(1.875, abs=0.3)
 
 
 def test_a_long_tail_is_not_shrunk_away():
@@ -110,6 +135,13 @@ def test_ordered_categories_can_be_monotone(kernel):
     assert rising[[0, 2]].min() > 1
     with pytest.raises(ro.InputError, match="no order"):
         ro.CutoffROC(kernel=kernel, monotone={"grade": 1}).fit(table.astype({"grade": str}), y)
+
+
+def test_a_card_cuts_ordered_categories_in_their_order():
+    table, y = graded()
+    card = ro.PointScoreClassifier(0.1, signs={"grade": 1}).fit(table[["grade"]], y)
+    totals = card.scores(pd.DataFrame({"grade": table["grade"].cat.categories}))
+    assert np.diff(totals).min() >= 0 < np.ptp(totals)
 
 
 @pytest.mark.parametrize("formulation", ["search", "milp", "dc"])

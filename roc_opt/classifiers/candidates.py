@@ -85,7 +85,7 @@ class Wishes:
                         f"{title} is required, but {'every' if met.any() else 'no'} row meets it, "
                         "so nothing shows what points it deserves. Check its value and units."
                     )
-            if key in self.signs and key in source.levels:
+            if key in self.signs and key in source.levels and key not in source.ordered:
                 raise InputError(
                     f"{title} holds categories, which have no order. Give the sign of an item, "
                     f"such as '{source.header.titles[int(key)]} = {source.levels[int(key)][0]}'."

@@ -18,7 +18,6 @@ from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.limits import Directions, linear_region
 from roc_opt.features.additive import ADDITIVE_KERNELS
 from roc_opt.features.pipeline import Features
-from roc_opt.features.scaling import Scaling
 from roc_opt.features.terms import Number
 from roc_opt.rules.adapter import (
     PROBE_ROWS,
@@ -30,7 +29,7 @@ from roc_opt.rules.adapter import (
 )
 from roc_opt.rules.curved_scores import score_on
 from roc_opt.rules.inspection import is_frozen
-from roc_opt.rules.named_ratios import MODELS, Isotonic, ratio_formula
+from roc_opt.rules.named_ratios import MODELS, ratio_formula
 
 # Pickles of 0.2.0 look for this class and for Isotonic here.
 from roc_opt.rules.named_ratios import LinearOrQuadratic as LinearOrQuadratic
@@ -75,8 +74,8 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
         features, rows = inputs_for(None, data)
         assert isinstance(features, Features)
-        if model is Isotonic:
-            features, rows = _marker_alone(features, rows)
+        if estimator in ("isotonic", "gaussian_unequal"):
+            features, rows = _values_alone(features, rows)
         if not features.scaling.slope.any():
             raise InputError(
                 "Every column is constant on the rows that fit the score, so nothing tells the "
@@ -101,14 +100,16 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
     return replace(score, intercept=-prior, scale=RATIO), fitted
 
 
-def _marker_alone(features: Features, rows: Dataset) -> tuple[Features, Dataset]:
-    """The fit sees only the marker's value. Blanks and codes then count as the median."""
-    term, *others = features.encoding.terms
-    if others or not isinstance(term, Number):
-        return features, rows
-    scaling = Scaling(features.scaling.mean[:1], features.scaling.slope[:1])
-    encoding = replace(features.encoding, terms=(replace(term, flagged=False),))
-    return Features(encoding, scaling), replace(rows, table=np.asarray(rows.table)[:, :1])
+def _values_alone(features: Features, rows: Dataset) -> tuple[Features, Dataset]:
+    """With the features for blank and wild numbers held at 0, which leaves those at their fill.
+
+    An isotonic fit takes one feature, and a Gaussian would find such a one in one class only.
+    """
+    kept = np.ones(len(features.encoding.names), bool)
+    for term, span in zip(features.encoding.terms, features.encoding.spans, strict=True):
+        kept[span.start + 1 : span.stop] = not isinstance(term, Number)
+    scaling = replace(features.scaling, slope=features.scaling.slope * kept)
+    return replace(features, scaling=scaling), replace(rows, table=np.asarray(rows.table) * kept)
 
 
 def _decides_in_logits(fitted: Any, probe: Table) -> bool:

@@ -55,7 +55,7 @@ def at_ppv(scored: Scored, ratio: float, min_calls: float) -> float | None:
         # The best cut lies just above a negative, and new rows pass about half of that one.
         odds = tpr / (fpr + 0.5 / effective_rows(weight[scored.tested & ~positive]))
         shortfall = (ratio - odds).clip(min=0.0)
-    cut, _ = best_cut(np.array([-tpr, np.where(allowed, shortfall, np.inf)]), np.zeros(1))
+    cut = best_cut(-tpr, np.where(allowed, shortfall, np.inf), 0.0)
     return float(scored.steps.threshold(cut))
 
 

@@ -70,12 +70,10 @@ class Steps:
             return middle + np.where(high > middle, np.minimum(clear, (high - middle) / 2), 0.0)
 
 
-def best_cut(totals: Floats, budgets: Floats) -> tuple[int, float]:
-    """The strictest of the cheapest cuts within the budgets, or else nearest to them; and by how
-    much it overspends. ``totals`` has each cut's cost, and below it each of its loads."""
-    excess = (totals[1:] - budgets[:, None] * ROUNDING - 1e-12).clip(min=0.0).sum(axis=0)
-    cut = int(np.where(excess == excess.min(), totals[0], np.inf).argmin())
-    return cut, float(excess[cut])
+def best_cut(cost: Floats, load: Floats, budget: float) -> int:
+    """The strictest of the cheapest cuts within the budget, or else nearest to it."""
+    excess = (load - budget * ROUNDING - 1e-12).clip(min=0.0)
+    return int(np.where(excess == excess.min(), cost, np.inf).argmin())
 
 
 def last_within(rates: Floats, limit: Any) -> Any:

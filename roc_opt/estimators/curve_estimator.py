@@ -249,7 +249,7 @@ class CurveEstimator(CurveRules):
             self.feature_names_ = learned.features.encoding.names
             return training.on_tables(learned), unencoded
         features, encoded = Features.fit(data, self.standardize, not self._counts_errors())
-        self.feature_names_, training = features.encoding.names, training.on(features, encoded)
+        self.feature_names_ = features.encoding.names
         if self.kernel == "linear":
             region = linear_region(features, data.source, *(getattr(self, each) for each in LIMITS))
             training = replace(training, standardised=bool(self.standardize), region=region)
@@ -257,8 +257,9 @@ class CurveEstimator(CurveRules):
                 features = features.on_span(encoded)
         else:
             gamma = None if is_auto(self.gamma) else read_positive("gamma", self.gamma)
-            features, self.gamma_ = on_kernel(training, features, self.kernel, gamma, self.degree)
-        return training.on_features(features, encoded, data.table), encoded
+            plain = training.on(features, encoded)
+            features, self.gamma_ = on_kernel(plain, features, self.kernel, gamma, self.degree)
+        return training.on_features(features, encoded), encoded
 
     def _tunes_a_ridge(self) -> bool:
         """Whether the model is our own, with a penalty that favours no column."""

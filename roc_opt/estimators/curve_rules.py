@@ -31,7 +31,10 @@ class CurveRules(Estimator):
         return scores[0].together(scores, X)
 
     def decision_function(self, X: TableLike) -> Floats:
-        """``scores``, turned to rise towards ``classes_[1]`` as scikit-learn's scorers assume."""
+        """``scores``, turned to rise towards ``classes_[1]`` as scikit-learn's scorers assume.
+
+        ``coef_`` and ``intercept_`` are not turned: they give ``scores``.
+        """
         return decision_values(self.scores(X), self._fitted_rules[0].labels)
 
     def decide(self, X: TableLike) -> Indices:

@@ -62,16 +62,15 @@ def linear_region(
 
 def _monotone_steps(encoding: Encoding, source: Source, monotone: Directions) -> Floats:
     """Rows R for which R @ coef ≥ 0 says that the score moves in these directions."""
-    blocks = [np.empty((0, len(encoding.names)))]
+    axes = np.eye(len(encoding.names))
+    blocks = [axes[:0]]
     for name, sign in read_directions(monotone).items():
-        own = features_named(encoding, name, "monotone", values_only=False)
-        steps = np.eye(len(own))
-        for term in encoding.terms:
-            if term.column == encoding.header.position(name):
+        if (column := encoding.header.position(name)) is None:
+            blocks.append(sign * axes[features_named(encoding, name, "monotone")])
+        for term, span in zip(encoding.terms, encoding.spans, strict=True):
+            if term.column == column:
                 check_order_of(source, term.column, name)
-                steps = term.steps(len(own))
-        blocks.append(np.zeros((len(steps), len(encoding.names))))
-        blocks[-1][:, own] = sign * steps
+                blocks.append(sign * term.steps(span.stop - span.start) @ axes[span])
     return np.vstack(blocks)
 
 
@@ -91,9 +90,7 @@ def read_directions(monotone: Directions) -> Mapping[Hashable, int]:
     return monotone
 
 
-def features_named(
-    encoding: Encoding, name: Hashable, option: str, values_only: bool = True
-) -> list[int]:
+def features_named(encoding: Encoding, name: Hashable, option: str) -> list[int]:
     """One feature by its name, or those of a column by its name or position."""
     if (column := encoding.header.position(name)) is None:
         if name in encoding.names:
@@ -103,7 +100,7 @@ def features_named(
         span.start + k
         for term, span in zip(encoding.terms, encoding.spans, strict=True)
         if term.columns == (column,)
-        for k in (term.value_features if values_only else range)(span.stop - span.start)
+        for k in term.value_features(span.stop - span.start)
     ]
 
 

@@ -103,7 +103,7 @@ class Training:
     def on(self, inputs: Features | AsGiven, table: Table) -> "Training":
         return replace(self, inputs=inputs, data=replace(self.data, table=table))
 
-    def on_features(self, features: Features, encoded: Floats, table: Table) -> "Training":
+    def on_features(self, features: Features, encoded: Floats) -> "Training":
         data, X = self.data, features.transform(encoded)
         if not self.standardised:
             return self.on(features, X)
@@ -112,7 +112,7 @@ class Training:
         # Among very many columns, some tails lie in one class by chance and would fool the folds.
         spread = np.ones(width) if is_wide else without_tails(X, data.positive, data.weight)
         has_far_rows = is_wide or np.count_nonzero(spread < 1) > FAR_SHARE * len(X)
-        as_new = features.as_new(encoded, table, data.weight) if has_far_rows else None
+        as_new = features.as_new(encoded, data.table, data.weight) if has_far_rows else None
         metric = features.ridge_metric(spread) if features.span is None else None
         return replace(self, as_new=as_new, metric=metric).on(features, X)
 

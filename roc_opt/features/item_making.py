@@ -29,7 +29,9 @@ def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
     items: list[Item]
     if position in data.source.levels:
         levels = tuple(column.present.levels())
-        groups = _groups(column, levels, data)
+        is_ordered = position in data.source.ordered
+        upper = [levels[k:] for k in range(1, len(levels))]
+        groups = upper if is_ordered else _groups(column, levels, data)
         items = [Membership(position, False, levels, members, True) for members in groups]
     else:
         numbers = column.sided_numbers()[~blank]

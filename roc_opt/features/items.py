@@ -123,6 +123,13 @@ class Membership(Item):
     inside: bool
 
     @property
+    def direction(self) -> int:
+        """It means something only if the categories are ordered."""
+        size = len(self.members)
+        side = (self.members == self.levels[-size:]) - (self.members == self.levels[:size])
+        return side if self.inside else -side
+
+    @property
     def is_plain(self) -> bool:
         return not self.blank and len(self.members) == 1
 

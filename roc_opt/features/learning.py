@@ -116,9 +116,9 @@ def _number(j: int, column: Column, data: Dataset) -> Number:
     return Number(j, fill, _earn_a_feature(column.blank, data))
 
 
-def winsorised(term: Number, column: Column, data: Dataset, holds_far: bool = True) -> Number:
+def winsorised(term: Number, column: Column, data: Dataset, holds_far: bool) -> Number:
     """The term with the column's codes and, if ``holds_far``, with limits before its far values."""
-    values = np.where(data.weight > 0, column.numbers_or_nan(), np.nan)
+    values = np.where(data.weight > 0, column.sided_numbers(), np.nan)  # ">999" is no code.
     codes, far = wild_values(values[~np.isnan(values)])
     if not (len(codes) or (holds_far and len(far))):
         return term

@@ -111,7 +111,7 @@ def _on_numbers(column: Column, values: Floats, data: Dataset, how: str) -> Iter
             f"({by_class(column.at_limit, data)}), such as "
             f"{shown(column.entries[column.at_limit].iloc[0])}. Each counts as its limit."
         )
-    if len(wild := np.sort(np.hstack(wild_values(values[np.isfinite(values)])))):
+    if len(wild := np.sort(np.hstack(wild_values(values[np.isfinite(values) & ~column.at_limit])))):
         yield (
             f"{column.title} holds {', '.join(map(spelling, wild[:6]))} "
             f"{column.where(np.isin(values, wild))}, far from its other values. If that is a slip "

@@ -21,8 +21,10 @@ PROBE_ROWS = 1000
 _NINES = [10.0**digits - less for digits in range(2, 16) for less in (1, 2, 3)]
 CODES = np.array([-7, -8, -9, *_NINES, *np.negative(_NINES)])
 """Such as 999 and −9998, which often stand for "unknown"."""
-REPEATS, MOST_CODES = 5, 4
-"""Any far value is a code if it repeats so often, in a column with so few different far values."""
+REPEATS = 5
+_REPDIGITS = [float(digit * size) for digit in "5678" for size in range(2, 10)]
+MAYBE_CODES = np.array([*range(-6, 0), *_REPDIGITS, *np.negative(_REPDIGITS)])
+"""Such as −1 and 888, which are codes only if they are far and repeat."""
 
 
 def wild_columns(matrix: Floats) -> list[int]:
@@ -44,13 +46,16 @@ def wild_values(column: Floats) -> tuple[Floats, Floats]:
         return rest, rest
     low, high = tame_range(rest) or (rest.min(), rest.max())
     values, counts = np.unique(column[(column < low) | (column > high)], return_counts=True)
-    gap = np.maximum(low - values, values - high)
-    is_apart = gap > np.maximum(high / 2 - low / 2, np.abs(values) / 3)
-    is_apart |= (values < 0) & (low >= 0) & (counts >= REPEATS)
-    is_nines = np.isin(values, CODES)
-    repeats = (counts >= REPEATS) & (np.count_nonzero(~is_nines) <= MOST_CODES)
-    is_code = np.where(is_nines, is_apart, repeats)
-    return values[is_code], values[~is_nines & ~is_code]
+    is_nines, repeats = np.isin(values, CODES), counts >= REPEATS
+    is_code = np.isin(values, MAYBE_CODES) & repeats
+    others = np.r_[low, high, values[~is_nines & ~is_code]]
+    for k in np.flatnonzero(is_nines):
+        gap = np.abs(others[: 2 if repeats[k] else None] - values[k]).min()
+        is_negative = repeats[k] and values[k] < 0 <= low
+        is_code[k] = is_negative or gap > max(high / 2 - low / 2, abs(values[k]) / 3)
+    # Nines that are no code are far only in the company of far values.
+    is_far = np.where(values > high, others.max() > high, others.min() < low)
+    return values[is_code], values[is_far & ~is_code]
 
 
 def tame_range(column: Floats) -> tuple[float, float] | None:

@@ -45,7 +45,7 @@ class Patterns:
         """The highest of the cuts that give the most true positives with FPR ≤ α."""
         steps = Steps.of(self.totals(points).astype(float), 0.0)
         fpr, tpr = steps.totals(self.shares.T)
-        cut, _ = best_cut(np.array([-tpr, fpr]), np.array([alpha]))
+        cut = best_cut(-tpr, fpr, alpha)
         return int(steps.edges[steps.called[cut]] - 1 if cut else steps.edges[1])
 
     def rule(self, points: Indices, alpha: float) -> Floats:

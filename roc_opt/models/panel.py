@@ -52,13 +52,15 @@ class Panels:
     def columns(self) -> Indices:
         return np.arange(self.n_features) if self.limits.columns is None else self.limits.columns
 
-    @property
+    @cached_property
     def size(self) -> int:
         """No panel has more features."""
         if self.given is None:
             return min(self.max_features or self.n_features, self.n_features)
-        most = self._filled(np.argsort(self.limits.costs)).sum()
-        return int(np.sort(np.bincount(self.columns))[::-1][:most].sum())
+        costs, required, sizes = self.given.costs, self.given.required, np.bincount(self.columns)
+        affordable = ~required & (costs + costs @ required <= self.given.max_cost * ROUNDING)
+        most = (self._filled(np.argsort(costs)) & ~required).sum()
+        return int(sizes @ required + np.sort(sizes * affordable)[::-1][:most].sum())
 
     def needed(self, used: Bools) -> Bools:
         """The columns of these features, and the required ones."""

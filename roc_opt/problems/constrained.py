@@ -64,7 +64,7 @@ class ConstrainedProblem(Problem):
     constraints : scipy.optimize.LinearConstraint or a list of them, optional
         Linear rows lb ≤ A β ≤ ub.
     max_features : int, optional
-        The most non-zero coefficients, for the 0/1 loss and ψ.
+        The most columns that the rule may use, for the 0/1 loss and ψ.
     required : list, optional
         Columns, by name or position, that take a place in the panel and are paid for in any case.
     costs : array of shape (features,) or dict, optional

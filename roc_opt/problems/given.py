@@ -44,10 +44,6 @@ class Given:
             header = Header(len(encoding.names), tuple(encoding.names))
         return cls(data, replace(data.sample(encoding(data.table)), header=header), encoding)
 
-    @property
-    def features_are_columns(self) -> bool:
-        return self.sample.header == self.data.source.header
-
     def rule(self, coef: Floats, intercept: float) -> ThresholdRule:
         X, header = self.sample.X, self.data.source.header
         encoding = self.encoding or Encoding(

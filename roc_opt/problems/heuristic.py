@@ -1,4 +1,4 @@
-"""Good rules without a proof, for the 0/1 loss and for a limit on the number of features.
+"""Good rules without a proof, for losses that are in effect counts and for panels.
 
 They are the answer of ``formulation="dc"``, and the incumbents of the exact methods.
 """
@@ -121,7 +121,7 @@ def _solve_zero_one(
     points = [each.point for each in found if each.point is not None]
     points += [] if start is None else [form.enter(start)]
     sweeps = SWEEPS if len(form.table.z) <= SWEPT_ROWS else 2
-    results = counted_rules(form, statements, points, sweeps, settings)
+    results = _counted_rules(form, statements, points, sweeps, settings)
     return [replace(each, solver=found[0].solver) for each in results]
 
 
@@ -155,7 +155,7 @@ def bettered(
     results, form = list(results), StandardForm.of(counts[0])
     points = [form.enter(each.point) for each in results if each.point is not None]
     sweeps = SWEEPS // len(counts) if len(form.table.z) <= SWEPT_ROWS else 0
-    for k, found in enumerate(counted_rules(form, counts, points, sweeps, settings)):
+    for k, found in enumerate(_counted_rules(form, counts, points, sweeps, settings)):
         old, new = results[k], best_of(statements[k], [stretched(statements[k], found)])
         if new.point is not None and new.objective < old.objective - AGREEMENT:
             results[k] = replace(
@@ -168,7 +168,7 @@ def bettered(
     return results
 
 
-def counted_rules(
+def _counted_rules(
     form: StandardForm,
     statements: Sequence[Statement],
     points: list[Floats],

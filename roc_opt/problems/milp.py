@@ -93,12 +93,7 @@ def solve_milp(
     if modelled[0].loss.counts_rows and first.panels.size <= MOST_BOXED_FEATURES:
         settings = after_compiling(settings, search=first.has_fast_path)
     settings = after_compiling(settings)
-    incumbents = _incumbents(modelled, settings, start)
-    if modelled[0] is not first:
-        local = solve_heuristic(statements, "auto", settings, start)
-        incumbents = [
-            best_of(s, both) for s, *both in zip(modelled, incumbents, local, strict=True)
-        ]
+    incumbents = _incumbents(statements, settings, start)
     # Each goal takes an equal share of the time that is left when its turn comes.
     shares = np.minimum(effective_n_jobs(n_jobs) / np.arange(len(statements), 0, -1), 1.0)
     tasks = [(*each, backend, settings) for each in zip(modelled, incumbents, shares, strict=True)]
@@ -111,10 +106,15 @@ def solve_milp(
 def _incumbents(
     statements: Sequence[Statement], settings: Settings, start: Floats | None
 ) -> list[Result]:
-    first = statements[0]
+    """The heuristic's rules. Where ψ is a count, the better of the rules for the two losses."""
+    first, modelled = statements[0], [as_counts(each) for each in statements]
     if first.builders.library and first.loss.counts_rows:
         return [COLD] * len(statements)  # The heuristic cannot see a user's rows.
-    return solve_heuristic(statements, "auto", settings, start)
+    found = solve_heuristic(statements, "auto", settings, start)
+    if modelled[0] is first:
+        return found
+    counted = solve_heuristic(modelled, "auto", settings, start)
+    return [best_of(each, both) for each, *both in zip(modelled, counted, found, strict=True)]
 
 
 def exported_milp(statement: Statement, at: Floats | None, tighten: bool) -> pyo.ConcreteModel:
@@ -122,7 +122,7 @@ def exported_milp(statement: Statement, at: Floats | None, tighten: bool) -> pyo
     _check_size(statement)
     settings = after_compiling(with_default_time_limit(Settings()))
     modelled = as_counts(statement) if tighten else statement
-    incumbent = _incumbents([modelled], settings, at)[0].point if tighten else None
+    incumbent = _incumbents([statement], settings, at)[0].point if tighten else None
     loose = bool(statement.builders.library) or not tighten
     milp = Milp.around(modelled, incumbent, settings, loose)
     to_user, standard = milp.to_user, milp.form.statement

@@ -92,15 +92,15 @@ class MarkerCuts:
 
     def decide_rows(self, features: Floats) -> Indices:
         """A row with a feature for its blank, code or far value gets the rule's own call."""
-        calls = self.decide(features[:, self.feature])
+        calls = self.calls[self._stretches(features[:, self.feature])]
         size = len(self.term.blank_features) if self.term else 1
         odd = features[:, self.feature + 1 : self.feature + size].any(axis=1)
         calls[odd] = self.rule.calls(self.score.on(features[odd]))
         return calls
 
-    def decide(self, values: Floats) -> Indices:
+    def _stretches(self, values: Floats) -> Indices:
         passed = np.where(self.goes_up, values[:, None] >= self.cuts, values[:, None] > self.cuts)
-        return np.asarray(self.calls[passed.sum(axis=1)])
+        return np.asarray(passed.sum(axis=1))
 
     def rounded(self, digits: int) -> MarkerCuts:
         """Each cut goes to its less positive side, so values with so few digits keep their call."""
@@ -117,25 +117,22 @@ class MarkerCuts:
         """Each stretch of the marker that gets this call, such as "0.2 <= s100b < 0.54"."""
         texts = [in_full(cut) for cut in self.cuts.tolist()]
         ends = list(zip(texts, self.goes_up, strict=True))
-        stretches = []
-        for own, (low, high) in zip(self.calls, pairwise([None, *ends, None]), strict=True):
+        stretches, codes = [], self.code_calls
+        homes = dict(zip(codes, self._stretches(np.array(list(codes), float)), strict=True))
+        equals = {code: f"{self.name} = {in_full(code)}" for code in codes}
+        for k, (low, high) in enumerate(pairwise([None, *ends, None])):
             below = f" {'<' if high[1] else '<='} {high[0]}" if high else ""
-            if own != call:
-                continue
             if low and high:
-                stretches.append(f"{low[0]} {'<=' if low[1] else '<'} {self.name}{below}")
+                text = f"{low[0]} {'<=' if low[1] else '<'} {self.name}{below}"
             elif low:
-                stretches.append(f"{self.name} {'>=' if low[1] else '>'} {low[0]}")
+                text = f"{self.name} {'>=' if low[1] else '>'} {low[0]}"
             else:
-                stretches.append(f"{self.name}{below or ' has any value'}")
-        stretches += [blank_name(self.name)] * (self.own_blank_call == call)
-        codes = {f"{self.name} = {in_full(code)}": own for code, own in self.code_calls.items()}
-        by_cuts = self.decide(np.array(list(self.code_calls), float))
-        moved = [(*pair, usual) for pair, usual in zip(codes.items(), by_cuts, strict=True)]
-        stretches += [text for text, own, usual in moved if own == call != usual]
-        if others := [text for text, own, usual in moved if usual == call != own]:
-            stretches[-1] += f" (but not if {' or '.join(others)})"
-        return stretches
+                text = f"{self.name}{below or ' has any value'}"
+            if others := [equals[c] for c in codes if homes[c] == k and codes[c] != call]:
+                text += f" (but not {' or '.join(others)})"
+            stretches += [text] * int(self.calls[k] == call)
+        stretches += [equals[c] for c in codes if codes[c] == call != self.calls[homes[c]]]
+        return stretches + [blank_name(self.name)] * (self.own_blank_call == call)
 
     def to_sql(self) -> str:
         x = sql.quantity(self.name) if self.term else self.score.feature_sql()[self.feature]

@@ -40,7 +40,7 @@ def ratio_formula(model: Any, features: Features, prior: float) -> FormulaScore:
         return replace(score_on(features, model.coef_[0], intercept - prior), scale=RATIO)
     if isinstance(model, Isotonic):
         steps = model.regression_
-        knots = steps.X_thresholds_ / scaling.slope + scaling.mean
+        knots = steps.X_thresholds_ / scaling.slope[0] + scaling.mean[0]
         return IsotonicScore(encoding, knots, steps.y_thresholds_, 1.0, -prior, scale=RATIO)
     form = _clipped_form if isinstance(model, LinearOrQuadratic) else _gaussian_form
     inner, ends, coef, products, intercept = form(model)
@@ -124,12 +124,14 @@ class Isotonic(BaseEstimator):  # type: ignore[misc]
     """The log-odds of an isotonic regression on one marker."""
 
     def fit(self, X: Floats, y: Indices, sample_weight: Floats | None = None) -> Self:
-        if X.shape[1] != 1:
+        if X[:, 1:].any():
             raise InputError(f'"isotonic" takes one marker, but X gives {X.shape[1]} features.')
         weight = np.ones(len(y)) if sample_weight is None else sample_weight
         # Half a positive at the bottom and half a negative at the top keep the ratio finite.
         self.regression_ = IsotonicRegression(out_of_bounds="clip").fit(
-            np.append(X, [X.min(), X.max()]), np.append(y, [1, 0]), np.append(weight, [0.5, 0.5])
+            np.r_[X[:, 0], X[:, 0].min(), X[:, 0].max()],
+            np.append(y, [1, 0]),
+            np.append(weight, [0.5, 0.5]),
         )
         return self
 

@@ -40,7 +40,8 @@ def _calls_and_terms(rule: ThresholdRule, undecided: str) -> str:
     lower, upper = (in_digits(cut, rule.digits) for cut in (rule.cuts[0], rule.cuts[-1]))
     lines = [f"{names[1]} if score > {upper}", f"{names[-1]} otherwise"]
     if rule.zone is not None:
-        lines = [f"{names[1]} if score >= {upper}", f"{names[-1]} if score < {lower}"]
+        lines = [f"{names[1]} if score >= {upper}"] * (upper != "inf")
+        lines += [f"{names[-1]} if score < {lower}"] * (lower != "-inf")
         lines += [f"{undecided} otherwise"] * (lower != upper)
     lines.append(f"The score ({rule.score.scale}) is {rule.score.describe()}")
     if tables := TableScore.of(rule.score):

@@ -66,20 +66,21 @@ class GreyZone:
         )
         made = set(zoned.decide(trial.data.table).tolist())
         for (train, test), fit in zip(trial.plan.folds, trial.fits[kind], strict=True):
-            scores = fit.rule.scores(trial.data.take(test).table)
+            scores = fit.rule.scores(trial.data.table)
             decisions = _zone(fit.rule, trial.data.take(train), bounds).decide(scores)
-            decisions *= np.isin(decisions, list(made))  # A fold may not make a call that it lacks.
-            calls.append((np.column_stack([decisions > 0, decisions >= 0]), test))
-        curve = trial.pooled(calls)
-        values = curve.predictive(prevalence).to_frame(LEVEL)
-        cases, controls = np.diff(curve.tpr)[0], np.diff(curve.fpr)[0]
-        rows = {
-            "ppv": list(values[["ppv", "ppv_low", "ppv_high"]].iloc[0]),
-            "npv": list(values[["npv", "npv_low", "npv_high"]].iloc[1]),
-            "undecided": [prevalence * cases + (1 - prevalence) * controls, np.nan, np.nan],
-        }
-        table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
-        table.loc[table["estimate"].isna()] = np.nan
+            # A fold stands for the rule only if it makes the same kinds of call.
+            if made - {0} <= set(decisions[train].tolist()):
+                decisions = (decisions * np.isin(decisions, list(made)))[test]
+                calls.append((np.column_stack([decisions > 0, decisions >= 0]), test))
+        table = pd.DataFrame(np.nan, pd.Index(["ppv", "npv", "undecided"], name="measure"), ENDS)
+        if len({label for _, test in calls for label in trial.data.positive[test]}) == 2:
+            curve = trial.pooled(calls)
+            values = curve.predictive(prevalence).to_frame(LEVEL)
+            for k, name in enumerate(["ppv", "npv"]):
+                if not np.isnan(values[name].iloc[k]):
+                    table.loc[name] = values[[name, f"{name}_low", f"{name}_high"]].iloc[k].tolist()
+            cases, controls = np.diff(curve.tpr)[0], np.diff(curve.fpr)[0]
+            table.loc["undecided", "estimate"] = prevalence * cases + (1 - prevalence) * controls
         if made == {0}:
             return cls(bounds, None, "These rows show no score that rules in or out.", table)
         zoned = printable(zoned, trial.data)

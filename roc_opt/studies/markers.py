@@ -11,25 +11,28 @@ from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.cuts.held_out import Scored
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.data.dataset import Dataset
-from roc_opt.features.encoding import Encoding
+from roc_opt.features.pipeline import Features
 from roc_opt.features.terms import Number, Term
 from roc_opt.studies.aim import LEVEL, Aim
 
 
-def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
-    """A row a column, from the rows in which it is a number; a blank category is a category."""
+def marker_table(data: Dataset, aim: Aim, copies: Floats) -> pd.DataFrame:
+    """A row a column, from the rows in which it is a number; a blank category is a category.
+
+    ``copies`` says how many of the user's rows each one stands for.
+    """
     header, rows = data.source.header, {}
     for term, coef, features in scored_markers(data):
+        present = np.ones(len(copies), bool)
         if isinstance(term, Number):
             present = ~header.columns(data.table, term.columns)[term.column].blank
+            present &= ~features[:, 1:].any(axis=1)  # A code is no number either.
             row = _on_numbers(data.take(present), features[present, 0], aim)
         else:
             names = term.names(header.titles)
             row = _on_categories(data, features @ coef, dict(zip(names, coef, strict=True)), aim)
-        rows[header.titles[term.column]] = row
+        rows[header.titles[term.column]] = row | {"rows": round(copies[present].sum())}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("marker")
-    # Exact copies were merged into one heavier row.
-    table["rows"] = (table["rows"] * rows_given / data.weight.sum()).round().astype(int)
     ends = [f"{aim.sought}_low", f"{aim.sought}_high"]
     order = ["rows", "direction", "auc", "auc_low", "auc_high", "cut", "positive_if"]
     table = table.reindex(columns=[*order, aim.sought, *ends, aim.fixed])
@@ -38,8 +41,8 @@ def marker_table(data: Dataset, aim: Aim, rows_given: int) -> pd.DataFrame:
 
 def scored_markers(data: Dataset) -> Iterator[tuple[Term, Floats, Floats]]:
     """Each column's term, coefficients that make it a score, and its features."""
-    encoding = Encoding.of(data)
-    encoded = encoding(data.table)
+    prepared, encoded = Features.fit(data, standardize=False, holds_far=False)
+    encoding = prepared.encoding
     for term, span in zip(encoding.terms, encoding.spans, strict=True):
         features = encoded[:, span].copy()
         if isinstance(term, Number):
@@ -112,7 +115,7 @@ def _at_cut(data: Dataset, scores: Floats, aim: Aim) -> tuple[dict[str, Any], fl
         float(np.average(right[rows], weights=data.weight[rows]))
         for rows in (~data.positive, data.positive)
     )
-    row = {"rows": data.weight.sum(), "auc": score_curve(data, scores).auc()}
+    row = {"auc": score_curve(data, scores).auc()}
     return row | {"sensitivity": sensitivity, "specificity": specificity}, threshold
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Indices
+from roc_opt.arrays import Floats, Indices
 from roc_opt.data.arguments import read_count, read_prevalence, refuse_unused
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
@@ -19,7 +19,6 @@ from roc_opt.features.notes import left_out_note, table_notes
 from roc_opt.inference.cases import Cases, MergedRows
 from roc_opt.studies import tables
 from roc_opt.studies.aim import Aim
-from roc_opt.studies.candidates import MARKER
 from roc_opt.studies.grey_zone import GreyZone, zone_bounds
 from roc_opt.studies.markers import marker_table
 from roc_opt.studies.result import Design, Study
@@ -66,7 +65,8 @@ def study(
         The predictive values that calls outside the grey zone must reach. By default they are those
         of calls that multiply, or divide, the odds by 10.
     groups : array of shape (rows,), optional
-        Rows of one group, such as a patient, stay in one fold, and intervals allow for them.
+        Rows of one group, such as a patient, stay in one fold, each group weighs the
+        same, and intervals allow for them.
     time : array of shape (rows,), optional
         Numbers or dates. Rules are then tested only on rows later than those that fitted them.
     repeats : int, optional
@@ -109,13 +109,17 @@ def study_dataset(
     bounds = zone_bounds(share, min_ppv, min_npv)
     data, origin = independent_cases(given)
     data = MergedRows.of(data)
+    copies = data.weight * len(given.positive) / data.weight.sum()
+    if data.groups is not None:  # Or one person with many samples would set the cut for all.
+        units = 2 * data.groups + data.positive
+        weight = data.weight / np.bincount(units, data.weight)[units]
+        data = replace(data, given_weight=weight / weight.mean())
     _check_enough(data, "the table has")
     seed = int(check_random_state(random_state).randint(2**30))
     if time is not None:
         refuse_unused("on a split by time", repeats=repeats is not None)
         plan = forward_plan(data, read_times(time, len(given.positive))[origin])
-        tested = np.concatenate([test for _, test in plan.folds])
-        _check_enough(data.take(tested), "the later periods have")
+        _check_enough(data.take(plan.rows), "the later periods have")
     else:
         usual = usual_repeats(len(origin), len(Encoding.of(data).names))
         plan = shuffled_plan(
@@ -130,8 +134,8 @@ def study_dataset(
         rule = replace(rule, fitted_on=fingerprint)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
-    accuracy = tables.accuracy_table(trial, kind or MARKER, share)
-    design = _design(given, trial, origin, random_state)
+    accuracy = tables.accuracy_table(trial, kind, share)
+    design = _design(given, copies, trial, origin, random_state)
     return Study(
         aim=aim,
         design=design,
@@ -141,7 +145,7 @@ def study_dataset(
         rule=rule,
         accuracy=accuracy,
         counts=tables.count_table(accuracy, *design.tested),
-        markers=marker_table(data, aim, len(given.positive)),
+        markers=marker_table(data, aim, copies),
         models=models,
         pairs=tables.pair_table(trial),
         curves=tables.curve_table(trial),
@@ -168,9 +172,10 @@ def _check_enough(data: Dataset, subject: str) -> None:
         )
 
 
-def _design(given: Dataset, trial: Trial, origin: Indices, seed: RandomState) -> Design:
-    data, rows = trial.data, trial.rows
-    copies = data.weight * len(given.positive) / data.weight.sum()
+def _design(
+    given: Dataset, copies: Floats, trial: Trial, origin: Indices, seed: RandomState
+) -> Design:
+    data, rows = trial.data, trial.plan.rows
     controls, cases = np.bincount(given.positive).tolist()
     tested = np.bincount(data.positive[rows], copies[rows]).round().astype(int).tolist()
     return Design(

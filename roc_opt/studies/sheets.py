@@ -79,9 +79,8 @@ def pair_sheet(study: Study) -> pd.DataFrame:
             "Rule": table["model"].str.capitalize(),
             "Against": table["against"],
             "Gain (95% interval)": gains,
-            "SE": table["standard_error"].map("{:.3f}".format),
             "Gain in AUC": [_number(gain, "+z.3f") for gain in table["auc_gain"]],
-            "Its SE": table["auc_standard_error"].map("{:.3f}".format),
+            "SE": table["auc_standard_error"].map("{:.3f}".format),
         }
     )
 

@@ -29,6 +29,11 @@ class Plan:
     def folds(self) -> list[Fold]:
         return [fold for folds in self.repeats for fold in folds]
 
+    @property
+    def rows(self) -> Indices:
+        """Those that are tested: all, unless the split is by time."""
+        return np.concatenate([test for _, test in self.repeats[0]])
+
 
 def usual_repeats(rows: int, features: int) -> int:
     """Small tables get the most: their folds are the noisiest, and the quickest."""

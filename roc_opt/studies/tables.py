@@ -11,6 +11,7 @@ from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
+from roc_opt.studies.candidates import MARKER
 from roc_opt.studies.trial import Trial
 from roc_opt.studies.verdict import chance_pvalue, merit_of
 
@@ -31,8 +32,9 @@ def both_rates(curve: RocCurve) -> dict[str, Figure]:
     }
 
 
-def accuracy_table(trial: Trial, kind: str, prevalence: float | None) -> pd.DataFrame:
-    curve, auc = trial.rates(kind), trial.merits[kind].auc
+def accuracy_table(trial: Trial, kind: str | None, prevalence: float | None) -> pd.DataFrame:
+    """Of the recommended kind, or else of the single marker."""
+    curve, auc = trial.rates(kind or MARKER, bool(kind)), trial.merits[kind or MARKER].auc
     rows = both_rates(curve) | {"auc": (auc.value, *auc.area.interval(LEVEL))}
     tables = dict.fromkeys(("lr_positive", "lr_negative"), curve.likelihood_ratios(LEVEL))
     if prevalence is not None:
@@ -97,7 +99,7 @@ def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFram
         return (varying - varying.mean()).div(float(varying.std().sum()))
 
     final = effects(rule)
-    folds = [effects(fit.rule) for folds in trial.tested(kind) for fit, _ in folds]
+    folds = [effects(fit.rule) for fit in trial.fits[kind]]
     shares = pd.DataFrame([each.std() for each in [final, *folds]]).fillna(0.0)
     agrees = pd.DataFrame([(each * final).sum() > 0 for each in folds]).eq(True).mean()
     table = pd.DataFrame(

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError
@@ -52,11 +50,6 @@ class Trial:
         return cls(data, aim, plan, fits, failures)
 
     @cached_property
-    def rows(self) -> Indices:
-        """Those that are tested: all, unless the split is by time."""
-        return np.sort(np.concatenate([test for _, test in self.plan.repeats[0]]))
-
-    @cached_property
     def merits(self) -> dict[str, Merit]:
         return {kind: Merit.of(self.data, self.tested(kind), self.aim) for kind in self.fits}
 
@@ -65,10 +58,15 @@ class Trial:
         fits = iter(self.fits[kind])
         return [[(next(fits), test) for _, test in folds] for folds in self.plan.repeats]
 
-    def rates(self, kind: str) -> CrossValidatedCurve:
-        """Of those rules, each at its own cut."""
-        folds = [fold for folds in self.tested(kind) for fold in folds]
-        return self.pooled([(fit.called[test, None], test) for fit, test in folds])
+    def rates(self, kind: str, working: bool = False) -> CrossValidatedCurve:
+        """Of those rules, each at its own cut.
+
+        With ``working``, a fold is left out if a tie made its rule call all its rows alike.
+        """
+        folds = list(zip(self.fits[kind], self.plan.folds, strict=True))
+        if working:
+            folds = [(fit, fold) for fit, fold in folds if len(set(fit.called[fold[0]])) > 1]
+        return self.pooled([(fit.called[test, None], test) for fit, (_, test) in folds])
 
     def pooled(self, calls: Sequence[tuple[Bools, Indices]]) -> CrossValidatedCurve:
         """From each fold's calls, (test rows, rules), and its test rows."""

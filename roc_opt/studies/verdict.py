@@ -1,31 +1,31 @@
 """Which rule a study recommends, if any.
 
 A kind's merit is the mean of Youden's index at the aim and the Gini index, both on held-out rows.
-If some kind beats chance in a rank test, the simplest within a margin of the best merit wins.
+If some kind beats chance by its scores or its calls, the simplest near the best merit wins.
 """
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
+from scipy.stats import hypergeom
 
-from roc_opt.arrays import Bools
+from roc_opt.arrays import Bools, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL
-from roc_opt.studies.candidates import fit_rule
-from roc_opt.studies.merits import Tested
+from roc_opt.studies.candidates import Fitted, fit_rule
 from roc_opt.studies.trial import Trial
 
 MARGIN = 0.02
 LEAST_YOUDEN = 0.05
-"""With less, a rule at the aim does little more than call rows at random."""
+"""With less on its own rows, a rule at the aim does little more than call rows at random."""
 
 
 def recommend(trial: Trial, models: pd.DataFrame, seed: int) -> tuple[str, ThresholdRule] | None:
     """The kind, and its rule on all rows. One whose cut there falls into a tie is passed by."""
     if not beats_chance(models):
         return None
-    merits = models["merit"][models["sensitivity"] + models["specificity"] - 1 > LEAST_YOUDEN]
+    merits = models["merit"][models["sensitivity"] + models["specificity"] > 1 + 1e-9]
     while len(merits):
         kind = str((merits >= merits.max() - MARGIN).idxmax())
         rule = fit_rule(kind, trial.data, trial.aim, seed)
@@ -49,22 +49,32 @@ def _youden(called: Bools, data: Dataset) -> float:
 
 
 def chance_pvalue(trial: Trial, kind: str) -> float:
-    """Of the Mann–Whitney test within folds: two-sided, and with Bonferroni's correction.
-
-    A score that is worse than chance on held-out rows is no evidence, and gets 1.
-    """
+    """Of its scores or its calls, whichever is less, with Bonferroni's correction for all tests."""
     data = trial.aim.facing(trial.data)
-    z = np.mean([_rank_statistic(data, folds) for folds in trial.tested(kind)])
-    return min(1.0, float(2 * len(trial.fits) * ndtr(-z)))
+    repeats = [[_people(data, *fold) for fold in folds] for folds in trial.tested(kind)]
+    z = np.mean([[mann_whitney(folds), fisher(pd.concat(folds))] for folds in repeats], axis=0)
+    return min(1.0, float(2 * len(trial.fits) * ndtr(-z.max())))
 
 
-def _rank_statistic(data: Dataset, folds: Tested) -> float:
-    """A group counts once in each class, by its mean score, however many rows it has."""
-    people = np.arange(len(data.positive)) if data.groups is None else data.groups
+def _people(data: Dataset, fit: Fitted, test: Indices) -> pd.DataFrame:
+    """A group counts once in each class, by its mean margin, however many rows it has."""
+    people = test if data.groups is None else data.groups[test]
+    rows = pd.DataFrame({"margin": fit.margins[test], "label": 1.0 * data.positive[test]})
+    return rows.groupby(2 * people + data.positive[test]).mean()
+
+
+def mann_whitney(folds: list[pd.DataFrame]) -> float:
+    """z, from the ranks within each fold."""
     total = variance = 0.0
-    for fit, test in folds:
-        scores = pd.Series(fit.margins[test]).groupby(2 * people[test] + data.positive[test]).mean()
-        ranks, label = scores.rank().to_numpy() / (len(scores) + 1), scores.index.to_numpy() % 2
+    for fold in folds:
+        ranks, label = fold["margin"].rank().to_numpy() / (len(fold) + 1), fold["label"].to_numpy()
         total += (label - label.mean()) @ ranks
-        variance += label.var() * ranks.var() * len(ranks) ** 2 / max(len(ranks) - 1, 1)
+        variance += label.var() * ranks.var() * len(fold) ** 2 / max(len(fold) - 1, 1)
     return float(total / np.sqrt(variance)) if variance > 0 else 0.0
+
+
+def fisher(people: pd.DataFrame) -> float:
+    """The z that has the one-sided p-value of the exact test of their calls."""
+    called, label = people["margin"] > 0, people["label"] > 0
+    p = hypergeom.sf((called & label).sum() - 1, len(people), label.sum(), called.sum())
+    return float(-ndtri(np.clip(p, 1e-300, 0.5)))

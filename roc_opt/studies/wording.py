@@ -101,7 +101,9 @@ def methods(study: Study) -> str:
     else:
         times = f", repeated {design.repeats} times" * (design.repeats > 1)
         folds = f"Accuracy was estimated by {design.folds}-fold cross-validation{times}"
-        grouped = "Each group stayed within one fold, and intervals allow for groups."
+        grouped = (
+            "Each group stayed within one fold and weighed the same; intervals allow for that."
+        )
     kinds = [
         f"{'the best' if kind == MARKER else 'a' + 'n' * (kind[0] == 'a')} {kind}"
         for kind in study.models.index
@@ -121,10 +123,11 @@ def methods(study: Study) -> str:
         f"Exact copies of a row ({design.copies:,}) stayed in its fold." * bool(design.copies),
         "Rates were pooled over the held-out rows, and AUCs were averaged over the folds.",
         "A kind's merit was the mean of its held-out Youden index and Gini index. Provided that "
-        "some kind beat chance in a Mann–Whitney test at the 5% level, with Bonferroni's "
-        f"correction, the simplest within {MARGIN:g} of the best merit was fitted to all rows, "
-        f"among those whose Youden index exceeded {LEAST_YOUDEN:g}. The figures reported are that "
-        "kind's, and do not allow for the choice among the kinds.",
+        "some kind beat chance at the 5% level, in a one-sided Mann–Whitney test of its scores or "
+        "Fisher's test of its calls, with Bonferroni's correction, the simplest within "
+        f"{MARGIN:g} of the best merit was fitted to all rows. Its Youden index had to exceed 0 on "
+        f"held-out rows, and {LEAST_YOUDEN:g} on those. The figures reported are that kind's, and "
+        "do not allow for the choice among the kinds.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, a beta law with DeLong's "
         "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
         "and predictive values. Cross-validated ones have their variance doubled, as folds share "

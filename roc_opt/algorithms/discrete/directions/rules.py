@@ -29,9 +29,9 @@ def list_panels(panels: Panels) -> list[Indices]:
     listed = panels.largest(MAX_PANELS)
     if listed is None:
         raise TooLargeError(
-            f"There are more than {MAX_PANELS:,} ways to choose {panels.size} of "
-            f"{panels.n_features} columns, which is the exact search's limit. Pass fewer columns, "
-            "or lower max_features."
+            f"There are more than {MAX_PANELS:,} ways to choose a panel among "
+            f"{len(panels.limits.costs)} columns, which is the exact search's limit. Pass fewer "
+            "columns, or lower max_features."
         )
     return listed
 
