@@ -10,7 +10,7 @@ import numpy as np
 from .arrays import Floats
 from .errors import SolverError
 from .fewer_columns import Kept, Span
-from .program import Program, Region, Regulariser, SameProgram
+from .program import Program, Region, SameProgram
 
 ORDINARY_RATIO = 50.0
 BLOCK_ROWS = 4096
@@ -42,7 +42,7 @@ class Frame:
         mean, spread = _moments(X)
         # A penalised column needs no magnifying: its coefficient stays small.
         penalty = program.regulariser
-        least = np.maximum(np.sqrt(penalty.quadratic.diagonal()), penalty.l1)
+        least = np.maximum(np.sqrt(penalty.diagonal), penalty.l1)
         scale = np.maximum(spread, least)
         scale[scale == 0] = 1.0
         if np.max([scale, 1 / scale, np.abs(mean) / scale]) <= ORDINARY_RATIO:
@@ -58,19 +58,10 @@ class Frame:
         program = self.fewer.apply(program) if self.fewer else program
         if not self.shift.any() and (self.scale == 1).all():
             return replace(program, region=self._region(program.region))
-        scale, penalty = self.scale, program.regulariser
         X = program.X - self.shift
-        X /= scale
-        return replace(
-            program,
-            X=X,
-            regulariser=Regulariser(
-                penalty.quadratic / np.outer(scale, scale),
-                penalty.center * scale,
-                penalty.l1 / scale,
-            ),
-            region=self._region(program.region),
-        )
+        X /= self.scale
+        penalty, region = program.regulariser.in_units(self.scale), self._region(program.region)
+        return replace(program, X=X, regulariser=penalty, region=region)
 
     def _region(self, region: Region) -> Region:
         """Each linear row gets a largest entry of 1, as backends drop tiny entries."""

@@ -13,8 +13,11 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .arrays import Bools, Floats
+from .errors import InputError
 from .kinds import Kind as Kind
 from .losses import Loss
+
+MOST_FOR_A_MATRIX = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,17 +88,45 @@ class Region:
 class Regulariser:
     """½ (β − center)ᵀ quadratic (β − center) + Σ l1ⱼ abs(βⱼ)."""
 
-    quadratic: Floats
+    curvature: Floats
+    """The quadratic term's matrix, or just its diagonal if it has no other entries."""
     center: Floats
     l1: Floats
 
+    @property
+    def diagonal(self) -> Floats:
+        return self.curvature if self.curvature.ndim == 1 else self.curvature.diagonal()
+
+    @cached_property
+    def quadratic(self) -> Floats:
+        if len(self.center) > MOST_FOR_A_MATRIX:
+            raise InputError(
+                f"This fit has {len(self.center):,} features, and the limit is {MOST_FOR_A_MATRIX:,} "
+                "unless it has a plain ridge or a lasso, and no limit on its coefficients."
+            )
+        return np.diag(self.curvature) if self.curvature.ndim == 1 else self.curvature
+
     def scaled(self, factor: float) -> "Regulariser":
         """With its quadratic term that many times as strong."""
-        return replace(self, quadratic=self.quadratic * factor)
+        return replace(self, curvature=self.curvature * factor)
+
+    def on(self, kept: Bools) -> "Regulariser":
+        curvature = self.curvature[np.ix_(*[kept] * self.curvature.ndim)]
+        return Regulariser(curvature, self.center[kept], self.l1[kept])
+
+    def in_units(self, scale: Floats) -> "Regulariser":
+        """For coefficients that are ``scale`` times as large."""
+        units = scale**2 if self.curvature.ndim == 1 else np.outer(scale, scale)
+        return Regulariser(self.curvature / units, self.center * scale, self.l1 / scale)
+
+    def slope(self, coef: Floats) -> Floats:
+        """The gradient of the quadratic term."""
+        shift = coef - self.center
+        return self.curvature * shift if self.curvature.ndim == 1 else self.curvature @ shift
 
     def value(self, coef: Floats) -> float:
         shift = coef - self.center
-        return float(0.5 * shift @ self.quadratic @ shift + self.l1 @ np.abs(coef))
+        return float(0.5 * shift @ self.slope(coef) + self.l1 @ np.abs(coef))
 
 
 class Builders(Protocol):
@@ -139,7 +170,7 @@ class _Margins:
     @property
     def kind(self) -> Kind:
         """The class of model that a backend meets: for ψ, that of a DC step."""
-        return self.loss.in_a_step.kind(bool(self.regulariser.quadratic.any()), self.has_budget)
+        return self.loss.in_a_step.kind(bool(self.regulariser.curvature.any()), self.has_budget)
 
     def margins(self, point: Floats) -> Floats:
         margins: Floats = self.sign * (self.X @ point[:-1] + point[-1])

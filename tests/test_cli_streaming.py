@@ -19,7 +19,7 @@ from roc_opt.cli import main
 from roc_opt.cli.classes import Classes
 from roc_opt.cli.columns import Selection, select
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.records import Layout
+from roc_opt.cli.sheets import Layout
 from roc_opt.errors import TooLargeError
 
 
@@ -61,10 +61,10 @@ def saved(tmp_path_factory):
 @pytest.fixture
 def predict(saved, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("roc_opt.cli.records.BLOCK_CELLS", 1)
+    monkeypatch.setattr("roc_opt.cli.delimited.BLOCK_BYTES", 1)
 
     def predict(content, *options, rule="linear", block=3):
-        monkeypatch.setattr("roc_opt.cli.records.FEWEST_BLOCK_ROWS", block)
+        monkeypatch.setattr("roc_opt.cli.delimited.FEWEST_BLOCK_ROWS", block + 1)
         Path("new.csv").write_bytes(content.encode() if isinstance(content, str) else content)
         return main(["predict", str(saved / rule), "new.csv", *options]), *capsys.readouterr()
 
@@ -166,8 +166,7 @@ def test_a_late_cell_settles_how_early_ones_are_read(predict, cells, numbers):
 @pytest.mark.parametrize(
     ("cells", "message"),
     [
-        (["true"] * 9 + ["7"], "'true' at line 2 (and 8 more)"),
-        (["$1"] * 9 + ["€1"], "'$1', '€1' at line 2 (and 9 more)"),
+        (["$1"] * 9 + ["€1"], "mixes the currencies '$', '€'"),
         (["950"] * 9 + ["1.200"], "whole numbers beside '1.200'"),
         (["1\n", "lost", *"1234567", "gone"], "'lost', 'gone' at line 4 and 12"),
         ([*"123456789", "inf", *"123", "inf"], "(inf) at line 11."),
@@ -222,22 +221,41 @@ def test_a_pipe_is_not_replaced_by_a_file(predict):
     assert Path("pipe").is_fifo()
 
 
-def test_memory_does_not_grow_with_the_file(predict, monkeypatch):
-    monkeypatch.setattr("roc_opt.cli.spool.HELD_BYTES", 1)
+def test_memory_does_not_grow_with_the_file(saved, tmp_path):
+    code = (
+        "import sys, pyarrow, tracemalloc, roc_opt.cli.predict, roc_opt.cli.delimited as d\n"
+        "d.BLOCK_BYTES = 2**15; tracemalloc.start(); assert not roc_opt.cli.main(sys.argv[1:])\n"
+        "print(tracemalloc.get_traced_memory()[1] + pyarrow.default_memory_pool().max_memory())"
+    )
+    header, body = rows(20_000)[0].to_csv().split("\n", 1)
+    command = [sys.executable, "-c", code, "predict", saved / "linear", "new.csv", "--overwrite"]
     peaks = []
-    for size in (1200, 1200, 9600):
-        content = rows(size)[0].to_csv().encode()
-        tracemalloc.start()
-        assert predict(content, "--output=calls.csv", "--overwrite", block=400)[0] == 0
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[2] < 1.3 * peaks[1]
+    for copies in (2, 10):
+        (tmp_path / "new.csv").write_text(f"{header}\n{body * copies}")
+        printed = subprocess.check_output([*command, "--output=calls.csv"], cwd=tmp_path)
+        peaks.append(int(printed.split()[-1]))
+    assert peaks[1] < 1.3 * peaks[0]
 
 
-def test_a_last_row_is_no_total_if_its_first_cell_is_a_value_of_its_column(predict):
-    body = "".join(f"{word},1,1,north\n" for word in ["good", "average"] * 4 + ["Total"])
-    _, out, err = predict(f"rating,a,b,site\n{body}")
-    assert (len(table_of(out)), "footnotes: line 10." in err) == (8, True)
+@pytest.mark.parametrize(
+    ("content", "size"),
+    [
+        ("rating,a,b,site\ngood,1,1,north\naverage,1,1,north\n", 2),
+        ("who,a,b,site\nAnn,1,1,north\nMary Jo Smith,,,\n", 2),
+        ("a,b,site\npending,,\n1,1,north\n", None),
+        ("a,b,site\n1,1,north\n,,\n\n2,1,north\n,,\n\n", 4),
+        ("a,b,site\n1,1,north\n2,1,north\n3,1,north\nTotal,2,\nFrom the clinic\n", 3),
+    ],
+)
+def test_every_row_that_can_be_a_case_gets_a_call(predict, content, size):
+    status, out, _ = predict(content)
+    assert (None if status else len(table_of(out))) == size
+
+
+def test_a_stray_quotation_mark_swallows_no_rows(predict):
+    body = "1,1,north,x\n" * 70
+    status, _, err = predict(f'a,b,site,note\n{body}1,1,north,"5 cm\n{body}', block=999)
+    assert (status, "line 72" in err) == (1, True)
 
 
 def test_a_rule_of_many_columns_names_only_a_few_absent_ones(predict, saved):
@@ -270,9 +288,6 @@ def measured(tmp_path):
 
 def test_a_fit_holds_numbers_and_not_their_text(measured, monkeypatch):
     file, table = measured
-    monkeypatch.setattr("roc_opt.cli.spool.HELD_BYTES", 1)
-    monkeypatch.setattr("roc_opt.cli.records.BLOCK_CELLS", 1)
-    monkeypatch.setattr("roc_opt.cli.records.FEWEST_BLOCK_ROWS", 200)
     tracemalloc.start()
     data = selected(file)
     peak = tracemalloc.get_traced_memory()[1]
@@ -282,6 +297,6 @@ def test_a_fit_holds_numbers_and_not_their_text(measured, monkeypatch):
 
 
 def test_a_file_of_too_many_cells_is_refused(measured, monkeypatch):
-    monkeypatch.setattr("roc_opt.cli.columns.MAX_CELLS", 10_000)
+    monkeypatch.setattr("roc_opt.cli.sheets.MAX_CELLS", 10_000)
     with pytest.raises(TooLargeError, match="more than 10,000 cells"):
         selected(measured[0])

@@ -95,21 +95,13 @@ def test_new_rows_are_held_to_the_training_columns(people):
 @pytest.mark.parametrize(
     ("entries", "value"),
     [
-        (["1", "2", "?", "4"], "?"),
         ([0.5, "<LOD", 0.7], "<LOD"),
-        (["n/a"] * 20 + ["1.5", "2.5", "3.5"], "n/a"),
-        (["0"] * 20 + ["?", "unknown"], "?"),
-        (["1", "?"] * 5, "?"),
-        ([True, False, "?"], "?"),
+        (["1", "2", "lost", "?"], "lost"),
         (["1", "2", "1,5"], "1,5"),
         (["1,5", "2,25"] * 9, "1,5"),
         (["1,234", "12,000"] * 9, "1,234"),
         (["1.234,5", "2.000,0"] * 9, "1.234,5"),
-        (["1 234", "2\N{NO-BREAK SPACE}000"] * 9, "1 234"),
         (["12%", "7.5 %"] * 9, "12%"),
-        (["$5", "-$1,200.50", "($3)"] * 9, "$5"),
-        (["5 €", "6 €"] * 9, "5 €"),
-        (["−1.5", "−2"] * 9, "−1.5"),
         ([f"{kilos} kg" for kilos in range(60, 80)] * 9, "60 kg"),
         ([f"USD {price}.50" for price in range(20)] * 9, "USD 0.50"),
     ],
@@ -117,6 +109,20 @@ def test_new_rows_are_held_to_the_training_columns(people):
 def test_numbers_with_text_are_not_read_as_categories(entries, value):
     with pytest.raises(errors.TextInNumbersError, match=f"'c'.*{re.escape(repr(value))}"):
         encode(entries)
+
+
+@pytest.mark.parametrize(
+    ("entries", "numbers"),
+    [
+        (["1", "?", "n/a", "unknown"], [1, np.nan, np.nan, np.nan]),
+        ([True, False, "?"], [1, 0, np.nan]),
+        (["1 234", "2\N{NO-BREAK SPACE}000"], [1234, 2000]),
+        (["$5", "-$1,200.50", "($3)"], [5, -1200.5, -3]),
+        (["5 €", "−1.5"], [5, -1.5]),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(entries, numbers):
+    np.testing.assert_array_equal(encode_table({"c": np.array(entries, object)})["c"], numbers)
 
 
 def test_decimal_commas_are_told_apart_from_other_text():

@@ -110,7 +110,7 @@ def test_a_randomised_rule_leaves_python_too(fpr, tmp_path):
     rule = ro.CutoffROC([0.05, 0.5]).fit(X, ILL).randomised_rule(fpr)
     decisions, toss = rule.decide(X, 3), np.random.RandomState(3).random(len(X))
     assert_array_equal(by_command(rule, X, tmp_path, "--seed", "3")["decision"], decisions)
-    assert_array_equal(by_sql(rule.to_sql("toss"), X.assign(toss=toss)), decisions)
+    assert_array_equal(by_sql(rule.to_sql(toss="toss"), X.assign(toss=toss)), decisions)
     drawn = np.equal(by_sql(rule.to_sql(), pd.concat([X[~ILL]] * 100)), 1)
     assert drawn.mean() == pytest.approx(fpr, abs=0.015)
     assert rule.evaluate(X, ILL).fpr == pytest.approx(fpr)
@@ -129,7 +129,7 @@ def test_a_referred_row_without_stage_two_is_undecided_everywhere(tmp_path):
 
 
 def test_sql_gives_null_for_what_is_no_number_or_no_column():
-    odd = X.head(3).astype(object).assign(select=["", "n/a", "1e-4"])
+    odd = X.head(3).astype(object).assign(select=["n/a", "lost", "1e-4"])
     assert [call is None for call in by_sql(RULE.to_sql(), odd)] == [False, True, False]
     assert set(by_sql(RULE.to_sql(), X.drop(columns="select"))) == {None}
     assert set(by_sql(RULE.to_sql(), X.drop(columns="site"))) == {None}

@@ -1,13 +1,16 @@
 """Tables with many columns, against the same problems solved the plain way."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.optimize import lsq_linear
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -272,3 +275,26 @@ def test_a_floor_on_precision_holds_where_the_training_rows_are_separable(effect
         called = ro.ConstrainedPrecisionRecall([0.9], 0.4).fit(X, y).decide(X_new)[:, 0] > 0
         precisions.append(y_new[called].mean())
     assert np.mean(precisions) > least
+
+
+def test_twenty_thousand_columns_fit_in_little_memory_as_ridge_regression_does():
+    y = np.arange(60) % 2
+    X = np.random.default_rng(0).normal(size=(60, 20_000)) + np.outer(y, np.arange(20_000) < 300)
+    tracemalloc.start()
+    model = ro.CutoffROC([0.1], penalty=ro.Penalty(l2=1.0), standardize=False).fit(X, y)
+    assert tracemalloc.get_traced_memory()[1] < 10 * X.nbytes
+    tracemalloc.stop()
+    peer = LogisticRegression(C=0.5 / 60, tol=1e-8).fit(X, y)
+    assert np.corrcoef(model.coef_[0], peer.coef_[0])[0, 1] > 0.9999
+    assert np.count_nonzero(ro.CutoffROC([0.1], penalty=ro.Penalty(l1=0.05)).fit(X, y).coef_) < 60
+
+
+def test_a_sparse_matrix_of_any_width_goes_to_the_users_estimator():
+    y = np.arange(200) % 2
+    counts = sparse.csr_array(np.random.default_rng(0).poisson(0.3 + y[:, None], (200, 5)))
+    X = sparse.hstack([sparse.eye_array(200, 100_000), counts]).tocoo()
+    model = ro.CutoffROC([0.1], estimator=MultinomialNB(), penalty=None).fit(X, y)
+    odds = np.diff(MultinomialNB().fit(X, y).predict_log_proba(X))
+    assert np.ptp(model.scores(X) - odds) < 1e-9
+    with pytest.raises(ro.InputError, match="sparse"):
+        ro.CutoffROC([0.1]).fit(X, y)

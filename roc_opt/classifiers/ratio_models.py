@@ -11,9 +11,9 @@ from roc_opt.data.arguments import read_choice
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState
-from roc_opt.data.shapes import Table, take_rows
+from roc_opt.data.shapes import MAX_FEATURES, Table, take_rows
 from roc_opt.data.weights import as_effective_rows
-from roc_opt.errors import InputError
+from roc_opt.errors import InputError, TooLargeError
 from roc_opt.estimators.additive.learning import learn_tables
 from roc_opt.estimators.limits import Directions, linear_region
 from roc_opt.features.additive import ADDITIVE_KERNELS
@@ -74,6 +74,8 @@ def fit_ratio(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
         model = MODELS["auto" if estimator is None else read_choice("estimator", estimator, MODELS)]
         features, rows = inputs_for(None, data)
         assert isinstance(features, Features)
+        if str(estimator).startswith("gaussian") and rows.table.shape[1] > MAX_FEATURES:
+            raise TooLargeError(f"A Gaussian model takes at most {MAX_FEATURES:,} features.")
         if estimator in ("isotonic", "gaussian_unequal"):
             features, rows = _values_alone(features, rows)
         if not features.scaling.slope.any():

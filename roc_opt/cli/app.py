@@ -38,7 +38,7 @@ Output = Annotated[Path, _option("FOLDER", "Where to write.")]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 Names = list[str] | None
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Excel file with a header; may be .gz.")
+    Path, typer.Argument(metavar="FILE", help="A text, Excel, Parquet, SPSS, Stata or SAS file.")
 ]
 RuleFile = Annotated[Path, typer.Argument(metavar="RULE", help="A saved rule, a JSON file.")]
 LabelColumn = Annotated[str, _option("COLUMN", "The column that holds the classes.")]
@@ -61,6 +61,8 @@ Encoding = Annotated[str, _option("NAME", "Such as cp1252 or utf-16.")]
 SkipRows = Annotated[
     int, typer.Option(metavar="N", min=0, help="The number of lines above the header.")
 ]
+Transpose = Annotated[bool, typer.Option("--transpose", help="Each sample is a column.")]
+LabelsFrom = Annotated[Path | None, _option("FILE", "Holds the labels, beside an identifier.")]
 Columns = Annotated[Names, _option("A,B", "Use only these columns.")]
 Drop = Annotated[Names, _option("A,B", "Leave these columns out.")]
 Categorical = Annotated[Names, _option("A,B", "Read these columns as categories.")]
@@ -76,6 +78,29 @@ Groups = Annotated[
 FitSeed = Annotated[
     int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Seeds the fit and the folds.")
 ]
+
+
+def _way_in(options: dict[str, Any]) -> tuple[Any, Any]:
+    """The layout and the notation that a command's options state."""
+    from roc_opt.cli.notation import Notation
+    from roc_opt.cli.sheets import Layout
+
+    marks = (options[name] for name in ("decimal", "thousands", "missing"))
+    return _of(Layout, options), Notation.read(*marks)
+
+
+def _selected(options: dict[str, Any]) -> Any:
+    """The rows of a command that fits, notes on them, and any times."""
+    from roc_opt.cli.classes import Classes
+    from roc_opt.cli.columns import Selection, select
+
+    layout, notation = _way_in(options)
+    selection = _of(Selection, options | {"classes": _of(Classes, options)})
+    return select(options["file"], layout, selection, notation)
+
+
+def _of(kind: Any, options: dict[str, Any]) -> Any:
+    return kind(**{name: options[name] for name in kind.__annotations__ if name in options})
 
 
 @app.command(short_help="Compare markers and rules, recommend one, and write a report.")
@@ -117,25 +142,18 @@ def study(
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
     sheet: Sheet = None,
+    transpose: Transpose = False,
+    labels_from: LabelsFrom = None,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Compare each marker and six kinds of rule by cross-validation; save a report and a rule."""
-    from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection
-    from roc_opt.cli.notation import Notation
-    from roc_opt.cli.people import select_people
-    from roc_opt.cli.records import Layout
     from roc_opt.cli.study import StudyFiles
     from roc_opt.studies.aim import Aim
     from roc_opt.studies.run import study_dataset
 
     aim = Aim.read(specificity, sensitivity, prefix="--")
-    layout = Layout(separator, encoding, skip_rows, sheet)
-    notation = Notation.read(decimal, thousands, missing)
-    classes = Classes(label, positive, negative)
-    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    data, notes, times = select_people(file, layout, selection, notation, groups, time)
+    data, notes, times = _selected(locals())
     files = StudyFiles.claim(file, output, overwrite)
     typer.echo("\n".join(notes))
     found = study_dataset(
@@ -186,23 +204,16 @@ def curve(
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
     sheet: Sheet = None,
+    transpose: Transpose = False,
+    labels_from: LabelsFrom = None,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
-    from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection
     from roc_opt.cli.curve import CurveOptions, Outputs, run_curve
-    from roc_opt.cli.notation import Notation
-    from roc_opt.cli.people import select_people
-    from roc_opt.cli.records import Layout
 
     options = CurveOptions.read(methods, alphas, test_share, solver, seed, kernel)
-    notation = Notation.read(decimal, thousands, missing)
-    classes = Classes(label, positive, negative)
-    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    layout = Layout(separator, encoding, skip_rows, sheet)
-    data, notes, _ = select_people(file, layout, selection, notation, groups)
+    data, notes, _ = _selected(locals())
     run_curve(data, notes, options, Outputs.claim(file, output, options.printed_alphas, overwrite))
 
 
@@ -244,25 +255,18 @@ def points(
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
     sheet: Sheet = None,
+    transpose: Transpose = False,
+    labels_from: LabelsFrom = None,
     output: Output = OUTPUT,
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a point score to your table, print its card and cross-validated rates, and save it."""
-    from roc_opt.cli.classes import Classes
-    from roc_opt.cli.columns import Selection
-    from roc_opt.cli.notation import Notation
     from roc_opt.cli.paths import claim, stem_of
-    from roc_opt.cli.people import select_people
     from roc_opt.cli.points import CardOptions, run_points
-    from roc_opt.cli.records import Layout
 
     limits = max_items, max_points, item, require, bar, raises, lowers
     model = CardOptions(specificity, sensitivity, *limits, prevalence, delta, seed).estimator()
-    notation = Notation.read(decimal, thousands, missing)
-    classes = Classes(label, positive, negative)
-    selection = Selection(classes, columns, drop, categorical, drop_incomplete)
-    layout = Layout(separator, encoding, skip_rows, sheet)
-    data, notes, _ = select_people(file, layout, selection, notation, groups)
+    data, notes, _ = _selected(locals())
     run_points(data, notes, model, claim(output / f"{stem_of(file)}-card.json", overwrite))
 
 
@@ -284,19 +288,16 @@ def predict(
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
     sheet: Sheet = None,
+    transpose: Transpose = False,
 ) -> None:
     """Write the file again as CSV, with the columns score, decision and prediction added."""
     with _loading():
-        from roc_opt.cli.notation import Notation
         from roc_opt.cli.predict import run_predict
-        from roc_opt.cli.records import Layout
         from roc_opt.rules.json_format import load_rule
 
     if output is not None and output.exists() and any(map(output.samefile, (rule, file))):
         raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
-    layout = Layout(separator, encoding, skip_rows, sheet)
-    notation = Notation.read(decimal, thousands, missing)
-    run_predict(load_rule(rule), file, layout, notation, output, overwrite, seed)
+    run_predict(load_rule(rule), file, *_way_in(locals()), output, overwrite, seed)
 
 
 @app.command(short_help="Measure a saved rule on a new file with labels.")
@@ -314,18 +315,16 @@ def evaluate(
     encoding: Encoding = "utf-8-sig",
     skip_rows: SkipRows = 0,
     sheet: Sheet = None,
+    transpose: Transpose = False,
+    labels_from: LabelsFrom = None,
 ) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
     from roc_opt.cli.classes import Classes
     from roc_opt.cli.evaluate import run_evaluate
-    from roc_opt.cli.notation import Notation
-    from roc_opt.cli.records import Layout
     from roc_opt.rules.json_format import load_rule
 
-    layout = Layout(separator, encoding, skip_rows, sheet)
-    notation = Notation.read(decimal, thousands, missing)
     classes = Classes(label, positive, negative)
-    run_evaluate(load_rule(rule), file, layout, notation, classes, groups)
+    run_evaluate(load_rule(rule), file, *_way_in(locals()), classes, groups)
 
 
 @app.command()

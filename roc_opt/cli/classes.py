@@ -1,13 +1,13 @@
 """Which rows of a file are positive, which negative, and which are left out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import MISSING_NUMBERS, Notation
-from roc_opt.data.cells import folded, listed, shown
+from roc_opt.cli.notation import Notation
+from roc_opt.data.cells import NO_NUMBER, folded, listed, shown
 from roc_opt.data.labels import label_key
 from roc_opt.errors import InputError
 
@@ -22,6 +22,19 @@ class Classes:
     positive: list[str] | None = None
     negative: list[str] | None = None
 
+    def labelled(self, labels: dict[str, str]) -> "Classes":
+        """For a column whose codes have these labels, either of which an option may give."""
+        positive, negative = (
+            given
+            and [
+                labels.get(name, name)
+                for each in given
+                for name in (each.split(",") if set(each.split(",")) <= set(labels) else [each])
+            ]
+            for given in (self.positive, self.negative)
+        )
+        return replace(self, positive=positive, negative=negative)
+
     def read(
         self, cells: "pd.Series[Any]", notation: Notation, findings: Findings
     ) -> tuple["pd.Series[Any]", list[str] | None]:
@@ -35,9 +48,7 @@ class Classes:
         if both := [value for value in positive if value in negative]:
             raise InputError(f"--positive and --negative both list {listed(both)}.")
         # "NA" must not join the rest as a class, but "-" may be one of two.
-        unknown = [
-            v for v in values if folded(v) in MISSING_NUMBERS and v not in positive + negative
-        ]
+        unknown = [v for v in values if folded(v) in NO_NUMBER and v not in positive + negative]
         blank = y.isna() | y.isin(unknown if len(values) - len(unknown) >= 2 else [])
         if blank.all():
             raise InputError(f"The label column {shown(cells.name)} has no values.")

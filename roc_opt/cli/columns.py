@@ -6,28 +6,27 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from roc_opt.arrays import Floats
 from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.faults import Faults
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import NOT_AVAILABLE, Notation, looks_numeric
-from roc_opt.cli.reading import UNNAMED, Cells, find_column, find_columns
-from roc_opt.cli.records import Layout
-from roc_opt.cli.strays import Strays
-from roc_opt.cli.text_columns import TextColumns
-from roc_opt.data.cells import folded, shown
-from roc_opt.data.columns import Column, column_at, column_of
+from roc_opt.cli.labelled import LabelledRows
+from roc_opt.cli.notation import Notation, looks_numeric
+from roc_opt.cli.sheets import UNNAMED, Block, Layout, Texts, find_columns, may_hold, translated
+from roc_opt.data.cells import NOT_AVAILABLE, folded, shown
+from roc_opt.data.columns import column_at, column_of
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
-from roc_opt.data.patterns import ZERO_PADDED
 from roc_opt.data.readings import Reading
-from roc_opt.data.shapes import MAX_CELLS, MAX_FEATURES
+from roc_opt.data.shapes import check_size
 from roc_opt.errors import (
     IdentifierError,
     InputError,
+    PositiveLabelError,
     TextInNumbersError,
-    TooLargeError,
     UnusableColumnError,
 )
 from roc_opt.features.encoding import Encoding
@@ -45,30 +44,33 @@ class Selection:
     drop: list[str] | None = None
     categorical: list[str] | None = None
     drop_incomplete: bool = False
+    groups: str | None = None
+    time: str | None = None
 
 
 def select(
     file: Path, layout: Layout, selection: Selection, notation: Notation
-) -> tuple[Dataset, list[str]]:
-    """The rows, and notes for the user on what was read and what was left out."""
-    findings = Findings()
-    cells = Cells(file, layout, [selection.classes.label], notation.decimal, findings)
-    try:
-        label = find_column(cells.names, "--label", selection.classes.label)
-    except InputError as error:
-        findings.problems = [str(error), *findings.problems]
-        findings.stop_if_any()
-    notation, names, fault = notation.shown_by(cells.holding), cells.names, cells.short_lines()
-    with findings.noting_errors():
-        notation.check_missing(names, cells.holding)
-    texts = cells.columns(names)
-    notation = notation.with_percentages(texts.holding("%"))
-    y, positive = texts[label], None
-    with findings.noting_errors():
-        y, positive = selection.classes.read(y, notation, findings)
-        _check_classes(y, positive)
-    table = _features(texts.at(y.index), label, selection, notation, findings)
-    if fault and selection.drop_incomplete:
+) -> tuple[Dataset, list[str], "pd.Series[Any] | None"]:
+    """The rows, notes for the user on what was read and what was left out, and any times."""
+    sides = {"--groups": selection.groups, "--time": selection.time}
+    rows = LabelledRows.read(file, layout, notation, selection.classes, sides)
+    findings, names, y, positive = rows.findings, rows.sheet.names, rows.y, rows.positive
+    if not rows.has_fault:
+        with findings.noting_errors():
+            _check_classes(y, positive)
+    chosen, dropped, categorical = (
+        find_columns(names, f"--{option}", getattr(selection, option), findings)
+        for option in ("columns", "drop", "categorical")
+    )
+    people = rows.people([*chosen, *dropped, *categorical])
+    skipped = {*dropped, *rows.no_markers}
+    used = [name for name in dict.fromkeys(chosen or names) if name not in skipped]
+    rows.refuse_split_records(used)
+    if people.column in used:
+        used.remove(people.column)
+        findings.leave_out(_left_out(people.column, "identifies the rows"))
+    table, notation = _features(rows, used, categorical, bool(chosen))
+    if (fault := rows.sheet.short_lines()) and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
     elif fault:
         harmless = table.notna().all(axis=None)
@@ -78,11 +80,12 @@ def select(
     table = _without_class_blanks(table, read_labels(y, positive)[0], findings)
     if table.columns.empty:
         raise InputError("\n".join(["No column is left beside the label.", *findings.left_out]))
-    data = Dataset.read(table, y, pos_label=positive)
+    data = Dataset.read(table, y, groups=people.codes, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
-    readings = notation.readings(table, names)
-    return _ready(data, y, readings, findings), findings.notes
+    data = _ready(data, y, notation.readings(table, names), findings)
+    times = rows.side("--time").loc[pd.DataFrame(data.table).index] if selection.time else None
+    return data, findings.notes + people.notes, times
 
 
 def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
@@ -94,55 +97,61 @@ def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
             f"{title} has {size:,} classes: {counted(y)}.\nSay which count, with --positive A,B "
             "or --negative A,B. With both, the other rows are left out."
         )
-    if np.bincount(read_labels(y, positive)[0]).min() < LEAST_OF_A_CLASS:
+    try:
+        sizes = np.bincount(read_labels(y, positive)[0])
+    except PositiveLabelError:
+        raise InputError(
+            f"{title} holds {counted(y)}. The positive class is never guessed: name it with --positive."
+        ) from None
+    if sizes.min() < LEAST_OF_A_CLASS:
         raise InputError(f"{title} has a class with one row, which cannot both fit and test.")
 
 
 def _features(
-    cells: TextColumns,
-    label: str,
-    selection: Selection,
-    notation: Notation,
-    findings: Findings,
-) -> pd.DataFrame:
-    chosen, dropped, categorical = (
-        find_columns(list(cells.places), f"--{option}", getattr(selection, option), findings)
-        for option in ("columns", "drop", "categorical")
-    )
-    table: dict[str, Floats | pd.Series[Any]] = {}
-    for name in dict.fromkeys(chosen or cells.places):
-        if name in (label, *dropped):
-            continue
+    rows: LabelledRows, used: list[str], categorical: list[str], chosen: bool
+) -> tuple[pd.DataFrame, Notation]:
+    sheet, findings, table = rows.sheet, rows.findings, dict[str, "Floats | pd.Series[Any]"]()
+    check_size(len(rows.y), len(used))
+    seen = sheet.percentages | {
+        n: own for n, own in sheet.value_labels.items() if n in sheet.categories
+    }
+    stored = rows.cases.cells
+    cells = {
+        name: translated(stored[name], seen[name]) if name in seen else stored[name]
+        for name in used
+    }
+    block, declared = Block(rows.cases.lines, cells), {*categorical, *sheet.categories}
+    notation = rows.notation.with_percentages(block[n] for n in used if may_hold(cells[n], "%"))
+    for name in used:
         with findings.noting_errors():
-            if name in categorical:
-                table[name] = _categories(cells[name], notation)
+            if name in declared:
+                table[name] = _categories(block[name], notation)
             elif name.startswith(UNNAMED) and not chosen:
                 findings.leave_out(_left_out(name, "has no name"))
-            elif (numbers := _measurements(name, cells.texts(name), notation)) is not None:
-                table[name] = numbers
-            elif (entries := _feature(cells[name], notation, bool(chosen), findings)) is not None:
-                table[name] = entries
-        if len(table) > MAX_FEATURES:
-            raise TooLargeError(f"The file has more than {MAX_FEATURES:,} columns, the limit.")
-        if len(table) * len(cells.lines) > MAX_CELLS:
-            raise TooLargeError(f"The file has more than {MAX_CELLS:,} cells, the limit.")
-    return pd.DataFrame(table, cells.lines)
+            else:
+                faults = Faults(name, not (notation.stated or sheet.typed))
+                values: Any = _measurements(name, cells[name], notation)
+                if values is None:
+                    values = _feature(block[name], notation, chosen, faults, findings)
+                if faults.count or (values is not None and values.dtype != "category"):
+                    faults.add_numbers(cells[name]).report(findings, fits=True)
+                table |= {} if values is None else {name: values}
+    return pd.DataFrame(table, rows.y.index), notation
 
 
-def _measurements(name: str, texts: list[str], notation: Notation) -> Floats | None:
+def _measurements(name: str, cells: Texts, notation: Notation) -> Floats | None:
     """The column if it is bare numbers that cannot be identifiers, as most columns are."""
-    if (numbers := notation.numbers(name, texts)) is None or np.isnan(numbers).all():
-        return None
-    if (numbers > np.floor(numbers)).any():
+    if (numbers := notation.numbers(name, cells)) is None or (numbers > np.floor(numbers)).any():
         return numbers
-    padded = any(map(ZERO_PADDED.fullmatch, set(texts)))
-    return None if padded or numbers_identify(name, numbers[~np.isnan(numbers)]) else numbers
+    present = numbers[~np.isnan(numbers)]
+    padded = pc.any(pc.match_substring_regex(cells, "^0[0-9]+$")).as_py()
+    return None if padded or not len(present) or numbers_identify(name, present) else numbers
 
 
 def _feature(
-    cells: "pd.Series[Any]", notation: Notation, chosen: bool, findings: Findings
+    cells: "pd.Series[Any]", notation: Notation, chosen: bool, faults: Faults, findings: Findings
 ) -> "pd.Series[Any] | None":
-    """The column as categories or as numbers; None if it is left out, or is a problem."""
+    """The column as categories or as numbers; None if it is left out, or has faults."""
     name = str(cells.name)
     entries = notation.plain(cells)
     column = column_of(entries)
@@ -155,32 +164,33 @@ def _feature(
         # As floats, or each fit would read their text again.
         return entries if column.at_limit.any() else pd.Series(numbers, cells.index, name=name)
     except TextInNumbersError:
+        strays = column.values[column.unreadable]
+        if not len(strays):
+            raise
         if has_identifier_name(name) and not chosen:
             reason = "identifies the rows"
-        elif entries.nunique() <= MOST_GRADES and not _misspelt(column.present):
+        elif entries.nunique() <= MOST_GRADES and not any(map(looks_numeric, strays)):
             findings.notes.append(f"{column.title} mixes numbers and text, so it is categories.")
             return _categories(cells, notation)
         else:
-            rows = entries.isin(column.present.not_numbers()).to_numpy()
-            Strays(name).add(entries, rows).report(findings, fits=True)
+            faults.add_strays(column)
             return None
     except IdentifierError:
-        if chosen and column.present.not_numbers():
+        if chosen and column.unreadable.any():
             return _categories(cells, notation)
         if chosen:
             return pd.Series(column.numbers_or_nan(), cells.index, "Float64", cells.name)
-        reason = "identifies the rows" + ", or is free text" * bool(column.present.not_numbers())
+        reason = "identifies the rows" + ", or is free text" * bool(column.unreadable.any())
     except UnusableColumnError:
         if chosen:
-            raise
+            raise InputError(
+                f"{column.title} holds dates or times. Leave it out of --columns, or turn it into "
+                "a number such as days since a start."
+            ) from None
         findings.leave_out(f"{column.title} is left out: it holds dates or times.")
         return None
     findings.leave_out(_left_out(name, reason))
     return None
-
-
-def _misspelt(column: Column) -> bool:
-    return any(map(looks_numeric, column.not_numbers()))
 
 
 def _left_out(name: str, reason: str) -> str:

@@ -8,11 +8,10 @@ from typer import echo
 
 from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
+from roc_opt.cli.labelled import LabelledRows
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.people import SideColumns
-from roc_opt.cli.reading import find_column
-from roc_opt.cli.records import Layout
+from roc_opt.cli.sheets import Layout
 from roc_opt.data.cells import listed, spelling
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.labels import label_key, members_of
@@ -23,19 +22,21 @@ from roc_opt.rules.rule import Rule
 def run_evaluate(
     rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes, groups: str | None
 ) -> None:
-    label, lines = classes.label, None
-    rows = NewRows(rule, file, layout, notation)
-    with rows.findings.noting_errors():
-        label = find_column(rows.cells.names, "--label", label)
-        y, positive = classes.read(rows.column(label), rows.notation, rows.findings)
-        lines = y.index
-        if positive is None:
-            _check_labels(y, rule, rows.findings)
-        else:
-            y = pd.Series(rule.labels.decode(y.isin(positive).to_numpy()), y.index, object)
-    table = pd.concat([table for _, table in rows.tables(label, lines)])
-    side = SideColumns(rows.cells, rows.notation, label)
-    data, notes = side.grouped(Dataset.read(table, y, labels=rule.labels), groups)
+    known = [label_key(member) for each in rule.labels.classes for member in members_of(each)]
+    rows = LabelledRows.read(
+        file, layout, notation, classes, {"--groups": groups}, known, rule.header.titles
+    )
+    y = rows.y
+    if rows.positive is not None:
+        y = pd.Series(rule.labels.decode(y.isin(rows.positive).to_numpy()), y.index, object)
+    elif not rows.has_fault:
+        _check_labels(y, rule, rows.findings)
+    rows.refuse_split_records([name for name in rule.columns if name in rows.sheet.places])
+    new = NewRows(rule, rows.sheet, rows.notation, rows.findings)
+    ((_, table),) = list(new.tables([rows.cases], str(rows.y.name)))
+    people = rows.people(rule.header.titles)
+    data = Dataset.read(table, y, groups=people.codes, labels=rule.labels)
+    notes = list(people.notes)
     if shortage := Cases.of(data).shortage:
         notes.append(f"There are no intervals, and no check of the rule's bounds: {shortage}.")
     echo("\n\n".join([*notes, repr(rule), repr(rule.evaluate_dataset(data))]))

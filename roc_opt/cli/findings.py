@@ -17,6 +17,10 @@ class Findings:
     options: list[str] = field(default_factory=list)
     """Arguments that mend problems, and change nothing else."""
 
+    def note(self, text: str) -> None:
+        """A file that is read twice says it once."""
+        self.notes += [text] * (text not in self.notes)
+
     def leave_out(self, note: str) -> None:
         self.notes.append(note)
         self.left_out.append(note)

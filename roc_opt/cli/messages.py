@@ -8,18 +8,10 @@ ADVICE: dict[type[Exception], str] = {
     errors.SolverError: "`roc-opt solvers` lists the names that --solver takes.",
 }
 
-WORDS = {
-    "with pos_label": "with --positive",
-    "Drop it, or turn": "Leave it out of --columns, or turn",
-}
-
 
 def explain(error: Exception, fits: bool) -> str:
     """The cause on one line, and on another the option that mends it."""
     if isinstance(error, OSError) and error.filename:
         return f"{error.strerror}: {str(error.filename)!r}."
-    message = str(error)
-    for python, shell in WORDS.items():
-        message = message.replace(python, shell)
     advice = [text for kind, text in ADVICE.items() if fits and isinstance(error, kind)]
-    return "\n".join([message, *advice[:1]])
+    return "\n".join([str(error), *advice[:1]])

@@ -1,26 +1,24 @@
 """A new file's cells as the table that a saved rule reads, block by block."""
 
-from collections.abc import Hashable, Iterator
-from itertools import compress
-from pathlib import Path
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from typer import echo
 
 from roc_opt.arrays import Floats
-from roc_opt.cli.block import Block
+from roc_opt.cli.faults import Faults
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.notation import Notation, is_settled
-from roc_opt.cli.reading import UNNAMED, Cells, find_column
-from roc_opt.cli.records import Layout
-from roc_opt.cli.strays import Strays
-from roc_opt.data.cells import folded, listed, to_number
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.sheets import UNNAMED, Block, Sheet, find_column, translated
+from roc_opt.data.cells import folded, listed, shown, to_number
 from roc_opt.data.columns import column_of
 from roc_opt.errors import InputError
-from roc_opt.features.terms import Term
-from roc_opt.rules.notes import NewRowCounts, levels_of
+from roc_opt.features.terms import Term, levels_of
+from roc_opt.rules.notes import NewRowCounts
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.two_stage import TwoStageRule
 
@@ -28,51 +26,32 @@ from roc_opt.rules.two_stage import TwoStageRule
 MOST_SOUGHT = 5
 
 
+@dataclass(frozen=True, eq=False)
 class NewRows:
-    def __init__(self, rule: Rule, file: Path, layout: Layout, notation: Notation) -> None:
-        findings = Findings()
-        cells = Cells(file, layout, rule.header.titles, notation.decimal, findings)
-        if fault := cells.short_lines():
-            findings.problem(f"{fault} Mend that.")
-        with findings.noting_errors():
-            notation.check_missing(cells.names, cells.holding)
-        self.rule, self.cells, self.findings = rule, cells, findings
-        self.notation = notation.shown_by(cells.holding)
-
-    def column(self, name: str) -> "pd.Series[Any]":
-        return self.cells.columns([name])[name]
-
-    def _blocks(self, lines: pd.Index | None) -> Iterator[Block]:
-        """Of the lines that have all their fields, all or these."""
-        for block in self.cells.whole_rows():
-            own = pd.Index(block.lines)
-            yield block if lines is None else block.take(lines.get_indexer(own) >= 0)
+    rule: Rule
+    sheet: Sheet
+    notation: Notation
+    findings: Findings
 
     def tables(
-        self, label: str | None = None, lines: pd.Index | None = None
+        self, blocks: Iterable[Block], label: str | None = None
     ) -> Iterator[tuple[Block, pd.DataFrame]]:
         """Each block, with the columns that the rule reads under the names that it knows.
 
         At the end it prints the notes, or raises the problems.
         """
         readers, counts = self._readers(label), NewRowCounts(self.rule)
-        for block in self._blocks(lines):
-            marked = self.notation.has_format_mark(block.text)
-            for reader in readers.values():
-                reader.survey(block, marked)
-        for block in self._blocks(lines):
-            index = pd.Index(block.lines, name="line")
-            columns = {key: reader.read(block, index) for key, reader in readers.items()}
-            is_read = all(each is not None for each in columns.values())
-            if len(block) and is_read and not self.findings.problems:
-                keys = self.rule.header.keys
-                table = pd.DataFrame(
-                    {key: columns.get(j, np.nan) for j, key in enumerate(keys)}, index
-                )
+        for block in blocks:
+            columns = {j: reader.read(block, self.findings) for j, reader in readers.items()}
+            if all(each is not None for each in columns.values()) and not self.findings.problems:
+                cells = {key: columns.get(j, np.nan) for j, key in enumerate(self.rule.header.keys)}
+                table = pd.DataFrame(cells, pd.Index(block.lines, name="line"), copy=False)
                 counts.add(table)
                 yield block, table
+        if fault := self.sheet.short_lines():
+            self.findings.problem(f"{fault} Mend that.")
         for reader in readers.values():
-            reader.report(self.findings)
+            reader.faults.report(self.findings, fits=False)
         self.findings.stop_if_any()
         for note in self.findings.notes + counts.notes():
             echo(note, err=True)
@@ -87,13 +66,23 @@ class NewRows:
             notation = (
                 self.notation.following(readings[j], name) if j in readings else self.notation
             )
-            numeric = not any(levels_of(term, j) for term in terms.get(j, ()))
-            valued = any(term.kind != "blankness" for term in terms.get(j, ()))
-            readers[j] = _ColumnReader(name, self.cells.places[name], notation, numeric, valued)
+            levels = {folded(level) for term in terms.get(j, ()) for level in levels_of(term, j)}
+            labels = self.sheet.value_labels.get(name, {})
+            seen = labels if levels.intersection(map(folded, labels.values())) else {}
+            if name in self.sheet.percentages and ("%" in name or name in notation.percent):
+                seen = self.sheet.percentages[name]
+            elif name in self.sheet.percentages:
+                self.findings.note(
+                    f"Column {shown(name)} shows percentages, which the rule was not fitted on, "
+                    "so 12% counts as 0.12."
+                )
+            numeric = not levels and any(term.kind != "blankness" for term in terms.get(j, ()))
+            faults = Faults(name, not (notation.stated or self.sheet.typed))
+            readers[j] = _ColumnReader(name, notation, seen, numeric, faults)
         return readers
 
     def _names_in_file(self, label: str | None) -> dict[int, str]:
-        header, present = self.rule.header, [name for name in self.cells.names if name != label]
+        header, present = self.rule.header, [name for name in self.sheet.names if name != label]
         needed = set(self.rule.columns)
         if header.names is None and not needed <= set(present):
             present = [name for name in present if not str(name).startswith(UNNAMED)]
@@ -112,7 +101,7 @@ class NewRows:
             return dict(enumerate(map(str, present)))
         optional = self.rule.second_columns if isinstance(self.rule, TwoStageRule) else ()
         alike, names, absent = dict[str, list[str]](), {}, []
-        for name in self.cells.names:
+        for name in self.sheet.names:
             alike.setdefault(folded(name), []).append(name)
         for j, title in enumerate(header.titles):
             found = alike.get(folded(title), [])
@@ -126,7 +115,7 @@ class NewRows:
                 absent.append(title)
         for title in absent[:MOST_SOUGHT]:
             with self.findings.noting_errors():
-                find_column(self.cells.names, "The rule", title)
+                find_column(self.sheet.names, "The rule", title)
         if others := absent[MOST_SOUGHT:]:
             self.findings.problem(
                 f"{len(others):,} more of its columns are absent: {listed(others)}."
@@ -134,52 +123,32 @@ class NewRows:
         return names
 
 
+@dataclass(frozen=True, eq=False)
 class _ColumnReader:
-    def __init__(
-        self, name: str, place: int, notation: Notation, numeric: bool, valued: bool
-    ) -> None:
-        """A column is not ``valued`` if the rule asks only whether it is blank."""
-        self._name, self._place, self._notation = name, place, notation
-        self._numeric, self._valued = numeric, valued
-        self._evidence: dict[Hashable, str] = {}
-        self._strays, self._error = Strays(name), ""
+    name: str
+    notation: Notation
+    seen: dict[str, str]
+    numeric: bool
+    faults: Faults
 
-    def survey(self, block: Block, marked: bool) -> None:
-        if self._numeric and (marked or not is_settled(self._evidence)):
-            self._notation.add_evidence(self._name, self._evidence, block.column(self._place))
-
-    def read(self, block: Block, index: pd.Index) -> "Floats | pd.Series[Any] | None":
-        """None if the cells have a fault, which ``report`` tells of."""
-        cells = block.column(self._place)
-        if not self._numeric:
-            return self._notation.plain(pd.Series(cells, index, object, self._name), numeric=False)
-        evidence = list(dict.fromkeys(self._evidence.values()))
-        texts, own = evidence + cells, slice(len(evidence), None)
-        if self._valued and (numbers := self._notation.numbers(self._name, texts)) is not None:
-            present = compress(texts, (~np.isnan(numbers)).tobytes())
-            self._strays.add_numbers(present, self._notation.decimal)
-            return numbers[own]
-        try:
-            column = column_of(
-                self._notation.plain(pd.Series(texts, None, object, self._name), numeric=True)
+    def read(
+        self, block: Block, findings: Findings
+    ) -> "Floats | pd.Categorical | pd.Series[Any] | None":
+        """None if the cells have a fault."""
+        cells = block.cells[self.name]
+        cells = translated(cells, self.seen) if self.seen else cells
+        if not self.numeric:
+            coded = pc.dictionary_encode(cells)
+            texts = pd.Series(coded.dictionary.to_pylist(), dtype=object, name=self.name)
+            return pd.Categorical(self.notation.plain(texts, numeric=False)).take(
+                coded.indices.to_numpy()
             )
-        except InputError as error:
-            self._error = self._error or str(error)
-            return None
-        entries = pd.Series(column.entries.to_numpy()[own], index, object, copy=False)
-        if not self._valued:
-            return entries
-        strays = [] if column.is_plain else column.present.not_numbers()
-        self._strays.add(
-            entries, entries.isin(strays).to_numpy() if strays else np.zeros(len(cells), bool)
-        )
-        if strays:
-            return None
-        numbers = column.converted()[own]
-        return pd.Series(numbers, index, numbers.dtype, copy=False)
-
-    def report(self, findings: Findings) -> None:
-        if self._error:
-            findings.problem(self._error)
-        elif self._strays.count:
-            self._strays.report(findings, fits=False)
+        self.faults.add_numbers(cells)
+        if (numbers := self.notation.numbers(self.name, cells)) is not None:
+            return numbers
+        with findings.noting_errors():
+            texts = Block(block.lines, {self.name: cells})[self.name]
+            column = column_of(self.notation.plain(texts, numeric=True))
+            self.faults.add_strays(column)
+            return None if self.faults.count else column.entries
+        return None

@@ -1,51 +1,40 @@
 """How a file writes numbers and missing values."""
 
 import re
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import compress, takewhile
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from roc_opt.arrays import Floats
+from roc_opt.cli.sheets import Sheet, Texts, may_hold
 from roc_opt.data import patterns
 from roc_opt.data.cells import (
     BLANK_TEXTS,
     LIMIT_MARKS,
+    NO_NUMBER,
+    bare_number,
     folded,
     is_missing,
     shown,
-    to_code,
     to_number,
 )
 from roc_opt.data.readings import Reading
 from roc_opt.errors import InputError
 
-# Among numbers these are missing values. Among text they are categories: "NA" may be Namibia.
-NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "null", "?"})
-MISSING_NUMBERS = NOT_AVAILABLE | {"n.a.", ".", "-", "--", "–", "—", "missing", "unknown"}
-MISSING_NUMBERS |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!", "#name?"}
 # So many different numbers such as 1,5 show that a file has decimal commas.
 FEWEST_COMMAS = 10
 _GROUPED_BY_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
-_SMALL_INTEGER = re.compile(r"[-+]?\d{1,3}")
-_DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?", re.I)
-_DECIMAL_POINT = re.compile(r"[-+]?[\d,]*\.\d+(e[-+]?\d+)?", re.I)
-_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
-# Accountants write a negative amount as (3.50).
-_IN_BRACKETS = re.compile(r"\(([\d.,]+)\)")
-_WIDE = str.maketrans("－．＜＞", "-.<>")
-_CURRENCIES = "$€£¥₹"
-# A cell that is no small whole number, no "1.200" and no 0 or 1 settles all that those leave open.
-_DECISIVE = (False, False, True)
-_AS_NAN = dict.fromkeys([*BLANK_TEXTS, *MISSING_NUMBERS, *map(str.upper, MISSING_NUMBERS)], "nan")
-
-Holding = Callable[[str], Iterable[str]]
-"""Gives the cells of a file in which a character occurs."""
+_DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?")
+_DECIMAL_POINT = re.compile(r"[-+]?[\d,]*\.\d+(e[-+]?\d+)?")
+_USUAL_BLANKS = pa.array([*BLANK_TEXTS, *NO_NUMBER, *map(str.upper, NO_NUMBER)])
 
 
 def looks_numeric(text: str) -> bool:
@@ -72,21 +61,23 @@ class Notation:
         if thousands and (len(thousands) > 1 or thousands.isalnum() or thousands == mark):
             raise InputError("--thousands takes one character, which is not the decimal mark.")
         markers = frozenset(folded(text) for text in missing or [])
-        return cls(mark, thousands or "", markers, bool(decimal or thousands))
+        return cls(mark, thousands or "," * (decimal == "."), markers, bool(decimal or thousands))
 
-    def shown_by(self, holding: Holding) -> "Notation":
+    def shown_by(self, sheet: Sheet) -> "Notation":
         """With the marks that the options left open, if the file's numbers leave no doubt."""
-        if self.stated:
+        if self.stated or not sheet.may_hold_commas:
             return self
         sure, thousands = set[str](), False
-        for text in takewhile(lambda _: len(sure) < FEWEST_COMMAS, holding(",")):
-            number = _number_in(text)
+        for number in map(
+            bare_number, takewhile(lambda _: len(sure) < FEWEST_COMMAS, sheet.holding(","))
+        ):
             thousands = thousands or bool(patterns.SURE_THOUSANDS.fullmatch(number))
-            sure.update([text] * _has_decimal_comma(number))
+            if _DECIMAL_COMMA.fullmatch(number) and not patterns.THOUSANDS_COMMA.fullmatch(number):
+                sure.add(number)
         if thousands and not sure:
             return replace(self, thousands=",", stated=True)
-        points = map(_has_decimal_point, map(_number_in, holding(".")))
-        if len(sure) >= FEWEST_COMMAS and not any(points):
+        points = filter(_DECIMAL_POINT.fullmatch, map(bare_number, sheet.holding(".")))
+        if len(sure) >= FEWEST_COMMAS and all(map(_GROUPED_BY_POINT.fullmatch, points)):
             return replace(self, decimal=",", thousands=".", stated=True)
         return self
 
@@ -101,7 +92,7 @@ class Notation:
 
     def readings(self, table: pd.DataFrame, header: list[str]) -> tuple[Reading, ...]:
         """What a rule must keep of this, for a table of some of the columns in a file's header."""
-        scopes, found = tuple(map(_scope, header)), []
+        scopes, found = tuple(map(_scope, header if self.missing else ())), []
         for j, name in enumerate(map(str, table)):
             own = {self._respelt(m) for m in self._markers(name) if not m.startswith(scopes)}
             percent = name in self.percent and not isinstance(
@@ -119,139 +110,77 @@ class Notation:
     def _markers(self, name: str) -> set[str]:
         return {marker.removeprefix(_scope(name)).strip() for marker in self.missing}
 
-    def check_missing(self, names: Iterable[Any], holding: Holding) -> None:
-        starts = tuple(map(_scope, names))
+    def check_missing(self, sheet: Sheet) -> None:
+        starts = tuple(map(_scope, sheet.places if self.missing else ()))
         strays = {each for each in self.missing if "=" in each and not each.startswith(starts)}
-        strays.difference_update(map(folded, holding("=") if strays else ()))
+        strays.difference_update(map(folded, sheet.holding("=") if strays else ()))
         if strays:
             raise InputError(
                 f"--missing {shown(min(strays))} names no column, and matches no cell."
             )
 
-    def numbers(self, name: str, texts: list[str]) -> Floats | None:
-        """What ``plain`` makes of bare numbers and usual blanks, at once; None for other cells."""
-        joined = "".join(texts)
-        if any(mark in joined for mark in "_" + self.thousands + "." * (self.decimal == ",")):
+    def numbers(self, name: str, cells: Texts) -> Floats | None:
+        """Bare numbers and usual blanks, at once; None if the column has any other cell."""
+        if may_hold(cells, self.thousands + "." * (self.decimal == ",")):
             return None
-        pointed = [text.replace(",", ".") for text in texts] if self.decimal == "," else texts
-        if (numbers := _floats(pointed)) is None:
-            return None
-        if not all(texts[k] in _AS_NAN for k in np.flatnonzero(~np.isfinite(numbers)).tolist()):
-            return None
-        if values := self._missing_values(self._markers(name)):
-            numbers[np.isin(numbers, values)] = np.nan
-        present = compress(texts, (~np.isnan(numbers)).tobytes())
-        return None if not self.stated and "." in joined and _may_be_whole(present) else numbers
+        if self.decimal == ",":
+            cells = pc.replace_substring(cells, ",", ".")
+        # Looking every cell up costs as much as converting it, and most blanks are empty.
+        for test, blanks in ((pc.equal, ""), (pc.is_in, _USUAL_BLANKS)):
+            with suppress(pa.ArrowInvalid):
+                blank = test(cells, blanks)
+                stored = (pc.if_else(blank, None, cells) if blank.true_count else cells).cast(
+                    pa.float64()
+                )
+                numbers: Floats = stored.to_numpy(zero_copy_only=False)
+                if np.count_nonzero(np.isfinite(numbers)) + stored.null_count == len(numbers):
+                    codes = self._missing_values(name)
+                    return np.where(np.isin(numbers, codes), np.nan, numbers) if codes else numbers
+        return None
 
     def plain(self, cells: "pd.Series[Any]", numeric: bool | None = None) -> "pd.Series[Any]":
-        """The column with None for missing cells, and its numbers spelt as Python spells them.
+        """The column with None for missing cells, and a decimal point in its numbers.
 
         Unless told, it takes the column for numbers if most of its different values are.
         """
-        name, (codes, texts) = str(cells.name), pd.factorize(cells.to_numpy(object))
+        name, (codes, distinct) = str(cells.name), pd.factorize(cells.to_numpy(object))
         markers = self._markers(name)
-        # Most cells are simple numbers, and need none of the work that is done one by one.
-        simple = patterns.matches(self._simple_number, texts.tolist())
-        for marker in markers:
-            simple &= texts != marker
-        texts[~simple] = others = [None if _is_blank(t, markers) else t for t in texts[~simple]]
-        present = [text for text in others if text and text.casefold() not in MISSING_NUMBERS]
+        texts = [
+            None if is_missing(t) or (markers and folded(t) in markers) else t for t in distinct
+        ]
         if numeric is None:
-            numeric = bool(simple.sum() + 2 * sum(map(looks_numeric, present)) >= len(present))
+            present = [text for text in texts if text and text.casefold() not in NO_NUMBER]
+            numeric = 2 * sum(map(looks_numeric, present)) >= len(present)
         if numeric:
-            bare = dict(zip(present, self._unsigned(name, present), strict=True))
-            texts[~simple] = [bare.get(text or "") for text in others]
-            self._refuse_doubtful_points(name, texts, bare.values())
-            texts[~simple] = [text and self._respelt(text) for text in texts[~simple]]
-            if self.decimal == ",":
-                texts[simple] = [text.replace(",", ".") for text in texts[simple]]
-        if values := self._missing_values(markers):
-            texts[np.isin([to_number(text) for text in texts], values)] = None
-        # pandas codes an absent field as -1, which picks the appended None.
-        entries = np.append(texts, np.array([None]))[codes]
-        return pd.Series(entries, cells.index, object, cells.name, copy=False)
+            texts = [t if t and t.casefold() not in NO_NUMBER else None for t in texts]
+            if "%" in name or name in self.percent:
+                texts = [t.replace("%", "").strip() if t and looks_numeric(t) else t for t in texts]
+            if self.decimal == "," or self.thousands:
+                texts = [text and self._respelt(text, name) for text in texts]
+        entries = np.array([*texts, None], object)[:-1]
+        if values := self._missing_values(name):
+            entries[np.isin([to_number(text) for text in texts], values)] = None
+        return pd.Series(entries[codes], cells.index, object, cells.name, copy=False)
 
-    def add_evidence(self, name: str, known: dict[Hashable, str], texts: list[str]) -> None:
-        """Add the first cell of each kind that bears on how a column's other numbers are read.
-
-        Beside these few cells, any part of the column is read as it would be in the whole.
-        """
-        markers, marked = self._markers(name), self.has_format_mark("".join(texts))
-        values, has_mark = self._missing_values(markers), re.compile(f"[{self._marks}]").search
-        for text in dict.fromkeys(texts) if marked or not is_settled(known) else ():
-            if not marked and is_settled(known):
-                return
-            if is_settled(known) and not has_mark(text):
-                continue
-            if _is_blank(text, markers) or text.casefold() in MISSING_NUMBERS:
-                continue
-            (bare,) = self._unsigned(name, [text])
-            number = self._respelt(bare)
-            counts = to_number(number) not in values
-            kind = (
-                bool(_SMALL_INTEGER.fullmatch(bare)),
-                bool(_GROUPED_BY_POINT.fullmatch(bare)),
-                counts and to_code(number) not in (0, 1),
-            )
-            known.setdefault(kind, text)
-            if has_mark(text):
-                sure = patterns.SURE_THOUSANDS.fullmatch(folded(number).lstrip(LIMIT_MARKS))
-                signs = frozenset(_CURRENCIES).intersection(text)
-                known.setdefault((signs, bool(sure), self._has_wrong_point(bare)), text)
-
-    def has_format_mark(self, text: str) -> bool:
-        return any(mark in text for mark in self._marks)
-
-    @property
-    def _marks(self) -> str:
-        return _CURRENCIES + (".．" if self.decimal == "," else ",")
-
-    def _missing_values(self, markers: set[str]) -> list[float]:
-        values = (to_number(self._respelt(marker)) for marker in markers)
+    def _missing_values(self, name: str) -> list[float]:
+        values = (to_number(self._respelt(marker)) for marker in self._markers(name))
         return [value for value in values if not np.isnan(value)]
 
-    def _unsigned(self, name: str, texts: list[str]) -> list[str]:
-        """Without one currency's sign, or the percent sign of a column of percentages."""
-        signs = set(_CURRENCIES) & set("".join(texts))
-        for sign in [*signs] * (len(signs) == 1) + ["%"] * ("%" in name or name in self.percent):
-            texts = [t.replace(sign, "").strip() if looks_numeric(t) else t for t in texts]
-        return texts
-
-    def _refuse_doubtful_points(
-        self, name: str, texts: Iterable[str | None], odd: Iterable[str]
-    ) -> None:
-        if not self.stated:
-            _refuse_points_as_thousands(name, list(filter(None, texts)))
-        if wrong := next(filter(self._has_wrong_point, odd), None):
+    def _respelt(self, text: str, name: str | None = None) -> str:
+        """With the name of its column, a number that goes against the notation is refused."""
+        if self._number.fullmatch(bare_number(text)):
+            return re.sub(rf"(?<=\d){self._grouping}(?=\d)", "", text).replace(self.decimal, ".")
+        if name and self.decimal == "," and _DECIMAL_POINT.fullmatch(bare_number(text)):
             raise InputError(
-                f"Column {shown(name)} holds {shown(wrong)}, which is no number with the "
+                f"Column {shown(name)} holds {shown(text)}, which is no number with the "
                 "decimal mark ','.\nMend the cell, or check --decimal and --thousands."
             )
-
-    def _has_wrong_point(self, text: str) -> bool:
-        if self.decimal != "," or not _DECIMAL_POINT.fullmatch(bare := text.lstrip(LIMIT_MARKS)):
-            return False
-        return not self._number.fullmatch(bare)
-
-    def _respelt(self, text: str) -> str:
-        if not text.isascii():
-            text = re.sub(r"[\N{MINUS SIGN}\N{EN DASH}](?=\d)", "-", text.translate(_WIDE))
-        if text.endswith(")") and (owed := _IN_BRACKETS.fullmatch(text)):
-            text = f"-{owed[1]}"
-        text = _unspaced(text)
-        bare = text.lstrip(LIMIT_MARKS)
-        if (self.decimal == "." and not self.thousands) or not self._number.fullmatch(bare):
-            return text
-        return text.removesuffix(bare) + re.sub(self._grouping, "", bare).replace(self.decimal, ".")
+        return text
 
     @cached_property
     def _grouping(self) -> str:
         """Any kind of space stands for a space, as spreadsheets write unbreakable ones."""
         return r"\s" if self.thousands.isspace() else re.escape(self.thousands)
-
-    @cached_property
-    def _simple_number(self) -> re.Pattern[str]:
-        return re.compile(rf"-?[0-9]++[{self.decimal}]?+[0-9]*+")
 
     @cached_property
     def _number(self) -> re.Pattern[str]:
@@ -260,56 +189,6 @@ class Notation:
         return re.compile(rf"[-+]?{whole}({re.escape(self.decimal)}\d*)?([eE][-+]?\d+)?")
 
 
-def is_settled(known: dict[Hashable, str]) -> bool:
-    """Whether, after this evidence, only a cell with a format mark can add anything."""
-    return _DECISIVE in known
-
-
-def _floats(texts: list[str]) -> Floats | None:
-    # Looking every cell up costs nearly as much as converting it, and most columns have no blank.
-    for cells in (texts, map(_AS_NAN.get, texts, texts)):
-        with suppress(ValueError):
-            return np.fromiter(map(float, cells), np.float64, len(texts))
-    return None
-
-
-def _may_be_whole(texts: Iterable[str]) -> bool:
-    return all(_SMALL_INTEGER.fullmatch(t) or _GROUPED_BY_POINT.fullmatch(t) for t in texts)
-
-
-def _is_blank(text: str, markers: set[str]) -> bool:
-    return is_missing(text) or (bool(markers) and folded(text) in markers)
-
-
-def _number_in(text: str) -> str:
-    return _unspaced(text.lstrip(LIMIT_MARKS))
-
-
-def _has_decimal_point(number: str) -> bool:
-    return bool(_DECIMAL_POINT.fullmatch(number) and not _GROUPED_BY_POINT.fullmatch(number))
-
-
-def _has_decimal_comma(number: str) -> bool:
-    return bool(_DECIMAL_COMMA.fullmatch(number) and not patterns.THOUSANDS_COMMA.fullmatch(number))
-
-
 def _scope(name: object) -> str:
     """What comes before a value of --missing that is meant for this column alone."""
     return f"{folded(name)}="
-
-
-def _unspaced(text: str) -> str:
-    """Spaces and apostrophes between groups of three digits can only mark thousands."""
-    return re.sub(r"[\s'’]", "", text) if _SPACED.fullmatch(text) else text
-
-
-def _refuse_points_as_thousands(name: str, texts: list[str]) -> None:
-    """Whole numbers such as 950 beside 1.200 and 12.500, and no other kind, may be thousands."""
-    if not _may_be_whole(texts):
-        return
-    pointed = [text for text in texts if "." in text]
-    if 0 < len(pointed) < len(texts):
-        raise InputError(
-            f"Column {shown(name)} holds whole numbers beside {shown(pointed[0])}, whose point "
-            "may mark thousands or decimals.\nSay which, with --thousands . or --decimal ."
-        )

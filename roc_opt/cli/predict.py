@@ -3,32 +3,34 @@
 import os
 import sys
 from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from shutil import copyfileobj
-from tempfile import SpooledTemporaryFile
-from typing import IO
+from tempfile import TemporaryFile
+from typing import TextIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from typer import echo
 
-from roc_opt.cli.block import Block
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.framing import Reader
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.notation import Notation
+from roc_opt.cli.opening import open_sheet
 from roc_opt.cli.paths import claim
-from roc_opt.cli.records import Layout
-from roc_opt.cli.spool import HELD_BYTES
+from roc_opt.cli.sheets import Block, Layout, Texts, may_hold
 from roc_opt.errors import InputError
 from roc_opt.files import written_whole
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
-from roc_opt.spreadsheet import distinct_names, texts_as_text
+from roc_opt.spreadsheet import FORMULA_START, PLAIN_NUMBER, distinct_names
 
 ADDED = ("score", "decision", "prediction")
-_NEEDS_QUOTES = '",\r\n'
 
 
 def run_predict(
@@ -45,16 +47,24 @@ def run_predict(
         claim(output, overwrite)
     if seed is not None and not isinstance(rule, RandomisedRule):
         raise InputError("--seed would have no effect, as this rule tosses no coin. Leave it out.")
-    counts = Counter[int]()
-    rows = NewRows(rule, file, layout, notation)
+    reader = Reader(rule.header.titles, findings := Findings(), keeps_rows=True)
+    sheet = open_sheet(file, layout, notation.decimal, reader)
+    with findings.noting_errors():
+        notation.check_missing(sheet)
+    rows, counts = NewRows(rule, sheet, notation.shown_by(sheet), findings), np.zeros(3, int)
+    names = [_quoted(pa.array([name])) for name in (*distinct_names(sheet.names, ADDED), *ADDED)]
     ending = "\n" if output is None else os.linesep
-    with _printed_whole() if output is None else written_whole(output) as text:
-        text.write(",".join(_quoted([*distinct_names(rows.cells.names, ADDED), *ADDED])) + ending)
+    # Arrow works without Python's lock, so one block is written while the next is read.
+    with (
+        _printed_whole() if output is None else written_whole(output) as text,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        writing = pool.submit(_write, text, names, ending)
         for block, calls in _called(rows, seed):
-            own = [_quoted(texts_as_text(block.column(j))) for j in rows.cells.places.values()]
-            lines = map(",".join, zip(*own, *_spelt(calls), strict=True))
-            text.write(ending.join([*lines, ""]))
-            counts.update(calls["decision"].tolist())
+            writing.result()
+            writing = pool.submit(lambda b, c: _write(text, _fields(b, c), ending), block, calls)
+            counts += np.bincount(calls["decision"] % 3, minlength=3)
+        writing.result()
     if output is not None:
         echo(
             f"{counts[1]:,} positive, {counts[-1]:,} negative and {counts[0]:,} undecided: {output}"
@@ -65,7 +75,7 @@ def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFra
     """Each block with its calls. The file's problems come before a row that the rule refuses."""
     rule, refusal = rows.rule, None
     random = np.random.RandomState(seed) if isinstance(rule, RandomisedRule) else None
-    for block, table in rows.tables():
+    for block, table in rows.tables(rows.sheet.blocks()):
         if refusal is None:
             try:
                 if isinstance(rule, RandomisedRule):
@@ -92,30 +102,53 @@ def _first_refusal(rule: Rule, table: pd.DataFrame) -> InputError:
     return InputError(f"{fault(row)}\nLine {table.index[row]} is the first that the rule refuses.")
 
 
-def _spelt(calls: pd.DataFrame) -> list[list[str]]:
+def _fields(block: Block, calls: pd.DataFrame) -> list[Texts]:
     """An undecided row of a two-stage rule has no score and no prediction."""
-    columns = [list(map(str, calls["score"].to_numpy(object, na_value="").tolist()))]
-    for name in ADDED[1:]:
-        codes, values = pd.factorize(calls[name])
-        # pandas codes a missing entry as -1, which picks the appended blank.
-        texts = _quoted(texts_as_text([*map(str, values.tolist()), ""]))
-        columns.append(np.array(texts, object)[codes].tolist())
-    return columns
+    numbers = (pa.array(calls[name], from_pandas=True).cast(pa.string()) for name in ADDED[:2])
+    codes, labels = pd.factorize(calls["prediction"])
+    # pandas codes a missing entry as -1, which picks the appended blank.
+    spelt = _quoted(_as_text(pa.array([*map(str, labels.tolist()), ""]))).take(
+        codes % (len(labels) + 1)
+    )
+    own = [_quoted(_as_text(texts)) for texts in block.cells.values()]
+    return [*own, *(each.fill_null("") for each in numbers), spelt]
 
 
-def _quoted(texts: list[str]) -> list[str]:
-    """As fields of a CSV file. The csv module takes longer over them than all the reading."""
-    joined = "".join(texts)
-    if not any(mark in joined for mark in _NEEDS_QUOTES):
+def _as_text(texts: Texts) -> Texts:
+    """So that a spreadsheet runs no cell as a formula."""
+    if not may_hold(texts, "=+@"):
+        with suppress(pa.ArrowInvalid):
+            if (
+                not may_hold(texts, "-")
+                or texts.filter(pc.starts_with(texts, "-")).cast(pa.float64()) is not None
+            ):
+                return texts
+    starts, is_number = (
+        pc.match_substring_regex(texts, f"^{each}") for each in (FORMULA_START, f"{PLAIN_NUMBER}$")
+    )
+    return pc.if_else(
+        pc.and_not(starts, is_number), pc.binary_join_element_wise("'", texts, ""), texts
+    )
+
+
+def _quoted(texts: Texts) -> Texts:
+    if not may_hold(texts, '",\r\n'):
         return texts
-    is_bare = frozenset(_NEEDS_QUOTES).isdisjoint
-    return [text if is_bare(text) else '"' + text.replace('"', '""') + '"' for text in texts]
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, '[",\r\n]'), quoted, texts)
+
+
+def _write(file: TextIO, fields: list[Texts], ending: str) -> None:
+    """Arrow's own writer would put quotes around every cell."""
+    last = pc.binary_join_element_wise(fields[-1], ending, "")
+    lines = pc.binary_join_element_wise(*fields[:-1], last, ",")
+    file.buffer.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py() or 0])
 
 
 @contextmanager
-def _printed_whole() -> Iterator[IO[str]]:
+def _printed_whole() -> Iterator[TextIO]:
     """A pipe must not get the rows before a fault, as it would take them for the whole file."""
-    with SpooledTemporaryFile(HELD_BYTES, "w+", encoding="utf-8", newline="") as text:
+    with TemporaryFile("w+", encoding="utf-8", newline="") as text:
         yield text
         text.seek(0)
         copyfileobj(text, sys.stdout)

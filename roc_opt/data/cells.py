@@ -1,6 +1,7 @@
 """What one entry of a table or of the labels means, and how a message shows it."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import islice
@@ -12,6 +13,15 @@ import pandas as pd
 BLANK_TEXTS = ("", "nan", "NaN", "<NA>")
 # What a laboratory writes before a value at the limit of its assay: <0.01, >=2000, *16.4.
 LIMIT_MARKS = "<>≤≥=* "
+# Among numbers these are blanks. Among text they are categories: "NA" may be Namibia.
+NOT_AVAILABLE = frozenset({"na", "n/a", "#n/a", "null", "?"})
+NO_NUMBER = NOT_AVAILABLE | {"n.a.", ".", "-", "--", "–", "—", "missing", "unknown"}
+NO_NUMBER |= {"#value!", "#div/0!", "#null!", "#num!", "#ref!", "#name?"}
+CURRENCIES = "$€£¥₹"
+_SIGNS = str.maketrans("－．＜＞\N{MINUS SIGN}\N{EN DASH}", "-.<>--")
+# Accountants write a negative amount as (3.50).
+_IN_BRACKETS = re.compile(r"\(([\d.,]+)\)")
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}([\s'’]\d{3})+([.,]\d+)?")
 TRUTH = {"true": 1.0, "false": 0.0}
 _T = TypeVar("_T", bound=Hashable)
 _LONGEST_SHOWN = 40
@@ -53,6 +63,15 @@ def to_number(value: Any) -> float:
         return float(value)
     except (TypeError, ValueError, OverflowError):
         return math.nan
+
+
+def bare_number(value: Any) -> str:
+    """What is left of a number without a limit's mark, a currency or spaces for thousands."""
+    text = re.sub(f"[{CURRENCIES}]", "", folded(value).translate(_SIGNS), count=1)
+    text = text.lstrip(LIMIT_MARKS).rstrip()
+    if owed := _IN_BRACKETS.fullmatch(text):
+        return f"-{owed[1]}"
+    return re.sub(r"[\s'’]", "", text) if _SPACED.fullmatch(text) else text
 
 
 def to_code(value: Any) -> float:

@@ -5,11 +5,9 @@ import pandas as pd
 
 from roc_opt.arrays import Bools, Indices
 from roc_opt.data import identifiers, patterns
-from roc_opt.data.cells import TRUTH, folded, shown, to_number
+from roc_opt.data.cells import CURRENCIES, TRUTH, folded, listed, shown, to_number
 from roc_opt.data.columns import Column
-from roc_opt.errors import (
-    IdentifierError,
-)
+from roc_opt.errors import IdentifierError, TextInNumbersError
 
 _DECLARE = 'If they really are categories, convert the column with astype("category").'
 
@@ -28,6 +26,7 @@ def holds_categories(column: Column) -> bool:
         return False
     texts = [folded(value) for value in column.values]
     if not np.isnan(column.parsed).any():
+        _refuse_slips(column, texts)
         return set(texts) <= TRUTH.keys() or _holds_bands(column, texts)
     is_date = patterns.matches(patterns.DATE, texts)
     if _is_mostly(column, is_date):
@@ -53,6 +52,18 @@ def refuse_row_numbers(column: Column) -> None:
         raise _identifier_error(
             column.present,
             'If it really is a measurement, convert the column with astype("Float64").',
+        )
+
+
+def _refuse_slips(column: Column, texts: list[str]) -> None:
+    """Each cell is a number, but they cannot all be one measurement."""
+    if len(signs := sorted(set(CURRENCIES).intersection("".join(texts)))) > 1:
+        raise TextInNumbersError(f"{column.title} mixes the currencies {listed(signs)}; use one.")
+    is_truth = np.isin(texts, list(TRUTH))
+    if is_truth.any() and not np.isin(column.parsed, (0, 1)).all():
+        raise TextInNumbersError(
+            f"{column.title} holds {shown(column.values[is_truth.argmax()])} among measurements. "
+            "Replace it with a number, or make it blank."
         )
 
 

@@ -14,6 +14,8 @@ from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data import patterns
 from roc_opt.data.cells import (
     LIMIT_MARKS,
+    NO_NUMBER,
+    bare_number,
     folded,
     is_missing,
     limit_side,
@@ -53,12 +55,19 @@ class Column:
 
     def numbers(self, allow_infinite: bool = False) -> Floats:
         """The entries as floats, shape (rows,)."""
-        numbers = self.floats
-        if numbers is None:
-            if np.isnan(self.parsed).any():
-                raise self.text_error()
-            numbers = self.parsed[self.codes]
+        numbers = self._numbers(allow_infinite)
         self._refuse_missing(np.isnan(numbers))
+        return numbers
+
+    def numbers_or_nan(self) -> Floats:
+        """The same, with NaN for a blank or a word such as "NA"."""
+        return self._numbers(allow_infinite=False).copy()
+
+    def _numbers(self, allow_infinite: bool) -> Floats:
+        if (numbers := self.floats) is None or not self.is_plain:
+            if self.unreadable.any():
+                raise self.text_error()
+            numbers = np.append(self.parsed, np.nan)[self._distinct[0]]
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
             raise InputError(
                 f"{self.title} holds an infinite value ({numbers[infinite][0]}) "
@@ -80,6 +89,7 @@ class Column:
 
     def positions_in(self, levels: list[str]) -> Indices:
         """Each entry's position in the levels of a training column, shape (rows,)."""
+        self._refuse_missing(self.empty)
         positions = self._matches(levels)
         if (unseen := positions < 0).any():
             raise UnseenCategoryError(
@@ -90,13 +100,25 @@ class Column:
         return positions[self.codes]
 
     @cached_property
-    def blank(self) -> Bools:
-        """Which entries are missing."""
-        if self.entries.dtype.kind in "biuf":
-            return np.asarray(self.entries.array.isna())
-        if self.floats is not None and self.is_plain:
+    def empty(self) -> Bools:
+        """Which entries are missing, whatever the column holds."""
+        if self.entries.dtype.kind in "biuf" or self.is_plain:
+            assert self.floats is not None
             return np.isnan(self.floats)
         return self._distinct[2]
+
+    @cached_property
+    def no_number(self) -> Bools:
+        """Which are blank if the column is read as numbers."""
+        return self.empty if self.is_plain else np.append(self._words, True)[self._distinct[0]]
+
+    @cached_property
+    def blank(self) -> Bools:
+        """A word such as "NA" is one if the other entries are numbers."""
+        if self.is_plain or isinstance(self.entries.dtype, pd.CategoricalDtype):
+            return self.empty
+        has_words = (self.no_number != self.empty).any() and not self._words.all()
+        return self.no_number if has_words and not self.unreadable.any() else self.empty
 
     @property
     def present(self) -> "Column":
@@ -107,17 +129,6 @@ class Column:
     @cached_property
     def _without_blanks(self) -> "Column | None":
         return Column(self.title, self.entries[~self.blank]) if self.blank.any() else None
-
-    def numbers_or_nan(self) -> Floats:
-        """The entries as floats, with NaN for the missing ones."""
-        if not self.blank.any():
-            return self.numbers()
-        if self.floats is not None and self.is_plain and not np.isinf(self.floats).any():
-            return self.floats.copy()
-        numbers = np.full(len(self.entries), np.nan)
-        if not self.blank.all():
-            numbers[~self.blank] = self.present.numbers()
-        return numbers
 
     @cached_property
     def at_limit(self) -> Bools:
@@ -137,32 +148,16 @@ class Column:
         side = np.array([*map(limit_side, values), 0])[codes]
         return np.where(side, np.nextafter(numbers, np.copysign(np.inf, side)), numbers)
 
-    def converted(self) -> NDArray[Any]:
-        """Floats with NaN for blanks, and limits as text. No entry then depends on another."""
-        if self.floats is not None and self.is_plain:
-            return self.floats
-        numbers = np.full(len(self.entries), np.nan)
-        numbers[~self.blank] = self.present.parsed[self.present.codes]
-        if not self.at_limit.any():
-            return numbers
-        entries = numbers.astype(object)
-        entries[self.at_limit] = [text.replace(",", "") for text in self.entries[self.at_limit]]
-        return entries
-
-    def not_numbers(self) -> list[Any]:
-        """The different entries that spell no number."""
-        return list(self.values[np.isnan(self.parsed)])
-
     def positions_or_marks(self, levels: Sequence[str]) -> Indices:
         """Each entry's position in some levels; else BLANK, or UNSEEN."""
-        positions = np.full(len(self.entries), BLANK)
-        positions[~self.blank] = self.present._matches(levels)[self.present.codes]
-        return positions
+        codes, _, empty = self._distinct
+        return np.where(empty, BLANK, np.append(self._matches(levels), BLANK)[codes])
 
     @property
     def codes(self) -> Indices:
         """Each entry's position among the distinct values, shape (rows,)."""
-        return self._factorised[0]
+        self._refuse_missing(self.empty)
+        return self._distinct[0]
 
     def _matches(self, levels: Sequence[str]) -> Indices:
         """The position of each distinct value in the levels, or UNSEEN."""
@@ -200,12 +195,6 @@ class Column:
         return numbers is not None and bool(pd.isna(self.entries.array[np.isnan(numbers)]).all())
 
     @cached_property
-    def _factorised(self) -> tuple[Indices, NDArray[Any]]:
-        codes, values, blank = self._distinct
-        self._refuse_missing(blank)
-        return codes, values
-
-    @cached_property
     def _distinct(self) -> tuple[Indices, NDArray[Any], Bools]:
         """Codes, distinct values and blanks, so that each text is looked at only once."""
         try:
@@ -223,14 +212,25 @@ class Column:
     @property
     def values(self) -> NDArray[Any]:
         """The distinct entries."""
-        return self._factorised[1]
+        return self._distinct[1]
+
+    @cached_property
+    def _words(self) -> Bools:
+        """Which distinct values say that there is no number."""
+        words = [
+            is_missing(each) or (isinstance(each, str) and folded(each) in NO_NUMBER)
+            for each in self.values
+        ]
+        return np.array(words, bool)
+
+    @property
+    def unreadable(self) -> Bools:
+        """Which distinct values are neither numbers nor blanks."""
+        return np.asarray(np.isnan(self.parsed) & ~self._words)
 
     @cached_property
     def parsed(self) -> Floats:
-        """The number that each distinct value spells, or NaN.
-
-        Where one value's reading depends on others, ``Notation.add_evidence`` must keep such a one.
-        """
+        """The number that each distinct value spells, or NaN. Every cell is read here."""
         for value in self.values:
             if isinstance(value, _TIME_TYPES):
                 raise self.dates_error(str(value))
@@ -241,16 +241,11 @@ class Column:
                 )
         numbers = np.array([to_number(value) for value in self.values], dtype=np.float64)
         odd = np.isnan(numbers)
-        # Among other numbers, "true" is a slip.
-        if np.isin(numbers[~odd], (0, 1)).all():
-            codes = np.array([to_code(value) for value in self.values], dtype=np.float64)
-            if not np.isnan(codes).any():
-                return codes
-        texts = [folded(value).lstrip(LIMIT_MARKS) for value in self.values[odd]]
+        texts = [bare_number(value) for value in self.values[odd]]
         if (grouped := patterns.matches(patterns.SURE_THOUSANDS, texts)).any():
             grouped |= patterns.matches(patterns.THOUSANDS_COMMA, texts)
         numbers[odd] = [
-            to_number(text.replace(",", "") if commas else text)
+            to_code(text.replace(",", "") if commas else text)
             for text, commas in zip(texts, grouped, strict=True)
         ]
         return numbers
@@ -269,7 +264,7 @@ class Column:
         )
 
     def text_error(self, advice: str = "") -> TextInNumbersError:
-        not_numbers = np.flatnonzero(np.isnan(self.parsed))
+        not_numbers = np.flatnonzero(self.unreadable)
         texts = [folded(value) for value in self.values[not_numbers]]
         commas = patterns.matches(patterns.DECIMAL_COMMA, texts)
         decimal = commas & ~patterns.matches(patterns.THOUSANDS_COMMA, texts)
@@ -295,7 +290,7 @@ class Column:
         )
 
     def _example(self, code: int | np.intp) -> str:
-        return f"{shown(self.values[code])} {self.where(self.codes == code)}"
+        return f"{shown(self.values[code])} {self.where(self._distinct[0] == code)}"
 
     def where(self, rows: Bools) -> str:
         index = self.entries.index

@@ -11,13 +11,14 @@ import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.data.header import Header
-from roc_opt.data.shapes import Table
+from roc_opt.data.shapes import Table, refuse_sparse
 
 
 def complete_columns(
     header: Header, table: Table, positions: Sequence[int]
 ) -> tuple[list[int], Floats]:
     """Which of those training columns they are, and their finite values, (rows, columns)."""
+    refuse_sparse(table)
     dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else None
     read = {each.column for each in header.readings}
     found = {

@@ -11,7 +11,7 @@ import pandas as pd
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.shapes import row_keys
+from roc_opt.data.shapes import is_sparse, row_keys
 
 # More cases than this are written out in bundles. So many need no more care in tuning.
 MOST_CASES = 500_000
@@ -52,7 +52,8 @@ def _all_distinct(data: Dataset) -> tuple[Indices, Bools]:
 
 def find_copies(data: Dataset) -> tuple[Indices, Bools]:
     """Each row's pattern, numbered from 0, and whether that pattern's cases are copies."""
-    frame, cases = pd.DataFrame(data.used_table, copy=False), data.cases
+    table, cases = data.used_table, data.cases
+    frame = pd.DataFrame(row_keys(table) if is_sparse(table) else table, copy=False)
     if data.counts is None and frame.iloc[:, 0].is_unique:
         return _all_distinct(data)
     pattern = pd.factorize(row_keys(frame))[0]

@@ -27,6 +27,7 @@ from roc_opt.data.shapes import (
     check_length,
     check_order,
     check_size,
+    refuse_sparse,
     take_rows,
 )
 from roc_opt.data.weights import check_both_classes, effective_rows, read_counts, read_weights
@@ -55,6 +56,7 @@ class Source:
     @cached_property
     def levels(self) -> dict[int, list[str]]:
         """The categories of each column that holds any. Dates and identifiers are refused."""
+        refuse_sparse(self.table)
         check_size(len(self.table), len(self.used))
         if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
             return {}
@@ -123,7 +125,7 @@ class Dataset:
             positive, labels = read_labels(y, pos_label)
         elif (positive := labels.encode(y)).all() or not positive.any():
             raise InputError("y has only one class; rates need both positive and negative rows.")
-        check_length(name, len(table), len(positive))
+        check_length(name, table.shape[0], len(positive))
         weight = None if sample_weight is None else read_weights(sample_weight, positive)
         cases = None if counts is None else read_counts(counts, positive)
         if weight is not None and cases is not None:

@@ -6,7 +6,7 @@ it. Hashes ignore the order of a frame's columns, and whether a number is text, 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, cast
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
-from roc_opt.data.shapes import Table
+from roc_opt.data.shapes import Table, is_sparse
 
 Keys: TypeAlias = NDArray[np.uint64]
 
@@ -104,6 +104,7 @@ def _keys(data: Dataset, header: Header, columns: Sequence[int]) -> tuple[Keys, 
 
 def _cells(table: Table) -> NDArray[np.uint32]:
     """32 bits for each cell. Single precision survives a trip through a file."""
+    table = cast(Any, table).toarray() if is_sparse(table) else table
     if isinstance(table, np.ndarray) and table.dtype.kind in "biuf":
         return _bits(table)
     return np.array([_column_bits(column) for _, column in pd.DataFrame(table).items()]).T
@@ -116,7 +117,9 @@ def _column_bits(column: "pd.Series[Any]") -> NDArray[np.uint32]:
     texts = texts.str.strip().str.lower()
     numbers = pd.to_numeric(pd.Series(texts), errors="coerce").to_numpy(float, na_value=np.nan)
     words = pd.util.hash_array(np.asarray(texts, object)).astype(np.uint32)
-    return np.where(np.isnan(numbers), words, _bits(numbers))[codes]
+    bits = np.where(np.isnan(numbers), words, _bits(numbers))[codes]
+    # pandas 2 writes a blank as a word, and pandas 3 keeps it.
+    return np.where(column.isna(), ~np.uint32(0), bits)
 
 
 def _bits(numbers: NDArray[Any]) -> NDArray[np.uint32]:

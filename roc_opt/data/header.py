@@ -13,7 +13,7 @@ from roc_opt.data.cells import listed
 from roc_opt.data.columns import Column, column_at
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.readings import Reading
-from roc_opt.data.shapes import Table, as_table
+from roc_opt.data.shapes import Table, as_table, refuse_sparse
 from roc_opt.errors import InputError
 
 
@@ -105,6 +105,7 @@ class Header:
 
     def columns(self, table: Table, positions: Sequence[int]) -> dict[int, Column]:
         """Those training columns, by their position in training."""
+        refuse_sparse(table)
         found = self.find(table, positions)
         columns = {j: column_at(table, now) for j, now in zip(positions, found, strict=True)}
         return columns | {

@@ -8,13 +8,14 @@ import pandas as pd
 from roc_opt.arrays import Floats
 from roc_opt.data.cells import shown, to_number
 from roc_opt.data.columns import column_from, columns_of
-from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size
+from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size, refuse_sparse
 from roc_opt.errors import InputError
 
 
 def read_matrix(X: Any) -> Floats:
     """X as finite, C-contiguous floats, shape (rows, columns); not a copy if it already is."""
     table = as_table(X)
+    refuse_sparse(table)
     check_size(*table.shape)
     if (matrix := finite_matrix(table)) is not None:
         return matrix

@@ -15,7 +15,10 @@ from roc_opt.errors import InputError, TooLargeError
 Table: TypeAlias = pd.DataFrame | NDArray[Any]
 
 MAX_FEATURES = 5_000
-"""The most features after encoding: the solvers hold a features × features matrix."""
+"""The most features that a model may see: the solvers hold a features × features matrix."""
+
+MAX_WIDE_FEATURES, FEW_ROWS = 60_000, 3_000
+"""The most after encoding, on so few rows. A linear model then works in their span."""
 
 MAX_CELLS = 250_000_000
 """The most rows × features after encoding, which is 2 GB."""
@@ -51,10 +54,7 @@ def as_vector(values: Any, name: str) -> NDArray[Any]:
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
     """A dense array of real or text entries; masked entries become missing ones."""
-    if _is_sparse(values):
-        raise InputError(
-            f"{name} is sparse, and sparse input is not supported: pass {name}.toarray()."
-        )
+    refuse_sparse(values, name)
     if np.ma.isMaskedArray(values) and values.mask.any():
         return np.where(values.mask, np.array(None), values.data)
     try:
@@ -91,10 +91,11 @@ def check_order(**inputs: object) -> None:
 
 
 def check_size(n_rows: int, n_features: int, advice: str = "Use fewer rows or columns.") -> None:
-    """Refuse a matrix past MAX_FEATURES or MAX_CELLS; call this before allocating it."""
-    if n_features > MAX_FEATURES:
+    """Refuse a matrix past the limits; call this before allocating it."""
+    if n_features > (most := MAX_WIDE_FEATURES if n_rows <= FEW_ROWS else MAX_FEATURES):
+        on = f" on more than {FEW_ROWS:,} rows" * (most == MAX_FEATURES)
         raise TooLargeError(
-            f"X gives {n_features:,} features, and the limit is {MAX_FEATURES:,}. {advice}"
+            f"X gives {n_features:,} features, and the limit is {most:,}{on}. {advice}"
         )
     if n_rows * n_features > MAX_CELLS:
         raise TooLargeError(
@@ -106,9 +107,12 @@ def check_size(n_rows: int, n_features: int, advice: str = "Use fewer rows or co
 def _frame_or_array(X: Any) -> Table:
     if isinstance(X, str | PathLike):
         raise InputError("X must be a table, not a file name: read it with pandas.read_csv.")
-    if hasattr(X, "columns"):  # another library's frame, whose names must not be lost
-        X = {name: X[name] for name in getattr(X, "column_names", X.columns)}
-    if isinstance(X, Mapping) and not _is_sparse(X):  # a DOK matrix is a dictionary too
+    if is_sparse(X):
+        rows: Table = X.tocsr()  # Only a user's own estimator reads it.
+        return rows
+    if hasattr(X, "columns"):
+        return _from_other_frame(X)
+    if isinstance(X, Mapping):
         columns = {name: as_vector(X[name], f"Column {name!r}") for name in X}
         if len({len(column) for column in columns.values()}) > 1:
             raise InputError("The columns of X differ in length; make them equal.")
@@ -117,7 +121,27 @@ def _frame_or_array(X: Any) -> Table:
     return pd.DataFrame(array) if array.dtype.names else array
 
 
-def _is_sparse(values: Any) -> bool:
+def _from_other_frame(X: Any) -> pd.DataFrame:
+    """Such as one of Polars or Arrow, with its names and its categories."""
+    import narwhals
+
+    try:
+        return narwhals.from_native(X, eager_only=True).to_pandas()
+    except TypeError:
+        raise InputError(
+            f"X is a {type(X).__name__}; collect its rows into a frame first."
+        ) from None
+
+
+def refuse_sparse(values: Any, name: str = "X") -> None:
+    if is_sparse(values):
+        raise InputError(
+            f"{name} is sparse, and sparse input is not supported here: pass {name}.toarray(), or "
+            "give an estimator of your own that takes it."
+        )
+
+
+def is_sparse(values: Any) -> bool:
     # Applying a saved rule would otherwise wait for SciPy to load.
     return hasattr(values, "toarray")
 
@@ -128,5 +152,7 @@ def take_rows(table: Table, rows: Indices | Bools | slice) -> Table:
 
 def row_keys(table: Table) -> NDArray[np.uint64]:
     """A hash of each row, (rows,)."""
+    if is_sparse(table):
+        table = table @ np.random.default_rng(0).random((table.shape[1], 2))
     keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
     return np.asarray(keys, np.uint64)

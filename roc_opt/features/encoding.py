@@ -13,7 +13,7 @@ from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.shapes import Table, as_table, check_size
+from roc_opt.data.shapes import MAX_CELLS, Table, as_table, check_size
 from roc_opt.errors import InputError
 from roc_opt.features.learning import learnt_terms, winsorised
 from roc_opt.features.terms import Category, Number, Term
@@ -41,6 +41,7 @@ class Encoding:
         source = rows.source if isinstance(rows, Dataset) else rows
         terms = learnt_terms(rows) if isinstance(rows, Dataset) else _plain_terms(source)
         encoding = cls(source.header, tuple(terms))
+        encoding.check_size(len(rows.table))
         if not encoding.names:
             raise InputError(
                 "Every column of X holds a single category, or only rare ones, or is blank "
@@ -72,10 +73,15 @@ class Encoding:
         """The features of each term."""
         return spans_of(len(term.names(self.header.titles)) for term in self.terms)
 
+    @cached_property
+    def owners(self) -> Indices:
+        """Each feature's term."""
+        return np.repeat(np.arange(len(self.terms)), [s.stop - s.start for s in self.spans])
+
     @property
     def columns(self) -> Indices:
         """Each feature's column."""
-        return np.repeat([t.column for t in self.terms], [s.stop - s.start for s in self.spans])
+        return np.array([term.column for term in self.terms])[self.owners]
 
     def split(self, coef: Floats) -> Iterator[tuple[Term, Floats]]:
         """Each term with its own coefficients."""
@@ -84,7 +90,8 @@ class Encoding:
     def __call__(self, X: TableLike) -> Floats:
         """The features, shape (rows, features); X itself if it already is that."""
         table = as_table(X)
-        check_size(len(table), len(self.names), self._advice)
+        if table.shape[0] * len(self.names) > MAX_CELLS:
+            self.check_size(table.shape[0])
         self.header.find(table, self.used)
         complete, values = complete_columns(self.header, table, list(self._plain))
         if complete == list(self._plain) and len(complete) == len(self.names):
@@ -102,6 +109,9 @@ class Encoding:
         for term, span in others:
             matrix[:, span] = term.encode(columns)
         return matrix
+
+    def check_size(self, rows: int) -> None:
+        check_size(rows, len(self.names), self._advice)
 
     def is_identity(self, table: Table) -> bool:
         """Whether the table is an array of numbers, each column of which is its own feature."""

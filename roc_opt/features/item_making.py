@@ -45,7 +45,8 @@ def items_of(position: int, column: Column, data: Dataset) -> list[Item]:
             cuts = cuts or round_cuts(numbers, share[~blank], bands)
             items = [Comparison(position, False, *cut) for cut in cuts]
     if blank.any():
-        items += [*(replace(item, blank=True) for item in items), Blankness(position, True)]
+        items += [replace(item, blank=True) for item in items]
+        items += [Blankness(position, True)] * bool((column.no_number == blank).all())
     return items
 
 

@@ -48,20 +48,11 @@ class Item(Term):
     def opposite(self, column: Column) -> "Item":
         """The plainest item that says yes for just those entries for which this one says no."""
 
-    @abstractmethod
-    def _answer_sql(self, title: str) -> str:
-        """1 or 0 for a cell that is not blank."""
-
     def name(self, titles: Sequence[str]) -> str:
         return f"{titles[self.column]} {self.question()}{' or blank' * self.blank}"
 
     def names(self, titles: Sequence[str]) -> list[str]:
         return [self.name(titles)]
-
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        title = titles[self.column]
-        answer = f"WHEN {sql.is_blank(title)} THEN {self.blank:d} ELSE {self._answer_sql(title)}"
-        return f"{sql.number(coef[0])} * (CASE {answer} END)"
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,9 +98,9 @@ class Comparison(Item):
         answers[np.isnan(numbers)] = self.blank
         return answers
 
-    def _answer_sql(self, title: str) -> str:
-        condition = f"{sql.side_of(title, self.value)} {OPERATORS[self.operator][1]} 0"
-        return sql.call_where(condition, otherwise="0")
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        test = cells.compared(self.column, OPERATORS[self.operator][1], self.value, self.blank)
+        return f"CASE WHEN {test} THEN {sql.number(coef[0])} ELSE 0 END"
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,14 +150,14 @@ class Membership(Item):
         positions = columns[self.column].positions_or_marks(self.members)
         return np.where(positions == BLANK, self.blank, (positions >= 0) == self.inside)[:, None]
 
-    def _answer_sql(self, title: str) -> str:
-        values = dict.fromkeys(self.members, float(self.inside))
-        return sql.by_category(title, values, other=f"{not self.inside:d}")
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        inside, other, blank = map(sql.number, coef * [self.inside, not self.inside, self.blank])
+        return cells.by_category(self.column, dict.fromkeys(self.members, inside), other, blank)
 
 
 @dataclass(frozen=True, eq=False)
 class Blankness(Item):
-    """Whether the cell is blank, or whether it is not."""
+    """Whether the cell is blank, or whether it is not. A word such as "NA" is blank to it."""
 
     kind = "blankness"
 
@@ -184,10 +175,11 @@ class Blankness(Item):
         return replace(self, blank=not self.blank)
 
     def encode(self, columns: Mapping[int, Column]) -> Bools:
-        return np.equal(columns[self.column].blank, self.blank)[:, None]
+        return np.equal(columns[self.column].no_number, self.blank)[:, None]
 
-    def _answer_sql(self, title: str) -> str:
-        return f"{not self.blank:d}"
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        blank, other = map(sql.number, coef * [self.blank, not self.blank])
+        return f"CASE WHEN {cells.is_blank(self.column)} THEN {blank} ELSE {other} END"
 
 
 def answers(items: Sequence[Item], columns: Mapping[int, Column]) -> Bools:

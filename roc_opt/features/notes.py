@@ -11,6 +11,7 @@ from roc_opt.data.columns import Column
 from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
 from roc_opt.features.learning import blank_classes, departure, learnt_category
+from roc_opt.features.scaling import blocks
 from roc_opt.features.wild import wild_columns, wild_values
 
 # In standard errors.
@@ -66,7 +67,10 @@ def worth_a_look(data: Dataset, positions: Sequence[int]) -> list[int]:
     # The pairs that one cut puts in the wrong order are a floor under 1 − AUC.
     cases = data.cases[probe] * [data.positive[probe], ~data.positive[probe]]
     with np.errstate(over="ignore", invalid="ignore"):
-        above = cases @ (matrix[probe] > matrix[probe].mean(axis=0)) / cases.sum(axis=1)[:, None]
+        parts = (matrix[probe, own] for own in blocks(max(len(complete), 1), len(probe)))
+        above = (
+            np.hstack([cases @ (x > x.mean(axis=0)) for x in parts]) / cases.sum(axis=1)[:, None]
+        )
     odd = ~((above * (1 - above[::-1])).min(axis=0) > 1 - LEAKING_AUC)
     odd[wild_columns(matrix)] = True
     quiet = {j for j, is_odd in zip(complete, odd, strict=True) if not is_odd}

@@ -15,7 +15,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.kernels import KEPT_SHARE, MAX_RANK, Kernel, KernelBasis, NamedKernel
 from roc_opt.features.scaling import Scaling, blocks, mean_and_deviation
 from roc_opt.features.terms import Category, Winsorised
-from roc_opt_solvers.fewer_columns import is_wide, row_space, span_pays
+from roc_opt_solvers.fewer_columns import row_space, span_pays
 
 LEAST_VARIANCE_LEFT = 0.01
 """With less, the column is all but constant without the row."""
@@ -78,9 +78,8 @@ class Features:
 
     def on_span(self, encoded: Floats) -> "Features":
         """As many features as the rows have directions, which a plain ridge allows, if it pays."""
-        if is_wide(encoded) and span_pays(scaled := self.scaling(encoded)):
-            return replace(self, span=row_space(scaled))
-        return self
+        scale = None if (self.scaling.slope == 1).all() else self.scaling.slope
+        return replace(self, span=row_space(encoded, scale)) if span_pays(encoded, scale) else self
 
     def ridge_metric(self, spread: Floats) -> Floats | None:
         """For features of these spreads; None is the identity.
@@ -105,17 +104,25 @@ class Features:
         Under a ridge a column's weight falls with its variance. A row far out in a skewed column
         raised that variance, or made it a code or a limit, so it looks tamer than a new one would.
         """
-        left = 1 - self.scaling(encoded) ** 2 * (weight / (weight.sum() - weight))[:, None]
-        encoded = encoded.copy()
+        given = {}
         for term, span in zip(self.encoding.terms, self.encoding.spans, strict=True):
             if isinstance(term, Winsorised):
-                given = self.header.columns(table, term.columns)[term.column].numbers_or_nan()
+                values = self.header.columns(table, term.columns)[term.column].numbers_or_nan()
                 flags = encoded[:, span.start + 1 : span.stop]
-                is_alone = ~(flags[:, flags.sum(axis=0) > 1].any(axis=1) | np.isnan(given))
-                encoded[is_alone, span.start] = given[is_alone]
-        scaled = self.scaling(encoded)
-        scaled = scaled * (left > LEAST_VARIANCE_LEFT) / left.clip(min=LEAST_VARIANCE_LEFT)
-        return np.asarray(scaled if self.span is None else scaled @ self.span)
+                is_shared = flags[:, flags.sum(axis=0) > 1].any(axis=1) | np.isnan(values)
+                given[span.start] = np.where(is_shared, encoded[:, span.start], values)
+        unlimited = np.reshape(list(given.values()), (len(given), len(encoded))).T
+        found, share = [], weight / (weight.sum() - weight)
+        for rows in blocks(*encoded.shape):
+            left = 1 - self.scaling(own := encoded[rows].copy()) ** 2 * share[rows, None]
+            own[:, list(given)] = unlimited[rows]
+            own = (
+                self.scaling(own)
+                * (left > LEAST_VARIANCE_LEFT)
+                / left.clip(min=LEAST_VARIANCE_LEFT)
+            )
+            found.append(own if self.span is None else own @ self.span)
+        return np.vstack(found)
 
     def to_user_units(self, coef: Floats, intercept: float) -> tuple[Floats, float]:
         """A linear score on the features, as one on the encoded rows."""
@@ -126,8 +133,11 @@ class Features:
     def transform(self, encoded: Floats) -> Floats:
         """Shape (rows, features); the encoded rows themselves if nothing changes them."""
         if self.basis is None:
-            scaled = self.scaling(encoded)
-            return scaled if self.span is None else scaled @ self.span
+            if self.span is None:
+                return self.scaling(encoded)
+            return np.vstack(
+                [self.scaling(encoded[rows]) @ self.span for rows in blocks(*encoded.shape)]
+            )
         assert isinstance(self.basis, KernelBasis)
         check_size(len(encoded), self.basis.rank, "Use fewer rows at a time, or a linear kernel.")
         features = np.empty((len(encoded), self.basis.rank))

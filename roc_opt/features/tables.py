@@ -68,21 +68,13 @@ class TableTerm(Term):
             features[np.arange(len(at)), at] += share
         return features
 
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        """Reading a cell takes a long expression, so a subquery does it once."""
-
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
         def write(values: Floats, k: int = 0) -> str:
             if k == len(self.axes):
                 return sql.number(float(values))
-            arms = self.axes[k].cases(f"cell.x{k}", values, lambda own: write(own, k + 1))
-            return f"(CASE WHEN cell.blank{k} = 1 THEN {write(values[-1], k + 1)} {arms} END)"
+            return self.axes[k].cases(cells, values, lambda own: write(own, k + 1))
 
-        cells = ", ".join(
-            f"{axis.read_sql(titles[axis.column])} AS x{k}, "
-            f"{sql.unless_blank(titles[axis.column], '0', '1')} AS blank{k}"
-            for k, axis in enumerate(self.axes)
-        )
-        return f"(SELECT {write(coef.reshape(self.shape))} FROM (SELECT {cells}) AS cell)"
+        return write(coef.reshape(self.shape))
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,12 +100,8 @@ class Axis(TableTerm):
         return [f"{titles[self.column]}={label}" for label in self.labels]
 
     @abstractmethod
-    def read_sql(self, title: str) -> str:
-        """The cell as the one number that ``cases`` needs."""
-
-    @abstractmethod
-    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
-        """The arms of a CASE on that number, given how to write one entry's value."""
+    def cases(self, cells: sql.Cells, values: Floats, write: Callable[..., str]) -> str:
+        """A CASE on its cell, given how to write one entry's value."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,11 +130,9 @@ class Curve(Axis):
         place -= below
         return [(below, 1 - place), (np.minimum(below + 1, size), place)]
 
-    def read_sql(self, title: str) -> str:
-        return sql.quantity(title)
-
-    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
+    def cases(self, cells: sql.Cells, values: Floats, write: Callable[..., str]) -> str:
         knots = self.knots
+        x = cells.number(self.column, may_be_flag=set(knots.tolist()) <= {0, 1})
         pieces = [
             f"WHEN {x} < {sql.number(high)} THEN {write(value)} + "
             f"{write((following - value) / (high - low))} * ({x} - {sql.number(low)}) "
@@ -155,8 +141,9 @@ class Curve(Axis):
             )
         ]
         return (
+            f"CASE WHEN {x} IS NULL THEN {write(values[-1])} "
             f"WHEN {x} < {sql.number(knots[0])} THEN {write(values[0])} "
-            f"{''.join(pieces)}WHEN {x} IS NOT NULL THEN {write(values[-2])}"
+            f"{''.join(pieces)}ELSE {write(values[-2])} END"
         )
 
 
@@ -176,12 +163,11 @@ class Levels(Axis):
         entries = np.select([found == UNSEEN, found == BLANK], [size, size + 1], found)
         return [(entries, np.ones(len(entries)))]
 
-    def read_sql(self, title: str) -> str:
-        positions = {level: k for k, level in enumerate(self.levels)}
-        return sql.by_category(title, positions, str(len(positions)))
-
-    def cases(self, x: str, values: Floats, write: Callable[..., str]) -> str:
-        return " ".join(f"WHEN {x} = {k} THEN {write(own)}" for k, own in enumerate(values[:-1]))
+    def cases(self, cells: sql.Cells, values: Floats, write: Callable[..., str]) -> str:
+        *own, other, blank = map(write, values)
+        return cells.by_category(
+            self.column, dict(zip(self.levels, own, strict=True)), other, blank
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -47,8 +47,8 @@ class Term(ABC):
         """Its features, shape (rows, features)."""
 
     @abstractmethod
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        """What it adds to a score with these coefficients; NULL where ``encode`` would refuse."""
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        """What it adds to a score with these coefficients."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +73,7 @@ class Number(Term):
 
     def encode(self, columns: Mapping[int, Column]) -> Floats:
         column = columns[self.column]
-        if self.fill is None or not (self.flagged or column.blank.any()):
+        if self.fill is None or not (self.flagged or column.no_number.any()):
             return column.numbers()[:, None]
         return self.features_of(column.numbers_or_nan())
 
@@ -86,12 +86,12 @@ class Number(Term):
     def blank_features(self) -> Floats:
         return np.asarray(self.features_of(np.array([np.nan]))[0])
 
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        title = titles[self.column]
-        value = f"{sql.number(coef[0])} * {sql.quantity(title)}"
-        if self.fill is None:
-            return value
-        return sql.unless_blank(title, value, sql.number(float(coef @ self.blank_features)))
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        may_be_flag = self.fill in (0, 1, None)
+        if not self.flagged:
+            return f"{sql.number(coef[0])} * {cells.filled(self.column, self.fill, may_be_flag)}"
+        value = f"{sql.number(coef[0])} * {cells.number(self.column, may_be_flag)}"
+        return f"COALESCE({value}, {sql.number(float(coef @ self.blank_features))})"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -134,20 +134,15 @@ class Winsorised(Number):
         plain[:, 0] = x.clip(self.low, self.high)
         return np.column_stack([plain, *beyond, is_code])
 
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        x = sql.quantity(title := titles[self.column])
-        tests = [("=", code, code) for code in self.codes]
-        ends = ("<", self.low, -np.inf), (">", self.high, np.inf)
-        tests += [each for each in ends if np.isfinite(each[1])]
-        if not tests:
-            return super().to_sql(titles, coef)
-        added = self.features_of(np.array([np.nan, *(each[2] for each in tests)])) @ coef
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        x, ends = cells.number(self.column), (("<", self.low, -np.inf), (">", self.high, np.inf))
+        tests = {f"{x} IS NULL": np.nan} | {f"{x} = {sql.number(c)}": c for c in self.codes}
+        tests |= {f"{x} {sign} {sql.number(end)}": far for sign, end, far in ends if end != far}
+        added = self.features_of(np.array(list(tests.values()))) @ coef
         cases = [
-            f"WHEN {x} {sign} {sql.number(value)} THEN {sql.number(own)} "
-            for (sign, value, _), own in zip(tests, added[1:], strict=True)
+            f"WHEN {test} THEN {sql.number(own)} " for test, own in zip(tests, added, strict=True)
         ]
-        present = f"(CASE {''.join(cases)}ELSE {sql.number(coef[0])} * {x} END)"
-        return sql.unless_blank(title, present, sql.number(added[0]))
+        return f"CASE {''.join(cases)}ELSE {sql.number(coef[0])} * {x} END"
 
     def remark(self, title: str) -> str:
         counts = [
@@ -207,13 +202,18 @@ class Category(Term):
             slots = self.slots[column.positions_or_marks(self.levels)]
         return np.equal.outer(slots, np.arange(1, self.slots.max() + 1))
 
-    def to_sql(self, titles: Sequence[str], coef: Floats) -> str:
-        *own, other, blank = np.r_[0.0, coef][self.slots]
-        title, values = titles[self.column], dict(zip(self.levels, own, strict=True))
-        if self.usual is None:
-            return sql.by_category(title, values)
-        present = sql.by_category(title, values, sql.number(other))
-        return sql.unless_blank(title, present, sql.number(blank))
+    def to_sql(self, cells: sql.Cells, coef: Floats) -> str:
+        *own, other, blank = map(sql.number, np.r_[0.0, coef][self.slots])
+        rest = (None, None) if self.usual is None else (other, blank)
+        return cells.by_category(self.column, dict(zip(self.levels, own, strict=True)), *rest)
+
+
+def levels_of(term: Term, column: int) -> Sequence[str]:
+    """The categories that a term knows in this column; none if it reads numbers there."""
+    inner = [each for each in vars(term).values() if isinstance(each, Term)]
+    if inner:
+        return [level for each in inner for level in levels_of(each, column)]
+    return getattr(term, "levels", ()) if term.column == column else ()
 
 
 def blank_name(title: str) -> str:

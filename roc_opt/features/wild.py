@@ -6,7 +6,8 @@ times as wide as the rest of its column parts it from that rest.
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats
+from roc_opt.features.scaling import blocks
 
 GAP = 2.0
 """In ranges of the column's other values."""
@@ -28,15 +29,21 @@ MAYBE_CODES = np.array([*range(-6, 0), *_REPDIGITS, *np.negative(_REPDIGITS)])
 
 
 def wild_columns(matrix: Floats) -> list[int]:
-    """Those that may have a wild cell, found without sorting every column."""
-    probe = np.sort(matrix[:: max(1, len(matrix) // PROBE_ROWS)], axis=0)
-    low, high = probe[len(probe) // 7], probe[-1 - len(probe) // 7]
-    least, most = matrix.min(axis=0), matrix.max(axis=0)
-    with np.errstate(over="ignore"):
-        far = np.maximum(most - high, low - least) > GAP * (high - low)
+    """Those that may have a wild cell, found without sorting every column of a tall table."""
+    least, most, found = matrix.min(axis=0), matrix.max(axis=0), []
     coded = np.isin(least, CODES) | np.isin(most, CODES)
-    suspects = np.flatnonzero(coded | (far & ((least != 0) | (most != 1)))).tolist()
-    return [j for j in suspects if coded[j] or tame_range(matrix[:, j])]
+    probe = matrix[:: max(1, len(matrix) // PROBE_ROWS)]
+    for own in blocks(matrix.shape[1], len(probe)):
+        low, high = np.sort(probe[:, own], axis=0)[[len(probe) // 7, -1 - len(probe) // 7]]
+        with np.errstate(over="ignore"):
+            far = np.maximum(most[own] - high, low - least[own]) > GAP * (high - low)
+        found += (own.start + np.flatnonzero(far & ((least[own] != 0) | (most[own] != 1)))).tolist()
+    wild = np.flatnonzero(coded).tolist()
+    for own in blocks(len(found), len(matrix)):
+        ordered = np.sort(matrix.T[found[own]])
+        has_gap = _gaps(ordered).any(axis=1) | _gaps(-ordered[:, ::-1]).any(axis=1)
+        wild += [found[own][k] for k in np.flatnonzero(has_gap) if tame_range(ordered[k])]
+    return sorted(set(wild))
 
 
 def wild_values(column: Floats) -> tuple[Floats, Floats]:
@@ -65,12 +72,18 @@ def tame_range(column: Floats) -> tuple[float, float] | None:
     return None if (low, high) == (ordered[0], ordered[-1]) else (low, high)
 
 
+def _gaps(ordered: Floats) -> Bools:
+    """Which steps among the highest values are wide enough; values rise along the last axis."""
+    most = int(MOST_WILD * ordered.shape[-1])
+    tail = ordered[..., -most - 1 :]
+    with np.errstate(over="ignore"):
+        return np.asarray(np.diff(tail) > GAP * (tail[..., :-1] - ordered[..., most, None]))
+
+
 def _last_tame(ordered: Floats) -> float:
     most, size = int(MOST_WILD * len(ordered)), len(ordered)
     tail = ordered[size - most - 1 :]
-    with np.errstate(over="ignore"):
-        parted = np.flatnonzero(np.diff(tail) > GAP * (tail[:-1] - ordered[most]))
-    for k in parted:
+    for k in np.flatnonzero(_gaps(ordered)):
         rest = ordered[: size - most + k]
         usual = rest[len(rest) // 2]
         others = np.count_nonzero(np.abs(rest - usual) > ROUNDING * abs(usual))

@@ -52,8 +52,8 @@ class Penalty:
         """The same penalty as arrays, for that many features."""
         center = self._center(n_features)
         ridge = np.full(n_features, float(self.l2))
-        quadratic = np.diag(ridge) if self.metric is None else self.l2 * self.metric
-        return Regulariser(quadratic, center, np.full(n_features, float(self.l1)))
+        curvature = ridge if self.metric is None else self.l2 * self.metric
+        return Regulariser(curvature, center, np.full(n_features, float(self.l1)))
 
     def __call__(self, coef: Floats | list[float]) -> float:
         """R(β)."""

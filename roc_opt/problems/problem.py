@@ -14,7 +14,8 @@ from roc_opt.arrays import Floats
 from roc_opt.data.arguments import read_count
 from roc_opt.data.header import Header
 from roc_opt.data.sample import Sample
-from roc_opt.errors import InputError
+from roc_opt.data.shapes import MAX_FEATURES
+from roc_opt.errors import InputError, TooLargeError
 from roc_opt.features.encoding import Encoding
 from roc_opt.models.builders import Builders
 from roc_opt.models.goals import Goal, PpvFloor, RowPrices
@@ -58,6 +59,12 @@ def read_statement(
     """With the ``encoding`` that made the sample's features, a panel is one of its columns."""
     n_features, penalty = sample.X.shape[1], read_penalty(penalty)
     penalty.regulariser(n_features)  # Checks its shapes now, not at the first solve.
+    is_ridge = penalty.l1 == 0 and penalty.center is None and not (max_features or max_cost)
+    if n_features > MAX_FEATURES and not (loss.convex or (is_ridge and penalty.l2)):
+        raise TooLargeError(
+            f"X gives {n_features:,} features. With the {loss.name} loss the limit is "
+            f"{MAX_FEATURES:,}, unless there is a plain ridge and no panel."
+        )
     if loss.counts_rows and not penalty.is_zero:
         raise InputError("The zero_one loss takes no penalty: β could shrink at no cost.")
     if max_features is not None:

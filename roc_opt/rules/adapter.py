@@ -22,6 +22,7 @@ from roc_opt.data.labels import Labels, read_labels
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import Table, row_keys, take_rows
 from roc_opt.errors import InputError
+from roc_opt.features import sql
 from roc_opt.features.pipeline import Features
 from roc_opt.features.terms import Term
 from roc_opt.rules.inspection import (
@@ -135,10 +136,10 @@ class ClassifierScore(Score):
     def describe(self) -> str:
         return f"that of your own {type(unwrapped(self.classifier)).__name__}"
 
-    def to_sql(self) -> str:
+    def to_sql(self, cells: sql.Cells) -> str:
         if self.linear is None:
             raise InputError(f"This rule has no SQL: its score is {self.describe()}.")
-        return self.linear.to_sql()
+        return self.linear.to_sql(cells)
 
 
 def inputs_for(estimator: Any, data: Dataset) -> tuple[Features | AsGiven, Dataset]:

@@ -90,7 +90,7 @@ class KernelScore(FormulaScore):
     def cancellation(self) -> float:
         return CANCELLATION * float(np.abs(self.coef).sum())
 
-    def to_sql(self) -> str:
+    def to_sql(self, cells: sql.Cells) -> str:
         raise InputError("A kernel rule has no SQL, as it sums over its landmarks. Use save().")
 
 
@@ -154,11 +154,11 @@ class QuadraticScore(FormulaScore):
         roots = np.roots([self.products[0, 0], slope, height - level])
         return np.asarray(roots.real + self.centre[0])
 
-    def to_sql(self) -> str:
+    def to_sql(self, cells: sql.Cells) -> str:
         u = [
             f"(CASE WHEN {x} < {low} THEN {low} WHEN {x} > {high} THEN {high} ELSE {x} END - {mid})"
             for x, low, high, mid in zip(
-                self.feature_sql(),
+                self.feature_sql(cells),
                 *(map(sql.number, each) for each in (self.low, self.high, self.centre)),
                 strict=True,
             )
@@ -202,5 +202,5 @@ class IsotonicScore(FormulaScore):
         chance = 0.5 + 0.5 * np.tanh(self.sign * (level - self.intercept) / 2)
         return np.append(self.knots, np.interp(chance, self.chances, self.knots))
 
-    def to_sql(self) -> str:
+    def to_sql(self, cells: sql.Cells) -> str:
         raise InputError("An isotonic score goes into SQL only as cuts on its marker.")

@@ -71,12 +71,18 @@ def _fewest_digits(rule: ThresholdRule, features: Floats, scores: Floats) -> int
         if cuts:
             return cuts.rounded(digits).decide_rows(features)
         assert linear is not None
-        numbers = [*linear.coef.tolist(), linear.intercept]
-        *coef, intercept = (float(in_digits(value, digits)) for value in numbers)
-        return _with_printed_cuts(rule, digits).calls(features @ coef + intercept)
+        printed = _in_digits(np.append(linear.coef, linear.intercept), digits)
+        return _with_printed_cuts(rule, digits).calls(features @ printed[:-1] + printed[-1])
 
     calls, tried = rule.calls(score.on(features)), range(ROUND_DIGITS, ALL_DIGITS)
     return next((n for n in tried if np.array_equal(printed_calls(n), calls)), ALL_DIGITS)
+
+
+def _in_digits(values: Floats, digits: int) -> Floats:
+    """As they print, but for the last bit, and without formatting each of very many."""
+    with np.errstate(all="ignore"):
+        unit = 10.0 ** (np.floor(np.log10(np.abs(values))) + 1 - digits)
+        return np.where(unit > 0, np.round(values / unit) * unit, values)
 
 
 def _with_printed_cuts(rule: ThresholdRule, digits: int) -> ThresholdRule:
@@ -84,9 +90,9 @@ def _with_printed_cuts(rule: ThresholdRule, digits: int) -> ThresholdRule:
     return replace(rule, threshold=upper, zone=rule.zone and Zone(lower, upper))
 
 
-def _nearest(rule: ThresholdRule, scores: Floats) -> Indices:
+def _nearest(rule: ThresholdRule, scores: Floats) -> Indices | slice:
     if len(scores) <= NEAREST_ROWS:
-        return np.arange(len(scores))
+        return slice(None)
     with np.errstate(over="ignore"):
         distance = np.min([np.abs(scores - cut) for cut in rule.cuts], axis=0)
     return np.argpartition(distance, NEAREST_ROWS)[:NEAREST_ROWS]

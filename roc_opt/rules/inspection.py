@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import TableLike
+from roc_opt.data.shapes import is_sparse
 from roc_opt.errors import InputError
 
 ROUTING_ONLY = (
@@ -81,10 +82,11 @@ def reads_tables_itself(estimator: Any) -> bool:
 
 
 def gets_table(estimator: Any, data: Dataset) -> bool:
-    """That, or it has its own way with the blanks in a table of numbers."""
-    if reads_tables_itself(estimator):
+    """That, or the table is sparse, or it has its own way with the blanks in a table of numbers."""
+    is_own = estimator is not None and not is_ours(estimator)
+    if reads_tables_itself(estimator) or (is_own and is_sparse(data.table)):
         return True
-    if is_ours(estimator) or not has_tag(estimator, "allow_nan"):
+    if not is_own or not has_tag(estimator, "allow_nan"):
         return False
     table = pd.DataFrame(data.source.header.select(data.source.table, data.source.used), copy=False)
     return all(kind.kind in "biuf" for kind in table.dtypes) and bool(table.isna().any(axis=None))

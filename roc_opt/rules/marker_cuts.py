@@ -134,17 +134,21 @@ class MarkerCuts:
         stretches += [equals[c] for c in codes if codes[c] == call != self.calls[homes[c]]]
         return stretches + [blank_name(self.name)] * (self.own_blank_call == call)
 
-    def to_sql(self) -> str:
-        x = sql.quantity(self.name) if self.term else self.score.feature_sql()[self.feature]
-        cases = [
+    def to_sql(self, cells: sql.Cells) -> str:
+        term, cases = self.term, []
+        if term is None:
+            x = self.score.feature_sql(cells)[self.feature]
+        elif term.fill is None:
+            x = cells.filled(term.column, None, may_be_flag=True)
+        else:
+            x = cells.number(term.column, may_be_flag=term.fill in (0, 1))
+            cases.append(f"WHEN {x} IS NULL THEN {self._call_at(np.nan)} ")
+        cases += [f"WHEN {x} = {sql.number(c)} THEN {call} " for c, call in self.code_calls.items()]
+        cases += [
             f"WHEN {x} {'<' if up else '<='} {sql.number(cut)} THEN {call} "
             for cut, up, call in zip(self.cuts, self.goes_up, self.calls, strict=False)
         ]
-        codes = self.code_calls.items()
-        cases[:0] = [f"WHEN {x} = {sql.number(code)} THEN {call} " for code, call in codes]
-        if self.term and self.term.fill is not None:
-            cases.insert(0, f"WHEN {sql.is_blank(self.name)} THEN {self._call_at(np.nan)} ")
-        return f"CASE {''.join(cases)}WHEN {x} IS NOT NULL THEN {self.calls[-1]} END"
+        return f"CASE {''.join(cases)}ELSE {self.calls[-1]} END" if cases else str(self.calls[-1])
 
 
 def remarks_on(rule: ThresholdRule, without: Collection[int] = ()) -> list[str]:

@@ -9,7 +9,7 @@ from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.shapes import Table
 from roc_opt.features.notes import left_out_note, table_notes, worth_a_look
-from roc_opt.features.terms import Term
+from roc_opt.features.terms import Term, levels_of
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import GivenScore
 
@@ -46,6 +46,8 @@ class NewRowCounts:
                 self._tallies.setdefault(j, _Tally()).levels += levels_of(term, j)
 
     def add(self, table: Table) -> "NewRowCounts":
+        if not self._tallies:
+            return self
         absent = set(self._header.absent(table, list(self._tallies)))
         names = self._header.keys
         present = [j for j in self._tallies if names[j] not in absent]
@@ -63,14 +65,6 @@ class NewRowCounts:
         ]
 
 
-def levels_of(term: Term, column: int) -> Sequence[str]:
-    """The categories that a term knows in this column; none if it reads numbers there."""
-    inner = [each for each in vars(term).values() if isinstance(each, Term)]
-    if inner:
-        return [level for each in inner for level in levels_of(each, column)]
-    return getattr(term, "levels", ()) if term.column == column else ()
-
-
 @dataclass
 class _Tally:
     levels: list[str] = field(default_factory=list)
@@ -82,7 +76,7 @@ class _Tally:
 
     def add(self, column: Column) -> None:
         self.title = column.title
-        self.blank += int(column.blank.sum())
+        self.blank += int((column.empty if self.levels else column.no_number).sum())
         if not self.levels:
             self.at_limit += int(column.at_limit.sum())
         elif (other := column.positions_or_marks(self.levels) == UNSEEN).any():

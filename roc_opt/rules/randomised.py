@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 
 from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.geometry import ALWAYS, NEVER, Mixture
-from roc_opt.data.arguments import read_rate
+from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import RandomState, TableLike
 from roc_opt.features import sql
 from roc_opt.features.encoding import Encoding
 from roc_opt.guarantees.bounds import Bounds
-from roc_opt.rules.rule import Rule
+from roc_opt.rules.rule import OUTPUTS, Rule
 from roc_opt.rules.scores import LinearScore
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from roc_opt.curves.roc import RocCurve
 
 # RANDOM() is a 64-bit integer in SQLite, and lies in [0, 1) in PostgreSQL.
-SQL_TOSS = (
+SQLITE_TOSS = (
     "ABS(RANDOM() * 1.0) / (CASE WHEN RANDOM() BETWEEN 0 AND 1 THEN 1 ELSE 9.223372037e18 END)"
 )
 
@@ -125,18 +125,34 @@ class RandomisedRule(Rule):
         chance = self.scores(data.table)
         return self._curve(data, chance).noting(breaches(self.bounds, chance, data))
 
-    def to_sql(self, toss: str | None = None) -> str:
+    def to_sql(
+        self, dialect: str | None = None, output: str = "decision", toss: str | None = None
+    ) -> str:
         """One SQL expression that equals ``decide``.
 
         Parameters
         ----------
+        dialect, output
+            As for any ``Rule``.
         toss : str, optional
             The name of a column of uniform numbers in [0, 1). By default the database draws them.
         """
-        first, second = (f"(({rule.to_sql()}) + 1) / 2" for rule in (self.first, self.second))
-        chance = f"{first} + {sql.number(self.mixture.probability)} * ({second} - {first})"
-        drawn = SQL_TOSS if toss is None else sql.quantity(toss)
-        return sql.call_where(f"{chance} > {drawn}")
+        dialect, output = sql.read_dialect(dialect), read_choice("output", output, OUTPUTS)
+        return sql.in_dialect(self._sql(dialect, output, toss), dialect)
+
+    def _sql(self, dialect: str | None, output: str, toss: str | None = None) -> str:
+        chance = self.mixture.probability
+        parts = (self.first, 1 - chance), (self.second, chance)
+        total = sql.total(
+            [
+                f"CASE {rule._sql(dialect, 'decision')} WHEN 1 THEN {sql.number(share)} WHEN -1 THEN 0 END"
+                for rule, share in parts
+            ]
+        )
+        drawn = SQLITE_TOSS if dialect in (None, "sqlite") else "RANDOM()"
+        drawn = drawn if toss is None else f"CAST({sql.name(toss)} AS DOUBLE PRECISION)"
+        calls = f"CASE ({total} > {drawn}) WHEN (1 = 1) THEN 1 WHEN (1 = 0) THEN -1 END"
+        return total if output == "score" else calls
 
     def describe(self) -> str:
         parts = [f"{when}:\n{indent(repr(rule), '  ')}" for when, rule in self.parts.items()]

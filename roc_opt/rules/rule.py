@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data.arguments import read_choice
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
@@ -19,6 +20,7 @@ from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.readings import describe_readings
 from roc_opt.data.shapes import as_table
+from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Bounds
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from roc_opt.guarantees.zone_rates import ZoneReport
     from roc_opt.rules.threshold import ThresholdRule
 
+OUTPUTS = ("decision", "score")
 SOLVED = "Its limits hold on the training rows only. New cases may break them."
 
 
@@ -160,9 +163,22 @@ class Rule(ABC):
     @abstractmethod
     def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | TwoStageReport: ...
 
+    def to_sql(self, dialect: str | None = None, output: str = "decision") -> str:
+        """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse.
+
+        Parameters
+        ----------
+        dialect : str, optional
+            "sqlite", "postgres" or "duckdb", for columns of numbers, booleans and text. SQLGlot's
+            other dialects are untested. With none it is for SQLite, and reads numbers in text too.
+        output : "decision" or "score"
+            With "score" it equals ``scores``.
+        """
+        dialect, output = sql.read_dialect(dialect), read_choice("output", output, OUTPUTS)
+        return sql.in_dialect(self._sql(dialect, output), dialect)
+
     @abstractmethod
-    def to_sql(self) -> str:
-        """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse."""
+    def _sql(self, dialect: str | None, output: str) -> str: ...
 
     def explain(self, X: TableLike) -> pd.DataFrame:
         """What each column or pair adds to each row's score, and last the intercept."""

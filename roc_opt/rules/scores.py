@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.cuts.steps import noise_in
 from roc_opt.data.columns import Column
 from roc_opt.data.complete import complete_columns
@@ -53,7 +53,7 @@ class Score(ABC):
     def __call__(self, X: TableLike) -> Floats: ...
 
     @abstractmethod
-    def to_sql(self) -> str: ...
+    def to_sql(self, cells: sql.Cells) -> str: ...
 
     @classmethod
     def together(cls, scores: Sequence[Self], X: TableLike) -> Floats:
@@ -130,10 +130,10 @@ class FormulaScore(Score):
         """Values of the marker, among which are all at which the score passes this level."""
         return np.empty(0)
 
-    def feature_sql(self) -> list[str]:
+    def feature_sql(self, cells: sql.Cells) -> list[str]:
         """An expression for each feature."""
         return [
-            term.to_sql(self.header.titles, unit)
+            term.to_sql(cells, unit)
             for term, span in zip(self.encoding.terms, self.encoding.spans, strict=True)
             for unit in np.eye(span.stop - span.start)
         ]
@@ -156,15 +156,22 @@ class LinearScore(FormulaScore):
     def __post_init__(self) -> None:
         self._check_shapes(coef=(len(self.encoding.names),))
 
+    @property
+    def _places(self) -> Indices:
+        """Of the terms that add anything."""
+        return np.flatnonzero(np.bincount(self.encoding.owners, self.coef != 0))
+
     @cached_property
     def _active(self) -> list[tuple[Term, Floats]]:
-        nonzero = (self.coef != 0).tolist()
-        spans = zip(self.encoding.terms, self.encoding.spans, strict=True)
-        return [(term, self.coef[span]) for term, span in spans if any(nonzero[span])]
+        terms, spans = self.encoding.terms, self.encoding.spans
+        return [(terms[k], self.coef[spans[k]]) for k in self._places.tolist()]
 
     @property
     def used(self) -> list[int]:
-        return sorted({j for term, _ in self._active for j in term.columns})
+        places, terms = self._places, self.encoding.terms
+        if len(places) == len(terms):
+            return self.encoding.used
+        return sorted({j for k in places.tolist() for j in terms[k].columns})
 
     def __call__(self, X: TableLike) -> Floats:
         table = as_table(X)
@@ -217,7 +224,7 @@ class LinearScore(FormulaScore):
 
     @property
     def marker(self) -> int | None:
-        alone = len(self._active) == 1 and isinstance(self._active[0][0], Number)
+        alone = len(self._places) == 1 and isinstance(self._active[0][0], Number)
         return int(np.flatnonzero(self.coef)[0]) if alone and self._active[0][1][0] else None
 
     def crossings(self, level: float) -> Floats:
@@ -227,8 +234,8 @@ class LinearScore(FormulaScore):
     def cancellation(self) -> float:
         return CANCELLATION * abs(self.intercept)
 
-    def to_sql(self) -> str:
-        parts = [term.to_sql(self.header.titles, coef) for term, coef in self._active]
+    def to_sql(self, cells: sql.Cells) -> str:
+        parts = [term.to_sql(cells, coef) for term, coef in self._active]
         return sql.total([*parts, sql.number(self.intercept)])
 
 
@@ -337,5 +344,5 @@ class SumScore(Score):
     def cancellation(self) -> float:
         return sum(part.cancellation for part in self.parts)
 
-    def to_sql(self) -> str:
-        return sql.total([part.to_sql() for part in self.parts])
+    def to_sql(self, cells: sql.Cells) -> str:
+        return sql.total([part.to_sql(cells) for part in self.parts])

@@ -97,18 +97,16 @@ class ThresholdRule(Rule):
         about = self.zone, self.bounds, "given to evaluate()", self.was_fitted_on(data)
         return ZoneReport.of(decisions, data, *about).noting(notes)
 
-    def to_sql(self) -> str:
-        return sql.after_reading(self._calls_sql(), self.header.readings_of(self.columns))
-
-    def _calls_sql(self) -> str:
-        if cuts := MarkerCuts.of(self):
-            return cuts.to_sql()
-        score, lower, upper = self.score.to_sql(), *map(sql.number, (self.cuts[0], self.cuts[-1]))
-        if self.zone is None:
-            return sql.call_where(f"{score} > {upper}")
-        return sql.call_where(
-            f"{score} >= {upper}", f"(CASE WHEN {score} < {lower} THEN -1 ELSE 0 END)"
-        )
+    def _sql(self, dialect: str | None, output: str) -> str:
+        cells = sql.Cells(self.header, dialect)
+        if output == "decision" and (cuts := MarkerCuts.of(self)):
+            return cells.whole(cuts.to_sql(cells))
+        score = self.score.to_sql(cells)
+        lower, upper = map(sql.number, (self.cuts[0], self.cuts[-1]))
+        calls = f"CASE WHEN {score} > {upper} THEN 1 ELSE -1 END"
+        if self.zone is not None:
+            calls = f"CASE WHEN {score} >= {upper} THEN 1 WHEN {score} < {lower} THEN -1 ELSE 0 END"
+        return cells.whole(calls if output == "decision" else score)
 
     def describe(self) -> str:
         return describe_rule(self)

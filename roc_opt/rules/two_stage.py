@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from textwrap import indent
 from typing import TYPE_CHECKING
@@ -18,6 +18,7 @@ from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import Table, as_table, take_rows
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.features import sql
+from roc_opt.features.terms import levels_of
 from roc_opt.guarantees.bounds import Bounds, Costs, Zone
 from roc_opt.rules.printing import describe_rule
 from roc_opt.rules.rule import Rule
@@ -119,7 +120,9 @@ class TwoStageRule(Rule):
 
     def _joint(self, table: Table, wanted: Bools | bool = True) -> Floats:
         joint = np.full(len(table), np.nan)
-        if (rows := wanted & measured_rows(self.header, table, self.second_columns)).any():
+        if (
+            rows := wanted & measured_rows(self.header, table, self.second_columns, self._numbers)
+        ).any():
             joint[rows] = self.second.scores(take_rows(table, rows))
         return joint
 
@@ -151,12 +154,25 @@ class TwoStageRule(Rule):
         first = breaches(self.first.bounds, self.first.decide(data.table), data, "Stage one's")
         return report.noting(first + breaches(self.bounds, self.decide(data.table), data))
 
-    def to_sql(self) -> str:
-        blank = " OR ".join(sql.is_blank(self.header.titles[j]) for j in self.second_columns)
+    def _sql(self, dialect: str | None, output: str) -> str:
+        cells, numbers = sql.Cells(self.header, dialect), self._numbers
+        blank = " OR ".join(cells.is_blank(j, j in numbers) for j in self.second_columns)
+        ill, well, unmeasured = "1", "-1", "0"
+        if output == "score":
+            own, cut = self.first._sql(dialect, output), sql.number(self.second.threshold)
+            ill, well = (f"CASE WHEN {own} {side} {cut} THEN {own} ELSE {cut} END" for side in "><")
+            unmeasured = "NULL"
+        second = self.second._sql(dialect, output)
         return (
-            f"CASE ({self.first.to_sql()}) WHEN 1 THEN 1 WHEN -1 THEN -1 "
-            f"WHEN 0 THEN (CASE WHEN {blank} THEN 0 ELSE {self.second.to_sql()} END) END"
+            f"CASE {self.first._sql(dialect, 'decision')} WHEN 1 THEN {ill} WHEN -1 THEN {well} "
+            f"WHEN 0 THEN CASE WHEN {cells.whole(blank)} THEN {unmeasured} ELSE {second} END END"
         )
+
+    @property
+    def _numbers(self) -> set[int]:
+        """Stage two's columns that hold numbers."""
+        terms = self.second.score.column_terms
+        return {j for j in self.second_columns if not any(levels_of(t, j) for t in terms)}
 
     def describe(self) -> str:
         first = describe_rule(self.first, "go to stage two")
@@ -166,11 +182,16 @@ class TwoStageRule(Rule):
         return f"Stage one:\n{indent(first, '  ')}\nStage two:\n{indent(second, '  ')}"
 
 
-def measured_rows(header: Header, table: Table, positions: Sequence[int]) -> Bools:
+def measured_rows(
+    header: Header, table: Table, positions: Sequence[int], numbers: Container[int] = ()
+) -> Bools:
     """Which rows have a value in each of these columns. A column that is absent is empty."""
     if header.absent(table, positions):
         return np.zeros(len(table), bool)
-    blanks = [column.blank for column in header.columns(table, positions).values()]
+    blanks = [
+        column.no_number if j in numbers else column.blank
+        for j, column in header.columns(table, positions).items()
+    ]
     return np.asarray(~np.any(blanks, axis=0))
 
 

@@ -181,5 +181,5 @@ def _held_out_calls(estimator: Any, data: Dataset, fold: Fold) -> tuple[Bools, d
     """The positive calls on the fold's test rows, (rows, rules), and the grid of the rules."""
     fitted, test = fit_clone(estimator, data.take(fold[0])), take_rows(data.table, fold[1])
     inner = core(fitted)
-    called = inner.decide(core_input(fitted, test)).reshape(len(test), -1) > 0
+    called = inner.decide(core_input(fitted, test)).reshape(len(fold[1]), -1) > 0
     return called, inner.train_curve_.grid if isinstance(inner, CurveEstimator) else {}

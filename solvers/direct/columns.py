@@ -50,7 +50,7 @@ def on_few_columns(
         result, by_score = solve(kept.apply(program), part_start, settings)
         assert result.point is not None
         point = kept.whole_point(result.point)
-        slope = by_score @ program.X + (point[:-1] - penalty.center)[used] @ penalty.quadratic[used]
+        slope = by_score @ program.X + penalty.slope(point[:-1])
         gain = np.maximum(slope * (region.lower < 0), -slope * (region.upper > 0)) - penalty.l1
         least_gain = NO_SLOPE * max(1, 1e6 * math.sqrt(settings.tolerance))
         wanted = np.flatnonzero(~used & (gain > least_gain))

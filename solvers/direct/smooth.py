@@ -74,7 +74,7 @@ class Evaluation:
         """Of all but the l1 term."""
         program, slope = self.function.program, self.score_gradient
         penalty = program.regulariser
-        in_coef = slope @ program.X + penalty.quadratic @ (self.point[:-1] - penalty.center)
+        in_coef = slope @ program.X + penalty.slope(self.point[:-1])
         return np.append(in_coef, 0.0 if self.function.intercept else slope.sum())
 
     def intercept_change(self, score_change: Floats) -> float:
@@ -92,13 +92,14 @@ class Evaluation:
     ) -> tuple[Floats, Floats]:
         """The Hessian as a difference of two positive semi-definite matrices."""
         program = self.function.program
+        quadratic = program.regulariser.quadratic  # It refuses too many features.
         curvature = np.abs(self._signed_price) * self.row_curvature
         size = np.abs(curvature)
         cut = 0.0 if every_row else NEGLIGIBLE_CURVATURE * size.mean()
         upward, downward = (
             gram(program.X, size, rows, settings) for rows in (curvature > cut, curvature < -cut)
         )
-        upward[:-1, :-1] += program.regulariser.quadratic
+        upward[:-1, :-1] += quadratic
         if self.function.intercept:
             # Along the budget's surface db = −mᵀdβ; b itself is no longer a variable.
             m = np.append(self._spending @ program.X, 0.0)

@@ -36,7 +36,7 @@ def suits_joint_convex(programs: Sequence[MarginProgram], backend: Backend) -> b
         and first.loss.smooth
         and is_free(first)
         and not first.has_budget
-        and bool(first.regulariser.quadratic.diagonal().all())
+        and bool(first.regulariser.diagonal.all())
     )
 
 
@@ -51,9 +51,7 @@ def joint_solutions(programs: Sequence[MarginProgram], settings: Settings) -> li
             return minimise_together(batch, points, metric, replace(settings, tolerance=tolerance))
 
     squares = sum(np.einsum("i,ij,ij->j", each, rows, rows) for rows, each in batch.table.classes)
-    metric = Metric.of_diagonal(
-        USUAL_CURVATURE * squares + np.append(penalty.quadratic.diagonal(), 0)
-    )
+    metric = Metric.of_diagonal(USUAL_CURVATURE * squares + np.append(penalty.diagonal, 0))
     points, _ = moved(np.tile(np.append(penalty.center, 0), (len(programs), 1)), metric, ROUGH)
     hessian = batch.table.hessian(_shared_curvatures(batch, points), settings)
     metric = metric if settings.expired else Metric.of(hessian)

@@ -40,7 +40,9 @@ def logistic_fit(program: Program, settings: Settings) -> Result:
 
 def with_some_ridge(penalty: Regulariser) -> Regulariser:
     """With no penalty at all, β would grow without end."""
-    bare = penalty.quadratic.diagonal() + penalty.l1 == 0
+    bare = penalty.diagonal + penalty.l1 == 0
     if not bare.any():
         return penalty
-    return replace(penalty, quadratic=penalty.quadratic + np.diag(LEAST_RIDGE * bare))
+    ridge = LEAST_RIDGE * bare
+    added = ridge if penalty.curvature.ndim == 1 else np.diag(ridge)
+    return replace(penalty, curvature=penalty.curvature + added)

@@ -70,7 +70,7 @@ def lone_starts(program: RowProgram, neighbour: Result, settings: Settings) -> l
     far, near = ([], [logistic, neighbour]) if neighbour.has_point else ([logistic], [logistic])
     if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
         # With hardly a penalty β grows at once, and stays in the first local optimum.
-        ridge = replace(penalty, quadratic=np.diag(program.X.var(axis=0) + 1e-9))
+        ridge = replace(penalty, curvature=np.diag(program.X.var(axis=0) + 1e-9))
         near.append(_loosened(program, logistic, map(ridge.scaled, RIDGES), settings))
     rules = _schedule([[program]] * 3, far, near, Refiner(False, settings))
     return [rule for _, rule in rules] or near

@@ -105,7 +105,7 @@ def psi_limits(statement: Statement, incumbent: Floats | None) -> BigMLimits:
         radius = objective / penalty.l1
         lower, upper = np.maximum(lower, -radius), np.minimum(upper, radius)
         swing = (distance * radius).max(axis=1)
-    curvature = np.sqrt(penalty.quadratic.diagonal())
+    curvature = np.sqrt(penalty.diagonal)
     if curvature.all() and incumbent is not None:
         flattest = np.linalg.eigvalsh(penalty.quadratic / np.outer(curvature, curvature))[0]
         radius = math.sqrt(2 * objective / max(flattest, 1e-30)) / curvature

@@ -102,7 +102,7 @@ def _ridge_rules(
         is_late = until.expired
         penalty = ridge(folds.training, goals, USUAL_PRIOR if is_late else prior)
         shared = penalty.regulariser(width)
-        diagonal = np.append(shared.quadratic.diagonal(), 0.0)
+        diagonal = np.append(shared.diagonal, 0.0)
         if width <= MOST_FOR_HESSIANS:
             hessian = folds.hessian(points[-1, 0], goals[0])
             metric = Metric.of(hessian + np.pad(shared.quadratic, (0, 1)))

@@ -1,0 +1,168 @@
+"""A file's rows with their labels and their people: the same way in for every command."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from roc_opt.arrays import Indices
+from roc_opt.cli.classes import Classes
+from roc_opt.cli.findings import Findings
+from roc_opt.cli.framing import Reader
+from roc_opt.cli.labels_file import with_labels
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.opening import open_sheet
+from roc_opt.cli.sheets import Block, Layout, Sheet, find_column
+from roc_opt.data.cells import listed, shown
+from roc_opt.data.identifiers import FEWEST_VALUES, has_identifier_name, is_named_identifier
+from roc_opt.data.labels import label_key
+from roc_opt.errors import InputError
+
+AFTER_THE_STEM = r"[-_./ ][^-_./ ]+$"
+
+
+@dataclass(frozen=True)
+class People:
+    codes: Indices | None = None
+    column: str | None = None
+    """The identifier that they were found by."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledRows:
+    sheet: Sheet
+    every: Block
+    notation: Notation
+    findings: Findings
+    y: "pd.Series[Any]"
+    positive: list[str] | None
+    has_fault: bool
+    """Whether the labels have one, which the findings hold."""
+    sides: dict[str, str]
+    """The columns that options such as --groups name."""
+    no_markers: list[str]
+
+    @classmethod
+    def read(
+        cls,
+        file: Path,
+        layout: Layout,
+        notation: Notation,
+        classes: Classes,
+        sides: Mapping[str, str | None],
+        known: Collection[Any] = (0, 1),
+        columns: Sequence[str] = (),
+    ) -> "LabelledRows":
+        """Codes that are ``known`` as labels stay codes. The header should have the ``columns``."""
+        findings, joined = Findings(), list[str]()
+        wanted = [classes.label, *filter(None, sides.values())]
+        reader = Reader([*columns, *([] if layout.labels_from else wanted[:1])], findings)
+        sheet = open_sheet(file, layout, notation.decimal, reader)
+        if layout.labels_from:
+            sheet, joined = with_labels(sheet, layout.labels_from, Reader(wanted, findings))
+        every = sheet.whole()
+        try:
+            label = find_column(sheet.names, "--label", classes.label)
+            named = {
+                option: find_column(sheet.names, option, name)
+                for option, name in sides.items()
+                if name
+            }
+        except InputError as error:
+            findings.problems.insert(0, str(error))
+            findings.stop_if_any()
+        if not len(every):
+            raise InputError(
+                f"{sheet.short_lines() or f'{file.name} has no rows.'} Check its header."
+            )
+        for option in [option for option in named if named[option] == label]:
+            raise InputError(f"{option} names the label column, {shown(label)}.")
+        notation = notation.shown_by(sheet)
+        with findings.noting_errors():
+            notation.check_missing(sheet)
+        y, positive, labels = every[label], None, sheet.value_labels.get(label, {})
+        if labels and (
+            classes.positive
+            or classes.negative
+            or not {*map(label_key, set(y) - {""})} <= set(known)
+        ):
+            y, classes = y.map(lambda code: labels.get(code, code)), classes.labelled(labels)
+        problems = len(findings.problems)
+        with findings.noting_errors():
+            y, positive = classes.read(y, notation, findings)
+        rest = len(findings.problems) > problems, named, [label, *named.values(), *joined]
+        return cls(sheet, every, notation, findings, y, positive, *rest)
+
+    @cached_property
+    def cases(self) -> Block:
+        """The rows that have a label."""
+        return self.every.take(np.isin(self.every.lines, self.y.index))
+
+    def side(self, option: str) -> "pd.Series[Any]":
+        name = self.sides[option]
+        column = self.notation.plain(self.cases[name], False if option == "--groups" else None)
+        if blanks := column.isna().sum():
+            raise InputError(f"Column {shown(name)} is blank in {blanks:,} rows; fill it in.")
+        return column
+
+    def people(self, taken: Collection[str]) -> People:
+        """By the named column, or by an identifier that repeats, which would flatter a figure."""
+        if "--groups" in self.sides:
+            return People(pd.factorize(self.side("--groups"))[0])
+        found, skipped = [], {*taken, self.y.name, *self.sides.values()}
+        keys = self.y.isin(self.positive) if self.positive else self.y.map(label_key)
+        for name in filter(has_identifier_name, [n for n in self.sheet.places if n not in skipped]):
+            entries = self.notation.plain(self.cases[name], numeric=False).astype("string")
+            is_sure = is_named_identifier(name, np.array(entries.value_counts(), np.intp))
+            stems = entries.str.replace(AFTER_THE_STEM, "", regex=True)
+            for subject, codes in (
+                ("Column", _people(entries)),
+                ("The first part of column", _people(stems)),
+            ):
+                if codes is not None:
+                    signs = is_sure, bool((keys.groupby(codes).nunique() == 1).all())
+                    note = (
+                        f"{subject} {shown(name)} repeats, so rows that share it are treated as one "
+                        "person's. --groups names another column, and a fit's --drop ignores this one."
+                    )
+                    found += [People(codes, name, [note])] * (any if subject == "Column" else all)(
+                        signs
+                    )
+        return min(found, key=lambda each: np.max(np.asarray(each.codes)), default=People())
+
+    def refuse_split_records(self, used: Sequence[str]) -> None:
+        """Those of a table of events, in which a person's markers and label are on different rows."""
+        if len(self.cases) == len(self.every):
+            return
+        others = self.every.take(~np.isin(self.every.lines, self.y.index))
+        others = others.take(self.notation.plain(others[str(self.y.name)]).isna().to_numpy())
+
+        def is_filled(block: Block, name: str) -> bool:
+            return bool(pc.max(pc.binary_length(block.cells[name])).as_py())
+
+        apart = [
+            name for name in used if is_filled(others, name) and not is_filled(self.cases, name)
+        ]
+        for name in [
+            n for k, n in enumerate(self.sheet.places) if k == 0 or has_identifier_name(n)
+        ] * bool(apart):
+            ids = set(self.cases[name]) - {""}
+            if len(ids & set(others[name])) > max(len(ids) / 2, FEWEST_VALUES / 2):
+                raise InputError(
+                    f"Each {shown(name)} has {shown(self.y.name)} on one row and {listed(apart)} on "
+                    "another, as in a REDCap export of events.\nMerge each person's rows into one, or "
+                    "leave those columns out with --drop."
+                )
+
+
+def _people(identifiers: "pd.Series[Any]") -> Indices | None:
+    """Each row's person, if they repeat as people do. A row with none is its own."""
+    codes = pd.factorize(identifiers)[0]
+    people = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
+    return people if FEWEST_VALUES <= people.max() + 1 < len(people) else None

@@ -1,0 +1,137 @@
+"""From a file of any format to its sheet."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from roc_opt.cli.delimited import Delimited
+from roc_opt.cli.framing import Reader, framed, named
+from roc_opt.cli.sheets import UTF_8, Block, Layout, Sheet, Texts
+from roc_opt.data.arguments import refuse_unused
+from roc_opt.data.cells import spelling
+from roc_opt.errors import InputError
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+STATISTICAL = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta"}
+STATISTICAL |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
+SAMPLE = "sample"
+
+
+def open_sheet(file: Path, layout: Layout, decimal: str, reader: Reader) -> Sheet:
+    try:
+        if not layout.transpose:
+            return _as_stored(file, layout, decimal, reader)
+        return _transposed(_as_stored(file, layout, decimal, replace(reader, wanted=[])), reader)
+    except UnicodeError:
+        raise InputError(
+            f"{file.name} is not {layout.encoding.removesuffix('-sig')} text.\nName its encoding, "
+            "such as --encoding cp1252 or --encoding utf-16."
+        ) from None
+    except (FileNotFoundError, InputError):
+        raise
+    except Exception as error:  # Each format has errors of its own.
+        if type(error) is LookupError:
+            raise InputError(
+                f"Unknown --encoding {layout.encoding!r}; try cp1252 or utf-16."
+            ) from None
+        raise InputError(f"{file} cannot be read: {error}") from None
+
+
+def _as_stored(file: Path, layout: Layout, decimal: str, reader: Reader) -> Sheet:
+    suffix, encoding = file.suffix.lower(), None if layout.encoding == UTF_8 else layout.encoding
+    given = {"--separator": layout.separator, "--encoding": encoding and suffix not in STATISTICAL}
+    if suffix in WORKBOOKS:
+        from roc_opt.cli.workbooks import read_workbook
+
+        refuse_unused("on a workbook", **{name: bool(given[name]) for name in given})
+        return read_workbook(file, layout, decimal, reader)
+    refuse_unused("on a file that is no workbook", **{"--sheet": layout.sheet is not None})
+    if suffix not in (*PARQUET, *STATISTICAL):
+        grid = Delimited(file, layout)
+        commas = grid.may_hold_commas
+        return replace(framed(file.name, grid, reader), may_hold_commas=commas)
+    given |= {"--skip-rows": layout.skip_rows > 0, "--decimal": decimal != "."}
+    refuse_unused(f"on a {suffix} file", **{name: bool(given[name]) for name in given})
+    file.stat()
+    return _parquet(file, reader) if suffix in PARQUET else _statistical(file, encoding, reader)
+
+
+def _parquet(file: Path, reader: Reader) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    fields = list((stored := ParquetFile(file, buffer_size=2**20, pre_buffer=False)).schema_arrow)
+    titles = ["" if each.name.startswith("__index_level_") else each.name for each in fields]
+    places = named("The file", dict(enumerate(titles)), reader)
+
+    def blocks() -> Iterator[Block]:
+        line = 1
+        for batch in stored.iter_batches():
+            cells = {name: _texts(batch.column(j)) for name, j in places.items()}
+            yield Block(np.arange(line, line := line + len(batch)), cells)
+
+    categories = {name for name, j in places.items() if pa.types.is_dictionary(fields[j].type)}
+    return Sheet(places, blocks, typed=True, categories=categories)
+
+
+def _statistical(file: Path, encoding: str | None, reader: Reader) -> Sheet:
+    """SPSS, Stata or SAS. The values that it declares missing arrive as blanks."""
+    import pyreadstat
+
+    options: dict[str, Any] = {"encoding": encoding} if encoding else {}
+    if (catalog := file.with_suffix(".sas7bcat")).exists() and file.suffix == ".sas7bdat":
+        options["catalog_file"] = str(catalog)
+    table, about = getattr(pyreadstat, f"read_{STATISTICAL[file.suffix.lower()]}")(
+        str(file), **options
+    )
+    cells = {name: _texts(pa.array(table[name], from_pandas=True)) for name in table}
+    labels = {
+        name: {spelling(code): str(label).strip() for code, label in own.items()}
+        for name, own in about.variable_value_labels.items()
+    }
+    # Labels on only some values, such as the ends of a scale, leave it a number.
+    categories = {
+        name for name in labels if set(cells[name].unique().to_pylist()) <= {*labels[name], ""}
+    }
+    categories |= {name for name in table if isinstance(table[name].dtype, pd.CategoricalDtype)}
+    block = Block(np.arange(len(table)) + 1, cells)
+    return Sheet.of(block, typed=True, categories=categories, value_labels=labels)
+
+
+def _texts(values: Any) -> Texts:
+    if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
+        values = pa.array(
+            [None if each is None else spelling(each) for each in values.to_pylist()], pa.string()
+        )
+    if isinstance(values, pa.ChunkedArray):
+        values = values.combine_chunks()
+    return pc.utf8_trim_whitespace(values.cast(pa.string())).fill_null("")
+
+
+def _transposed(sheet: Sheet, reader: Reader) -> Sheet:
+    """The first column names the markers, and each other column is a sample."""
+    stored, (first, *samples) = sheet.whole(), sheet.names
+    if sheet.short:
+        raise InputError(f"{sheet.short_lines()} Mend that.")
+    if not samples:
+        raise InputError("--transpose needs a column of names, and one for each sample.")
+    places = named(
+        "The first column", dict(enumerate([SAMPLE, *stored.cells[first].to_pylist()])), reader
+    )
+    order = np.arange(len(samples) * len(stored)).reshape(len(samples), -1).T.ravel()
+    texts = pa.concat_arrays([stored.cells[name] for name in samples]).take(order)
+    columns = [
+        pa.array(samples),
+        *(
+            pa.concat_arrays([texts[k : k + len(samples)]])
+            for k in range(0, len(texts), len(samples))
+        ),
+    ]
+    block = Block(np.arange(len(samples)) + 2, {name: columns[j] for name, j in places.items()})
+    return Sheet.of(block, typed=sheet.typed, may_hold_commas=sheet.may_hold_commas)
