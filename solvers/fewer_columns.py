@@ -40,7 +40,7 @@ def row_space(X: Floats, scale: Floats | None = None) -> Floats:
     step = max(4 * len(X), BLOCK_CELLS // len(X))
     blocks, root = [slice(k, k + step) for k in range(0, X.shape[1], step)], np.empty((0, len(X)))
     for own in blocks:
-        root = np.linalg.qr(np.vstack([root, differences(own)]), mode="r")
+        root = np.asarray(np.linalg.qr(np.vstack([root, differences(own)]), mode="r"))
     _, sizes, turns = np.linalg.svd(root)
     rank = max(int(np.count_nonzero(sizes > sizes[0] * X.shape[1] * np.finfo(float).eps)), 1)
     directions, mixing = (

@@ -101,8 +101,8 @@ class Regulariser:
     def quadratic(self) -> Floats:
         if len(self.center) > MOST_FOR_A_MATRIX:
             raise InputError(
-                f"This fit has {len(self.center):,} features, and the limit is {MOST_FOR_A_MATRIX:,} "
-                "unless it has a plain ridge or a lasso, and no limit on its coefficients."
+                f"This fit has {len(self.center):,} features, and takes {MOST_FOR_A_MATRIX:,} "
+                "at most unless it has a plain ridge or a lasso, and no limit on its coefficients."
             )
         return np.diag(self.curvature) if self.curvature.ndim == 1 else self.curvature
 

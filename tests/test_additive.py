@@ -122,7 +122,9 @@ def test_a_pair_is_read_as_scipy_interpolates_it():
 def test_sql_json_and_the_explanation_agree_with_the_rule(fitted, ugly_rows, tmp_path):
     rule, database = fitted.rules_[1], sqlite3.connect(":memory:")
     ugly_rows.to_sql("cases", database)
-    found = database.execute(f"SELECT {rule.score.to_sql()}, {rule.to_sql()} FROM cases").fetchall()
+    found = database.execute(
+        f"SELECT {rule.to_sql(output='score')}, {rule.to_sql()} FROM cases"
+    ).fetchall()
     database.close()
     np.testing.assert_allclose(
         np.transpose(found), [rule.scores(ugly_rows), rule.decide(ugly_rows)]

@@ -19,7 +19,7 @@ from roc_opt.cli import main
 from roc_opt.cli.classes import Classes
 from roc_opt.cli.columns import Selection, select
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.sheets import Layout
+from roc_opt.cli.opening import TableFile
 from roc_opt.errors import TooLargeError
 
 
@@ -274,7 +274,7 @@ def test_columns_read_at_once_equal_columns_read_cell_by_cell(predict, monkeypat
 
 
 def selected(file):
-    return select(file, Layout(), Selection(Classes("y")), Notation.read(None, None, None))[0]
+    return select(TableFile(file), Classes("y"), Selection())[0]
 
 
 @pytest.fixture

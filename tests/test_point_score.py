@@ -194,7 +194,7 @@ def test_blanks_and_unseen_categories_agree_in_python_sql_and_the_command(tmp_pa
         new.smoker,
     ]
     assert_array_equal(card.scores(new), card.points.to_numpy() @ answers)
-    assert_array_equal(by_sql(card.score.to_sql(), new), card.scores(new))
+    assert_array_equal(by_sql(card.to_sql(output="score"), new), card.scores(new))
     assert_array_equal(by_command(card, new, tmp_path)["score"], card.scores(new))
 
 

@@ -11,8 +11,7 @@ from scipy.stats import binomtest, fisher_exact, mannwhitneyu
 import roc_opt as ro
 from roc_opt.cli.classes import Classes
 from roc_opt.cli.columns import Selection, select
-from roc_opt.cli.notation import Notation
-from roc_opt.cli.sheets import Layout
+from roc_opt.cli.opening import TableFile
 from roc_opt.cli.study import StudyFiles
 from roc_opt.data.dataset import Dataset
 from roc_opt.plots.study import _tables
@@ -148,9 +147,7 @@ def test_an_identifier_that_repeats_makes_groups(people, drop, groups, tmp_path)
     ids = ["", *(f"P{k % people}" for k in range(1, 90))]
     table = pd.DataFrame({"patient_id": ids, "x": np.sin(np.arange(90)), "y": np.arange(90) % 2})
     table.to_csv(file := tmp_path / "a.csv", index=False)
-    layout, notation = Layout(None, "utf-8", 0, None), Notation.read(None, None, None)
-    selection = Selection(Classes("y", None, None), drop=drop)
-    data, notes, _ = select(file, layout, selection, notation)
+    data, notes, _ = select(TableFile(file), Classes("y"), Selection(drop=drop))
     assert (0 if data.groups is None else len(set(data.groups))) == groups
     assert sum("one person's" in note for note in notes) == bool(groups)
 
@@ -225,6 +222,5 @@ def test_people_with_very_many_rows_are_groups_and_no_marker(tmp_path):
     person = np.arange(12).repeat(30)
     table = pd.DataFrame({"patient_id": person, "x": np.sin(np.arange(360)), "y": 1 * (person < 6)})
     table.to_csv(file := tmp_path / "a.csv", index=False)
-    layout, notation = Layout(None, "utf-8", 0, None), Notation.read(None, None, None)
-    data = select(file, layout, Selection(Classes("y", None, None)), notation)[0]
+    data = select(TableFile(file), Classes("y"), Selection())[0]
     assert (list(data.table), len(set(data.groups))) == (["x"], 12)

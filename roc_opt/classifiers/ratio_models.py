@@ -31,7 +31,8 @@ from roc_opt.rules.curved_scores import score_on
 from roc_opt.rules.inspection import is_frozen
 from roc_opt.rules.named_ratios import MODELS, ratio_formula
 
-# Pickles of 0.2.0 look for this class and for Isotonic here.
+# Pickles of 0.2.0 look for these two classes here.
+from roc_opt.rules.named_ratios import Isotonic as Isotonic
 from roc_opt.rules.named_ratios import LinearOrQuadratic as LinearOrQuadratic
 from roc_opt.rules.scores import RATIO, Score
 from roc_opt_solvers.direct.logistic import logistic_regression

@@ -1,6 +1,7 @@
 """Which rows of a file are positive, which negative, and which are left out."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -21,6 +22,8 @@ class Classes:
     label: str
     positive: list[str] | None = None
     negative: list[str] | None = None
+    labels_from: Path | None = None
+    groups: str | None = None
 
     def labelled(self, labels: dict[str, str]) -> "Classes":
         """For a column whose codes have these labels, either of which an option may give."""

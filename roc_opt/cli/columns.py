@@ -1,7 +1,6 @@
 """From a file to the features and labels that the options ask for."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from roc_opt.cli.faults import Faults
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.labelled import LabelledRows
 from roc_opt.cli.notation import Notation, looks_numeric
-from roc_opt.cli.sheets import UNNAMED, Block, Layout, Texts, find_columns, may_hold, translated
+from roc_opt.cli.opening import TableFile
+from roc_opt.cli.sheets import UNNAMED, Block, Texts, find_columns, may_hold, translated
 from roc_opt.data.cells import NOT_AVAILABLE, folded, shown
 from roc_opt.data.columns import column_at, column_of
 from roc_opt.data.dataset import Dataset, Source
@@ -39,21 +39,17 @@ MOST_GRADES = 8
 
 @dataclass(frozen=True)
 class Selection:
-    classes: Classes
     columns: list[str] | None = None
     drop: list[str] | None = None
     categorical: list[str] | None = None
     drop_incomplete: bool = False
-    groups: str | None = None
-    time: str | None = None
 
 
 def select(
-    file: Path, layout: Layout, selection: Selection, notation: Notation
+    file: TableFile, classes: Classes, selection: Selection, time: str | None = None
 ) -> tuple[Dataset, list[str], "pd.Series[Any] | None"]:
     """The rows, notes for the user on what was read and what was left out, and any times."""
-    sides = {"--groups": selection.groups, "--time": selection.time}
-    rows = LabelledRows.read(file, layout, notation, selection.classes, sides)
+    rows = LabelledRows.read(file, classes, time)
     findings, names, y, positive = rows.findings, rows.sheet.names, rows.y, rows.positive
     if not rows.has_fault:
         with findings.noting_errors():
@@ -84,7 +80,7 @@ def select(
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
     data = _ready(data, y, notation.readings(table, names), findings)
-    times = rows.side("--time").loc[pd.DataFrame(data.table).index] if selection.time else None
+    times = rows.side("--time").loc[pd.DataFrame(data.table).index] if time else None
     return data, findings.notes + people.notes, times
 
 
@@ -101,7 +97,8 @@ def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
         sizes = np.bincount(read_labels(y, positive)[0])
     except PositiveLabelError:
         raise InputError(
-            f"{title} holds {counted(y)}. The positive class is never guessed: name it with --positive."
+            f"{title} holds {counted(y)}, and the positive class is never guessed.\n"
+            "Name it with --positive."
         ) from None
     if sizes.min() < LEAST_OF_A_CLASS:
         raise InputError(f"{title} has a class with one row, which cannot both fit and test.")

@@ -21,12 +21,12 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from roc_opt.cli.framing import FIRST_ROWS, Rows
-from roc_opt.cli.sheets import UTF_8, Block, Layout, Texts, may_hold
+from roc_opt.cli.sheets import UTF_8, Block, Texts, may_hold
 from roc_opt.errors import InputError
 
 # Where several would do, the first is taken: commas also occur in names and numbers.
 SEPARATORS = "\t;,| "
-BLOCK_BYTES, FEWEST_BLOCK_ROWS = 2**21, 100
+BLOCK_BYTES, FEWEST_BLOCK_ROWS = 2**20, 100
 
 
 def _only_member(file: Path, _: str, **options: Any) -> Any:
@@ -43,17 +43,17 @@ OPENERS: dict[str, Callable[..., Any]] = {
 
 
 class Delimited:
-    def __init__(self, file: Path, layout: Layout) -> None:
-        self._title, self._path, self._skipped = file.name, file, layout.skip_rows
+    def __init__(self, file: Path, separator: str | None, encoding: str, skip_rows: int) -> None:
+        self._title, self._path, self._skipped = file.name, file, skip_rows
         opener = OPENERS.get(file.suffix.lower(), open)
-        if opener is not open or layout.encoding != UTF_8 or not file.is_file():
+        if opener is not open or encoding != UTF_8 or not file.is_file():
             # It is read more than once, which a pipe does not allow.
             with NamedTemporaryFile("w", encoding="utf-8", newline="", delete=False) as copy:
                 self._path = Path(copy.name)
                 weakref.finalize(self, self._path.unlink)
-                with opener(file, "rt", encoding=layout.encoding, newline="") as text:
+                with opener(file, "rt", encoding=encoding, newline="") as text:
                     copyfileobj(text, copy)
-        separator = layout.separator or max(SEPARATORS, key=self._regularity)
+        separator = separator or max(SEPARATORS, key=self._regularity)
         self._separator = "\t" if separator in ("tab", r"\t") else separator
         if len(self._separator) != 1:
             raise InputError(f'--separator takes one character or "tab", not {separator!r}.')

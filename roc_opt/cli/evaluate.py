@@ -1,6 +1,5 @@
 """``roc-opt evaluate``: a saved rule's rates on a new file."""
 
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -10,8 +9,7 @@ from roc_opt.cli.classes import Classes, counted
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.labelled import LabelledRows
 from roc_opt.cli.new_rows import NewRows
-from roc_opt.cli.notation import Notation
-from roc_opt.cli.sheets import Layout
+from roc_opt.cli.opening import TableFile
 from roc_opt.data.cells import listed, spelling
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.labels import label_key, members_of
@@ -19,13 +17,9 @@ from roc_opt.inference.cases import Cases
 from roc_opt.rules.rule import Rule
 
 
-def run_evaluate(
-    rule: Rule, file: Path, layout: Layout, notation: Notation, classes: Classes, groups: str | None
-) -> None:
+def run_evaluate(rule: Rule, file: TableFile, classes: Classes) -> None:
     known = [label_key(member) for each in rule.labels.classes for member in members_of(each)]
-    rows = LabelledRows.read(
-        file, layout, notation, classes, {"--groups": groups}, known, rule.header.titles
-    )
+    rows = LabelledRows.read(file, classes, None, known, rule.header.titles)
     y = rows.y
     if rows.positive is not None:
         y = pd.Series(rule.labels.decode(y.isin(rows.positive).to_numpy()), y.index, object)

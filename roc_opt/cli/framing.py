@@ -14,6 +14,7 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.notation import looks_numeric
 from roc_opt.cli.sheets import LAYOUT_ADVICE, UNNAMED, Block, Sheet
 from roc_opt.data.cells import NO_NUMBER, folded, is_missing, listed
+from roc_opt.data.identifiers import FEWEST_VALUES
 from roc_opt.errors import InputError
 
 FIRST_ROWS = 30
@@ -50,11 +51,11 @@ def framed(title: str, grid: Grid, reader: Reader) -> Sheet:
     if not reader.wanted and {len(fields) for fields in first.values()} == {len(header) + 1}:
         header = ["", *header]  # R writes no name above its names of rows.
     width = _width(header, first)
-    body = _Body(grid, reader, min(first), header, width, _is_numeric(first, 0))
+    body = _Body(grid, reader, min(first), header, width, _column(first, 0))
     titles = dict(enumerate([*header, *[""] * width][:width]))
     empty = {j for j, name in titles.items() if not name and not any(_column(first, j))}
     for block in body if empty else ():
-        empty -= {j for j in empty if pc.max(pc.binary_length(block.cells[j])).as_py()}
+        empty -= {j for j in empty if block.is_filled(j)}
     places = named(f"Line {top}", {j: t for j, t in titles.items() if j not in empty}, reader)
 
     def blocks() -> Iterator[Block]:
@@ -141,7 +142,8 @@ class _Body:
     start: int
     header: list[str]
     width: int
-    starts_with_number: bool
+    firsts: list[str]
+    """Some cells of the first column."""
     short: set[int] = field(default_factory=set)
 
     def __iter__(self) -> Iterator[Block]:
@@ -175,10 +177,12 @@ class _Body:
     def _is_footer(self, block: Block, row: int, values: set[str]) -> bool:
         """A word such as "average" is a value if an earlier row has it."""
         first = block.cells[0][row].as_py().lower()
-        if TOTAL.fullmatch(first) and (self.starts_with_number or not self.reader.keeps_rows):
+        numbers = sum(map(looks_numeric, self.firsts)) > len(self.firsts) / 2
+        has_no_categories = numbers or len(set(self.firsts)) == len(self.firsts) >= FEWEST_VALUES
+        if TOTAL.fullmatch(first) and (has_no_categories or not self.reader.keeps_rows):
             earlier = block.cells[0][max(row - FIRST_ROWS, 0) : row].to_pylist()
             return first not in {*values, *map(str.lower, earlier)}
-        is_sentence = self.starts_with_number and first.count(" ") > 1 and not looks_numeric(first)
+        is_sentence = numbers and first.count(" ") > 1 and not looks_numeric(first)
         return is_sentence and not any(block.cells[j][row].as_py() for j in range(1, self.width))
 
     def _report(self, ragged: Rows, last: int, footers: list[int]) -> None:
@@ -197,8 +201,9 @@ class _Body:
             )
         if long:
             self.reader.findings.problem(
-                f"The header has {len(self.header)} fields, and there are more at line {listed(long)}.\n"
-                f"Put quotes around a cell that holds the separator. {LAYOUT_ADVICE}"
+                f"The header has {len(self.header)} fields, and there are more at line "
+                f"{listed(long)}.\nPut quotes around a cell that holds the separator. "
+                + LAYOUT_ADVICE
             )
         if not last and long:
             self.reader.findings.stop_if_any()

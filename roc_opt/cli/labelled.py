@@ -1,14 +1,12 @@
 """A file's rows with their labels and their people: the same way in for every command."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 
 from roc_opt.arrays import Indices
 from roc_opt.cli.classes import Classes
@@ -16,14 +14,18 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.framing import Reader
 from roc_opt.cli.labels_file import with_labels
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.opening import open_sheet
-from roc_opt.cli.sheets import Block, Layout, Sheet, find_column
+from roc_opt.cli.opening import TableFile
+from roc_opt.cli.sheets import Block, Sheet, find_column
 from roc_opt.data.cells import listed, shown
 from roc_opt.data.identifiers import FEWEST_VALUES, has_identifier_name, is_named_identifier
 from roc_opt.data.labels import label_key
 from roc_opt.errors import InputError
 
 AFTER_THE_STEM = r"[-_./ ][^-_./ ]+$"
+GROUPED = (
+    "{} {} repeats, so rows that share it are treated as one person's. --groups names another "
+    "column, and a fit's --drop ignores this one."
+)
 
 
 @dataclass(frozen=True)
@@ -51,21 +53,20 @@ class LabelledRows:
     @classmethod
     def read(
         cls,
-        file: Path,
-        layout: Layout,
-        notation: Notation,
+        table: TableFile,
         classes: Classes,
-        sides: Mapping[str, str | None],
+        time: str | None = None,
         known: Collection[Any] = (0, 1),
         columns: Sequence[str] = (),
     ) -> "LabelledRows":
         """Codes that are ``known`` as labels stay codes. The header should have the ``columns``."""
         findings, joined = Findings(), list[str]()
+        sides = {"--groups": classes.groups, "--time": time}
         wanted = [classes.label, *filter(None, sides.values())]
-        reader = Reader([*columns, *([] if layout.labels_from else wanted[:1])], findings)
-        sheet = open_sheet(file, layout, notation.decimal, reader)
-        if layout.labels_from:
-            sheet, joined = with_labels(sheet, layout.labels_from, Reader(wanted, findings))
+        reader = Reader([*columns, *([] if classes.labels_from else wanted[:1])], findings)
+        sheet = table.open(reader)
+        if classes.labels_from:
+            sheet, joined = with_labels(sheet, classes.labels_from, Reader(wanted, findings))
         every = sheet.whole()
         try:
             label = find_column(sheet.names, "--label", classes.label)
@@ -79,11 +80,11 @@ class LabelledRows:
             findings.stop_if_any()
         if not len(every):
             raise InputError(
-                f"{sheet.short_lines() or f'{file.name} has no rows.'} Check its header."
+                f"{sheet.short_lines() or f'{table.path.name} has no rows.'} Check its header."
             )
         for option in [option for option in named if named[option] == label]:
             raise InputError(f"{option} names the label column, {shown(label)}.")
-        notation = notation.shown_by(sheet)
+        notation = table.notation.shown_by(sheet)
         with findings.noting_errors():
             notation.check_missing(sheet)
         y, positive, labels = every[label], None, sheet.value_labels.get(label, {})
@@ -121,43 +122,28 @@ class LabelledRows:
             entries = self.notation.plain(self.cases[name], numeric=False).astype("string")
             is_sure = is_named_identifier(name, np.array(entries.value_counts(), np.intp))
             stems = entries.str.replace(AFTER_THE_STEM, "", regex=True)
-            for subject, codes in (
-                ("Column", _people(entries)),
-                ("The first part of column", _people(stems)),
-            ):
-                if codes is not None:
-                    signs = is_sure, bool((keys.groupby(codes).nunique() == 1).all())
-                    note = (
-                        f"{subject} {shown(name)} repeats, so rows that share it are treated as one "
-                        "person's. --groups names another column, and a fit's --drop ignores this one."
+            ways = ("Column", entries, any), ("The first part of column", stems, all)
+            for subject, identifiers, needs in ways:
+                codes = _people(identifiers)
+                if codes is not None and needs([is_sure, keys.groupby(codes).nunique().max() == 1]):
+                    found.append(
+                        (codes.max(), People(codes, name, [GROUPED.format(subject, shown(name))]))
                     )
-                    found += [People(codes, name, [note])] * (any if subject == "Column" else all)(
-                        signs
-                    )
-        return min(found, key=lambda each: np.max(np.asarray(each.codes)), default=People())
+        return min(found, key=lambda each: each[0])[1] if found else People()
 
     def refuse_split_records(self, used: Sequence[str]) -> None:
-        """Those of a table of events, in which a person's markers and label are on different rows."""
-        if len(self.cases) == len(self.every):
-            return
-        others = self.every.take(~np.isin(self.every.lines, self.y.index))
-        others = others.take(self.notation.plain(others[str(self.y.name)]).isna().to_numpy())
-
-        def is_filled(block: Block, name: str) -> bool:
-            return bool(pc.max(pc.binary_length(block.cells[name])).as_py())
-
-        apart = [
-            name for name in used if is_filled(others, name) and not is_filled(self.cases, name)
-        ]
-        for name in [
-            n for k, n in enumerate(self.sheet.places) if k == 0 or has_identifier_name(n)
-        ] * bool(apart):
+        """In a table of events, a person's markers and label may be on different rows."""
+        others = self.every.take(
+            self.notation.plain(self.every[str(self.y.name)]).isna().to_numpy()
+        )
+        apart = [n for n in used if len(others) and others.is_filled(n) > self.cases.is_filled(n)]
+        for name in self.every.identifiers if apart else ():
             ids = set(self.cases[name]) - {""}
-            if len(ids & set(others[name])) > max(len(ids) / 2, FEWEST_VALUES / 2):
+            if len(ids & set(others[name])) > max(len(ids), FEWEST_VALUES) / 2:
                 raise InputError(
-                    f"Each {shown(name)} has {shown(self.y.name)} on one row and {listed(apart)} on "
-                    "another, as in a REDCap export of events.\nMerge each person's rows into one, or "
-                    "leave those columns out with --drop."
+                    f"Each {shown(name)} has {shown(self.y.name)} on one row and {listed(apart)} "
+                    "on another, as in a REDCap export of events.\nMerge each person's rows into "
+                    "one, or leave those columns out with --drop."
                 )
 
 

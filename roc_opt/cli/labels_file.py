@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from roc_opt.cli.framing import Reader
-from roc_opt.cli.opening import open_sheet
-from roc_opt.cli.sheets import UNNAMED, Block, Layout, Sheet, find_column
+from roc_opt.cli.opening import TableFile
+from roc_opt.cli.sheets import UNNAMED, Block, Sheet, find_column
 from roc_opt.data.cells import folded, listed, shown
 from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.errors import InputError
@@ -15,7 +15,7 @@ from roc_opt.errors import InputError
 
 def with_labels(sheet: Sheet, file: Path, reader: Reader) -> tuple[Sheet, list[str]]:
     """With that file's identifiers and wanted columns; and the columns that are no markers."""
-    other = open_sheet(file, Layout(), ".", reader)
+    other = TableFile(file).open(reader)
     rows, labels = sheet.whole(), other.whole()
     if other.short:
         raise InputError(f"In {file.name}: {other.short_lines()} Mend that.")
@@ -44,23 +44,12 @@ def with_labels(sheet: Sheet, file: Path, reader: Reader) -> tuple[Sheet, list[s
 
 def _keys(rows: Block, labels: Block, label: str, file: Path) -> tuple[str, str]:
     """The pair of columns with the most values in common. Row numbers are no evidence."""
-
-    def identifiers(block: Block) -> dict[str, set[str]]:
-        names = [name for k, name in enumerate(block.cells) if k == 0 or has_identifier_name(name)]
-        return {name: set(block[name].map(folded)) - {""} for name in names}
-
-    ours, theirs = identifiers(rows), {name: set(labels[name].map(folded)) for name in labels.cells}
+    ours = {name: set(rows[name].map(folded)) - {""} for name in rows.identifiers}
     shared = {
-        (own, key): len(ours[own] & theirs[key])
-        for own in ours
-        for key in theirs
-        if key != label
-        and (
-            folded(own) == folded(key)
-            or not all(value.isdecimal() for value in ours[own])
-            or (has_identifier_name(own) and has_identifier_name(key))
-        )
-        and not (own.startswith(UNNAMED) and all(value.isdecimal() for value in ours[own]))
+        (own, key): len(ids.intersection(labels[key].map(folded)))
+        for own, ids in ours.items()
+        for key in labels.cells
+        if key != label and (_are_named_alike(own, key) or not all(map(str.isdecimal, ids)))
     }
     if not any(shared.values()):
         raise InputError(
@@ -71,3 +60,8 @@ def _keys(rows: Block, labels: Block, label: str, file: Path) -> tuple[str, str]
         shared,
         key=lambda pair: (folded(pair[0]) == folded(pair[1]) and shared[pair] > 0, shared[pair]),
     )
+
+
+def _are_named_alike(own: str, key: str) -> bool:
+    same = folded(own) == folded(key) and not own.startswith(UNNAMED)
+    return same or (has_identifier_name(own) and has_identifier_name(key))

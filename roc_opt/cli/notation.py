@@ -43,10 +43,10 @@ def looks_numeric(text: str) -> bool:
 
 @dataclass(frozen=True)
 class Notation:
-    decimal: str
-    thousands: str
-    missing: frozenset[str]
-    stated: bool
+    decimal: str = "."
+    thousands: str = ""
+    missing: frozenset[str] = frozenset()
+    stated: bool = False
     percent: frozenset[str] = frozenset()
     """The columns in which "12%" is 12, beside those with a % in their names."""
 

@@ -1,7 +1,7 @@
 """From a file of any format to its sheet."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from roc_opt.cli.delimited import Delimited
 from roc_opt.cli.framing import Reader, framed, named
-from roc_opt.cli.sheets import UTF_8, Block, Layout, Sheet, Texts
+from roc_opt.cli.notation import Notation
+from roc_opt.cli.sheets import UTF_8, Block, Sheet, Texts
 from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.cells import spelling
 from roc_opt.errors import InputError
@@ -24,43 +25,53 @@ STATISTICAL |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
 SAMPLE = "sample"
 
 
-def open_sheet(file: Path, layout: Layout, decimal: str, reader: Reader) -> Sheet:
-    try:
-        if not layout.transpose:
-            return _as_stored(file, layout, decimal, reader)
-        return _transposed(_as_stored(file, layout, decimal, replace(reader, wanted=[])), reader)
-    except UnicodeError:
-        raise InputError(
-            f"{file.name} is not {layout.encoding.removesuffix('-sig')} text.\nName its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16."
-        ) from None
-    except (FileNotFoundError, InputError):
-        raise
-    except Exception as error:  # Each format has errors of its own.
-        if type(error) is LookupError:
+@dataclass(frozen=True)
+class TableFile:
+    """A file, and what the options say of how it is written."""
+
+    path: Path
+    notation: Notation = field(default_factory=Notation)
+    separator: str | None = None
+    encoding: str = UTF_8
+    skip_rows: int = 0
+    sheet: str | None = None
+    transpose: bool = False
+
+    def open(self, reader: Reader) -> Sheet:
+        try:
+            if self.transpose:
+                return _transposed(self._as_stored(replace(reader, wanted=[])), reader)
+            return self._as_stored(reader)
+        except UnicodeError:
             raise InputError(
-                f"Unknown --encoding {layout.encoding!r}; try cp1252 or utf-16."
+                f"{self.path.name} is not {self.encoding.removesuffix('-sig')} text.\nName its "
+                "encoding, such as --encoding cp1252 or --encoding utf-16."
             ) from None
-        raise InputError(f"{file} cannot be read: {error}") from None
+        except (FileNotFoundError, InputError):
+            raise
+        except Exception as error:  # Each format has errors of its own.
+            if type(error) is LookupError:
+                raise InputError(f"Unknown --encoding {self.encoding!r}; try cp1252.") from None
+            raise InputError(f"{self.path} cannot be read: {error}") from None
 
+    def _as_stored(self, reader: Reader) -> Sheet:
+        file, suffix, decimal = self.path, self.path.suffix.lower(), self.notation.decimal
+        encoding = None if self.encoding == UTF_8 else self.encoding
+        given = {"--separator": bool(self.separator)}
+        given["--encoding"] = bool(encoding) and suffix not in STATISTICAL
+        if suffix in WORKBOOKS:
+            from roc_opt.cli.workbooks import read_workbook
 
-def _as_stored(file: Path, layout: Layout, decimal: str, reader: Reader) -> Sheet:
-    suffix, encoding = file.suffix.lower(), None if layout.encoding == UTF_8 else layout.encoding
-    given = {"--separator": layout.separator, "--encoding": encoding and suffix not in STATISTICAL}
-    if suffix in WORKBOOKS:
-        from roc_opt.cli.workbooks import read_workbook
-
-        refuse_unused("on a workbook", **{name: bool(given[name]) for name in given})
-        return read_workbook(file, layout, decimal, reader)
-    refuse_unused("on a file that is no workbook", **{"--sheet": layout.sheet is not None})
-    if suffix not in (*PARQUET, *STATISTICAL):
-        grid = Delimited(file, layout)
-        commas = grid.may_hold_commas
-        return replace(framed(file.name, grid, reader), may_hold_commas=commas)
-    given |= {"--skip-rows": layout.skip_rows > 0, "--decimal": decimal != "."}
-    refuse_unused(f"on a {suffix} file", **{name: bool(given[name]) for name in given})
-    file.stat()
-    return _parquet(file, reader) if suffix in PARQUET else _statistical(file, encoding, reader)
+            refuse_unused("on a workbook", **given)
+            return read_workbook(file, self.sheet, self.skip_rows, decimal, reader)
+        refuse_unused("on a file that is no workbook", **{"--sheet": self.sheet is not None})
+        if suffix not in (*PARQUET, *STATISTICAL):
+            grid = Delimited(file, self.separator, self.encoding, self.skip_rows)
+            commas = grid.may_hold_commas
+            return replace(framed(file.name, grid, reader), may_hold_commas=commas)
+        given |= {"--skip-rows": self.skip_rows > 0, "--decimal": decimal != "."}
+        refuse_unused(f"on a {suffix} file", **given)
+        return _parquet(file, reader) if suffix in PARQUET else _statistical(file, encoding, reader)
 
 
 def _parquet(file: Path, reader: Reader) -> Sheet:

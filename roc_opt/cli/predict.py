@@ -20,10 +20,9 @@ from typer import echo
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.framing import Reader
 from roc_opt.cli.new_rows import NewRows
-from roc_opt.cli.notation import Notation
-from roc_opt.cli.opening import open_sheet
+from roc_opt.cli.opening import TableFile
 from roc_opt.cli.paths import claim
-from roc_opt.cli.sheets import Block, Layout, Texts, may_hold
+from roc_opt.cli.sheets import Block, Texts, may_hold
 from roc_opt.errors import InputError
 from roc_opt.files import written_whole
 from roc_opt.rules.randomised import RandomisedRule
@@ -34,13 +33,7 @@ ADDED = ("score", "decision", "prediction")
 
 
 def run_predict(
-    rule: Rule,
-    file: Path,
-    layout: Layout,
-    notation: Notation,
-    output: Path | None,
-    overwrite: bool,
-    seed: int | None,
+    rule: Rule, file: TableFile, output: Path | None, overwrite: bool, seed: int | None
 ) -> None:
     """The file's own cells, then each row's score, decision and prediction."""
     if output is not None:
@@ -48,7 +41,7 @@ def run_predict(
     if seed is not None and not isinstance(rule, RandomisedRule):
         raise InputError("--seed would have no effect, as this rule tosses no coin. Leave it out.")
     reader = Reader(rule.header.titles, findings := Findings(), keeps_rows=True)
-    sheet = open_sheet(file, layout, notation.decimal, reader)
+    sheet, notation = file.open(reader), file.notation
     with findings.noting_errors():
         notation.check_missing(sheet)
     rows, counts = NewRows(rule, sheet, notation.shown_by(sheet), findings), np.zeros(3, int)

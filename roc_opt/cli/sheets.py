@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +13,7 @@ import pyarrow.compute as pc
 from roc_opt.arrays import Bools, Indices
 from roc_opt.cli.findings import Findings
 from roc_opt.data.cells import folded, listed, shown
+from roc_opt.data.identifiers import has_identifier_name
 from roc_opt.data.shapes import MAX_CELLS
 from roc_opt.errors import InputError, TooLargeError
 
@@ -25,16 +25,6 @@ LAYOUT_ADVICE = (
     "If lines are above the header, pass --skip-rows N; if the fields are split wrongly, pass "
     "--separator CHAR."
 )
-
-
-@dataclass(frozen=True)
-class Layout:
-    separator: str | None = None
-    encoding: str = UTF_8
-    skip_rows: int = 0
-    sheet: str | None = None
-    transpose: bool = False
-    labels_from: Path | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +49,14 @@ class Block:
             return self
         mask = pa.array(rows)
         return Block(self.lines[rows], {key: own.filter(mask) for key, own in self.cells.items()})
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that may be: the first, and any with such a name."""
+        return [name for k, name in enumerate(self.cells) if k == 0 or has_identifier_name(name)]
+
+    def is_filled(self, key: Any) -> bool:
+        return bool(pc.max(pc.binary_length(self.cells[key])).as_py())
 
     def __getitem__(self, name: str) -> "pd.Series[Any]":
         texts = self.cells[name].to_numpy(zero_copy_only=False)
@@ -113,7 +111,7 @@ def may_hold(texts: Texts, marks: str) -> bool:
     """A quick look at the bytes, which spares most columns a search of every cell."""
     data = texts.buffers()[2]
     held = b"" if data is None else data.to_pybytes()
-    return any(mark.encode() in held for mark in marks)
+    return any(mark.encode()[:1] in held for mark in marks)
 
 
 def translated(texts: Texts, seen: Mapping[str, str]) -> Texts:

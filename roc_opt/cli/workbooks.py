@@ -12,7 +12,7 @@ from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from roc_opt.cli.framing import FIRST_ROWS, Reader, Rows, framed
 from roc_opt.cli.notation import looks_numeric
-from roc_opt.cli.sheets import Block, Layout, Sheet
+from roc_opt.cli.sheets import Block, Sheet
 from roc_opt.data.cells import folded, listed, shown, spelling, to_number
 from roc_opt.errors import InputError
 
@@ -39,16 +39,18 @@ class _Worksheet:
         return True
 
 
-def read_workbook(file: Path, layout: Layout, decimal: str, reader: Reader) -> Sheet:
+def read_workbook(
+    file: Path, wish: str | None, skip_rows: int, decimal: str, reader: Reader
+) -> Sheet:
     with CalamineWorkbook.from_path(file) as book:
-        name, merges = _sheet_name(book, layout, reader), file.suffix.lower() in MERGING
+        name, merges = _sheet_name(book, wish, reader), file.suffix.lower() in MERGING
         worksheet = book.get_sheet_by_name(name, load_merged_cells=merges)
     cells = worksheet.to_python(skip_empty_area=False)
     for (top, left), (bottom, _) in worksheet.merged_cell_ranges or ():
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
-    texts = ([_text(cell, decimal) for cell in row] for row in cells[layout.skip_rows :])
-    grid = _Worksheet(dict(enumerate(texts, layout.skip_rows + 1)))
+    texts = ([_text(cell, decimal) for cell in row] for row in cells[skip_rows:])
+    grid = _Worksheet(dict(enumerate(texts, skip_rows + 1)))
     sheet = replace(framed(file.name, grid, reader), typed=True, may_hold_commas=True)
     return replace(sheet, percentages=_percentages(file, name, sheet, grid, decimal))
 
@@ -57,12 +59,12 @@ def _text(cell: Any, decimal: str) -> str:
     return spelling(cell).replace(".", decimal) if isinstance(cell, float) else spelling(cell)
 
 
-def _sheet_name(book: CalamineWorkbook, layout: Layout, reader: Reader) -> str:
+def _sheet_name(book: CalamineWorkbook, wish: str | None, reader: Reader) -> str:
     sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    if layout.sheet is not None:
+    if wish is not None:
         names = [each.name for each in sheets]
-        if not (fitting := [name for name in names if folded(name) == folded(layout.sheet)]):
-            raise InputError(f"--sheet names {shown(layout.sheet)}; there are {listed(names)}.")
+        if not (fitting := [name for name in names if folded(name) == folded(wish)]):
+            raise InputError(f"--sheet names {shown(wish)}; there are {listed(names)}.")
         return fitting[0]
     names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
     if len(names) > 1:

@@ -126,7 +126,7 @@ def _from_other_frame(X: Any) -> pd.DataFrame:
     import narwhals
 
     try:
-        return narwhals.from_native(X, eager_only=True).to_pandas()
+        return pd.DataFrame(narwhals.from_native(X, eager_only=True).to_pandas(), copy=False)
     except TypeError:
         raise InputError(
             f"X is a {type(X).__name__}; collect its rows into a frame first."
@@ -153,6 +153,6 @@ def take_rows(table: Table, rows: Indices | Bools | slice) -> Table:
 def row_keys(table: Table) -> NDArray[np.uint64]:
     """A hash of each row, (rows,)."""
     if is_sparse(table):
-        table = table @ np.random.default_rng(0).random((table.shape[1], 2))
+        table = np.asarray(table @ np.random.default_rng(0).random((table.shape[1], 2)))
     keys = pd.util.hash_pandas_object(pd.DataFrame(table, copy=False), index=False)
     return np.asarray(keys, np.uint64)

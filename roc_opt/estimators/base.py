@@ -21,6 +21,7 @@ from roc_opt.data.inputs import Label
 from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
 from roc_opt.migration.formats import numbered, upgraded
+from roc_opt.rules.inspection import has_tag
 from roc_opt.rules.notes import notes_on_fit
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.threshold import ThresholdRule
@@ -106,6 +107,7 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = has_tag(getattr(self, "estimator", None), "sparse")
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:

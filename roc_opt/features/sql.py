@@ -72,7 +72,7 @@ class Cells:
         test = f"{value} {operator} {number(limit)}"
         if self.dialect is None:
             cell = self._text(j)
-            side = f"CASE WHEN {cell} LIKE '_=%' THEN 0 ELSE ({cell} LIKE '>%') - ({cell} LIKE '<%') END"
+            side = f"({cell} NOT LIKE '_=%') * (({cell} LIKE '>%') - ({cell} LIKE '<%'))"
             test = f"CASE WHEN {value} = {number(limit)} THEN {side} {operator} 0 ELSE {test} END"
         return f"({test} OR {value} IS NULL)" if blank else test
 

@@ -142,12 +142,10 @@ class RandomisedRule(Rule):
 
     def _sql(self, dialect: str | None, output: str, toss: str | None = None) -> str:
         chance = self.mixture.probability
-        parts = (self.first, 1 - chance), (self.second, chance)
+        each = (rule._sql(dialect, "decision") for rule in (self.first, self.second))
+        parts = zip(each, map(sql.number, (1 - chance, chance)), strict=True)
         total = sql.total(
-            [
-                f"CASE {rule._sql(dialect, 'decision')} WHEN 1 THEN {sql.number(share)} WHEN -1 THEN 0 END"
-                for rule, share in parts
-            ]
+            [f"CASE {c} WHEN 1 THEN {share} WHEN -1 THEN 0 END" for c, share in parts]
         )
         drawn = SQLITE_TOSS if dialect in (None, "sqlite") else "RANDOM()"
         drawn = drawn if toss is None else f"CAST({sql.name(toss)} AS DOUBLE PRECISION)"

@@ -15,6 +15,7 @@ from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies import page, wording
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.grey_zone import GreyZone
+from roc_opt.studies.verdict import merit_of
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,7 @@ class Study:
         page.save_report(self, Path(path), title)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(upgraded_study(state))
+        vars(self).update(upgraded_study(state, merit_of))
 
     def __repr__(self) -> str:
         return wording.summary(self)

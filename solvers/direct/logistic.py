@@ -19,8 +19,8 @@ def logistic_regression(
 ) -> Floats:
     """(β, b), where a weight counts cases."""
     if region is None and start is None and span_pays(X):
-        point = logistic_regression(X @ (span := row_space(X)), positive, weight)
-        return np.append(span @ point[:-1], point[-1])
+        inner = logistic_regression(X @ (span := row_space(X)), positive, weight)
+        return np.append(span @ inner[:-1], inner[-1])
     zeros, total = np.zeros(X.shape[1]), weight.sum()
     region = region or Region.everywhere(len(zeros))
     rest = Logistic(), Regulariser(zeros + 1 / total, zeros, zeros), region, (1.0, 1.0)
