@@ -208,6 +208,7 @@ def test_scikit_learns_estimator_checks():
     }
     weighted = "weights_pandas_series", "weights_not_an_array", "weights_list", "weights_shape"
     weighted += "weights_not_overwritten", "weight_equivalence_on_dense_data"
+    weighted += ("weight_equivalence_on_sparse_data",)
     exempt |= {f"check_sample_{name}": "a guarantee takes no weights" for name in weighted}
     results = check_estimator(
         logistic(alpha=0.5, delta=0.5, pos_label=1), expected_failed_checks=exempt
