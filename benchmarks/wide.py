@@ -5,6 +5,7 @@ Kernels: tuned RBF rules on the 17 public sets, against default HistGradientBoos
 TPR is measured as in accuracy.py.
 """
 
+import tracemalloc
 import warnings
 from itertools import islice
 
@@ -48,10 +49,23 @@ def summary(name: str, runs: list[dict[str, float]]) -> dict[str, object]:
     return {"data": name, **mean, "times as long": mean["ours s"] / mean["peer s"]}
 
 
+def gene_table(ours) -> dict[str, float]:
+    """At 100 × 50,000, with the memory that the fit adds."""
+    X, y = np.random.default_rng(0).normal(size=(100, 50_000)), np.arange(100) % 2
+    X[:, :200] += 0.7 * y[:, None]
+    seconds = [timed(lambda m=m: m.fit(X, y))[0] for m in (ours, LogisticRegressionCV())]
+    tracemalloc.start()
+    ours.fit(X, y)
+    added = tracemalloc.get_traced_memory()[1] / X.nbytes
+    tracemalloc.stop()
+    return {"ours s": seconds[0], "peer s": seconds[1], "tables of memory": added}
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # The peer often stops at its iteration limit.
     folder, linear = data_folder(__doc__), ro.ConstrainedROC(ALPHAS)
     beside(linear, LogisticRegressionCV(), *genes(100, 100, 0))  # Loads what the fits need.
+    report([gene_table(ro.ConstrainedROC())])
     runs = {
         f"{n:,} × {d:,}": [
             beside(linear, LogisticRegressionCV(), *genes(n, d, seed)) for seed in range(SAMPLES)

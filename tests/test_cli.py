@@ -103,7 +103,7 @@ def test_a_solver_without_logistic_regression_leaves_the_cutoff_to_auto(run, stu
         (["--drop", "age"], "--drop names 'age'"),
         (["--columns", "sick"], "No column is left"),
         (["--encoding", "klingon"], "Unknown --encoding"),
-        (["--separator", "::"], "one character"),
+        (["--separator", "::"], "one ASCII character"),
         (["--decimal", ";"], "--decimal takes"),
         (["--skip-rows", "999"], "--skip-rows"),
         (["--output", "study.csv"], "another --output"),

@@ -174,3 +174,67 @@ def test_nan_in_a_nullable_column_is_a_blank():
     assert (
         "age is blank" in ro.CutoffROC([0.2]).fit(pd.DataFrame({"age": marker}), ILL).feature_names_
     )
+
+
+def test_stata_floats_and_long_identifiers_are_read_as_they_are_shown(run):
+    rows = TABLE.assign(id=19850101010.0 + 10 * np.arange(120))
+    rows.astype({"marker": np.float32}).to_stata("t.dta", write_index=False)
+    ro.CutoffROC([0.1]).fit(TABLE[["marker"]], ILL).rules_[0].save("r.json")
+    assert run("predict r.json t.dta --output o.csv")[0] == 0
+    written = pd.read_csv("o.csv", dtype=str)
+    assert written["id"][0] == "19850101010"
+    assert_array_equal(written["marker"].astype(float), TABLE["marker"])
+
+
+def test_a_missing_code_takes_its_label_with_it(read):
+    coded = CODED.assign(sex=np.where(np.arange(120) % 7 == 0, 9, CODED["sex"]))
+    labels = {"sex": {1: "male", 2: "female", 9: "Refused"}}
+    pyreadstat.write_sav(coded, "t.sav", variable_value_labels=labels)
+    assert_array_equal(read("t.sav --missing sex=9").table["sex"].isna(), coded["sex"] == 9)
+
+
+def test_a_one_that_is_labelled_no_is_not_positive(read):
+    labels = {"ill": {0: "Yes", 1: "No"}}
+    pyreadstat.write_sav(TABLE.assign(ill=1 - ILL), "t.sav", variable_value_labels=labels)
+    assert_is(read("t.sav"))
+
+
+def test_a_first_label_that_equals_its_columns_name_is_no_header(read):
+    TABLE.assign(ill=np.where(ILL, "well", "ill")).to_csv("t.csv")
+    assert list(read("t.csv --positive ill").table) == ["marker", "age", "sex"]
+
+
+@pytest.mark.parametrize("line", [" {:6} {:>6} {}", '{}, {}, "{}"'])
+def test_padded_text(read, tmp_path, line):
+    rows = [("marker", "ill", "sex"), *TABLE[["marker", "ill", "sex"]].to_numpy()]
+    (tmp_path / "t.txt").write_text("\n".join(line.format(*row) for row in rows))
+    assert_is(read("t.txt"), TABLE.drop(columns="age"))
+
+
+def test_a_stray_quotation_mark_loses_no_rows(run, tmp_path):
+    ro.CutoffROC([0.1]).fit(TABLE[["marker"]], ILL).rules_[0].save("r.json")
+    lines = TABLE.to_csv(index=False).splitlines()
+    (tmp_path / "t.csv").write_text("\n".join([*lines[:100], '"p q,q,2,1', *lines[100:]]))
+    status, printed = run("predict r.json t.csv")
+    assert status
+    assert "line 101" in printed
+
+
+def test_parquet_durations_and_intervals_are_no_numbers(read):
+    stay = pd.to_timedelta(RNG.integers(2, 400, 120), unit="D")
+    TABLE.assign(stay=stay, band=pd.interval_range(0, 120)).to_parquet("t.parquet")
+    assert_is(read("t.parquet --drop band"))
+
+
+def test_a_percent_format_counts_below_many_blanks_and_only_if_the_rule_met_it(run, read):
+    rows = TABLE[["marker", "ill"]].rename(columns={"marker": "ef %"})
+    rows["ef %"] = (rows["ef %"] / 100).where(rows.index > 70)
+    with pd.ExcelWriter("t.xlsx", engine="openpyxl") as book:
+        rows.to_excel(book, index=False)
+        for cell in book.book.active["A"]:
+            cell.number_format = "0.0%"
+    assert read("t.xlsx").table["ef %"].max() == pytest.approx(100 * rows["ef %"].max())
+    rule = ro.CutoffROC([0.1]).fit(rows[["ef %"]], ILL).rules_[0]
+    rule.save("r.json")
+    run("predict r.json t.xlsx --output o.csv")
+    assert_array_equal(pd.read_csv("o.csv")["decision"], rule.decide(rows))

@@ -16,8 +16,8 @@ from numpy.testing import assert_array_equal
 
 import roc_opt as ro
 from roc_opt.cli import main
-from roc_opt.cli.classes import Classes
-from roc_opt.cli.columns import Selection, select
+from roc_opt.cli.app import Classes, Selection
+from roc_opt.cli.columns import select
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.opening import TableFile
 from roc_opt.errors import TooLargeError

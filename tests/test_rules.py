@@ -3,6 +3,7 @@
 import json
 import pickle
 import re
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -128,11 +129,12 @@ def test_a_referred_row_without_stage_two_is_undecided_everywhere(tmp_path):
     assert_array_equal(by_command(rule, X.iloc[:, :1], tmp_path)["decision"] == 0, rule.refer(X))
 
 
-def test_sql_gives_null_for_what_is_no_number_or_no_column():
+def test_sql_gives_null_for_what_is_no_number_and_fails_without_a_column():
     odd = X.head(3).astype(object).assign(select=["n/a", "lost", "1e-4"])
     assert [call is None for call in by_sql(RULE.to_sql(), odd)] == [False, True, False]
-    assert set(by_sql(RULE.to_sql(), X.drop(columns="select"))) == {None}
-    assert set(by_sql(RULE.to_sql(), X.drop(columns="site"))) == {None}
+    for name in ("select", "site"):
+        with pytest.raises(sqlite3.OperationalError, match=f"no such column: {name}"):
+            by_sql(RULE.to_sql(), X.drop(columns=name))
     shouting = X.assign(site=" " + X["site"].str.upper())
     assert_array_equal(by_sql(RULE.to_sql(), shouting), RULE.decide(X))
 

@@ -148,6 +148,15 @@ def test_an_item_holds_at_its_value_in_single_precision(database):
     assert run(card.to_sql(dialect), new, select="REAL").tolist() == [-1, 1, 1]
 
 
+def test_codes_in_a_numeric_column_and_a_category_named_as_its_column(database):
+    dialect, run = database
+    rows = X[["ward", "select"]].assign(smoker=np.where(X["fever %"], "smoker", "never"))
+    rule = ro.CutoffROC([0.1]).fit(rows, Y).rules_[0]
+    rows = rows.astype({"ward": int, "smoker": object})
+    found = run(rule.to_sql(dialect, "score"), rows, ward="NUMERIC(5, 2)")
+    assert_allclose(found, rule.scores(rows))
+
+
 def test_a_card_of_five_items_is_short():
     items = [f"{AGE} >= 60", "select >= 0.9", "select >= 2.5", "fever % = 1", "cell0 = Zürich"]
     card = ro.PointScoreClassifier(0.1, required=items).fit(X, Y).rule_

@@ -9,10 +9,10 @@ from scipy.special import ndtr
 from scipy.stats import binomtest, fisher_exact, mannwhitneyu
 
 import roc_opt as ro
-from roc_opt.cli.classes import Classes
-from roc_opt.cli.columns import Selection, select
+from roc_opt.cli.app import Classes, Selection
+from roc_opt.cli.columns import select
 from roc_opt.cli.opening import TableFile
-from roc_opt.cli.study import StudyFiles
+from roc_opt.cli.study import claim_files, write_study
 from roc_opt.data.dataset import Dataset
 from roc_opt.plots.study import _tables
 from roc_opt.studies import sheets, tables, wording
@@ -80,7 +80,7 @@ def test_a_grey_zone_may_have_one_end_and_is_saved_as_a_rule(one_sided, tmp_path
     assert "Rule in where x >" in found.grey_zone.sentence
     assert "no score that rules out" in found.grey_zone.sentence
     assert found.grey_zone.table.loc["npv"].isna().all()
-    StudyFiles.claim(tmp_path / "a.csv", tmp_path, False).write(found)
+    write_study(found, *claim_files(tmp_path / "a.csv", tmp_path, False))
     rule = ro.load_rule(tmp_path / "a-grey-zone-rule.json")
     called = rule.decide(X) > 0
     true, false = 0.1 * called[y == 1].mean(), 0.9 * called[y == 0].mean()

@@ -9,8 +9,8 @@ import numpy as np
 from roc_opt.arrays import Bools, Floats
 from roc_opt.data.cells import shown
 from roc_opt.data.columns import Column
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.numbers import complete_columns
 from roc_opt.data.weights import class_shares
 from roc_opt.errors import InputError
 from roc_opt.features.item_making import items_of

@@ -2,8 +2,8 @@
 
 from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.roc import RocCurve
+from roc_opt.data.arguments import Direction
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.digits import printable

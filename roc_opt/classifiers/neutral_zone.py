@@ -11,9 +11,8 @@ from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.cuts.held_out import Scored
 from roc_opt.cuts.zones import best_zone
-from roc_opt.data.arguments import read_choice, read_prevalence
+from roc_opt.data.arguments import Direction, read_choice, read_prevalence
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import Direction
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.holdout import mixed_seed
 from roc_opt.data.inputs import Classifier, Label, RandomState

@@ -11,9 +11,8 @@ from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
-from roc_opt.data.arguments import read_choice, read_rate
+from roc_opt.data.arguments import Direction, read_choice, read_rate
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import Direction
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.limits import Directions, for_other_class

@@ -12,8 +12,8 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.ratio_models import RuleClass, fit_ratio
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import score_curve
+from roc_opt.data.arguments import Direction, read_sign
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import RandomState, TableLike
 from roc_opt.data.numbers import read_scores

@@ -6,11 +6,14 @@ import sys
 import typer
 
 from roc_opt.cli.app import app
-from roc_opt.cli.messages import explain
-from roc_opt.errors import RocOptError
+from roc_opt.errors import RocOptError, SolverError, TooLargeError
 
 # Click's UsageError, which Typer does not export.
 _USAGE_ERROR = typer.BadParameter.__mro__[1]
+ADVICE: dict[type[Exception], str] = {
+    TooLargeError: "Use fewer columns, with --columns or --drop.",
+    SolverError: "`roc-opt solvers` lists the names that --solver takes.",
+}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -22,7 +25,10 @@ def main(arguments: list[str] | None = None) -> int:
         return int(app(arguments or ["--help"], "roc-opt", standalone_mode=False) or 0)
     except (RocOptError, OSError) as error:
         fits = arguments[:1] not in (["predict"], ["evaluate"])
-        typer.echo(f"Error: {explain(error, fits)}", err=True)
+        lines = [str(error), *(text for k, text in ADVICE.items() if fits and isinstance(error, k))]
+        if isinstance(error, OSError) and error.filename:
+            lines = [f"{error.strerror}: {str(error.filename)!r}."]
+        typer.echo("Error: " + "\n".join(lines), err=True)
         return 1
     except _USAGE_ERROR as error:  # type: ignore[misc]
         typer.echo(f"Error: {error.format_message()}\nAdd --help to see the options.", err=True)

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 
 OUTPUT = Path("roc-opt-output")
+USUAL_SPECIFICITY = 0.9
 
 
 def _option(metavar: str, text: str, **limits: Any) -> Any:
@@ -56,31 +58,25 @@ FitSeed = Annotated[
 ]
 
 
-def _labels(
-    label: Annotated[str, _option("COLUMN", "The column that holds the classes.")],
-    positive: Annotated[
-        Names, _option("A,B", "The positive labels, unless 1, yes, Y or true.")
-    ] = None,
-    negative: Annotated[Names, _option("A,B", "The negative ones. With both, others go.")] = None,
-    labels_from: Annotated[Path | None, _option("FILE", "Holds them, by identifier.")] = None,
-    groups: Annotated[Text, _option("COLUMN", "Marks the rows of one person, say.")] = None,
-) -> Any:
-    from roc_opt.cli.classes import Classes
-
-    return Classes(label, positive, negative, labels_from, groups)
+@dataclass(frozen=True)
+class Classes:
+    label: Annotated[str, _option("COLUMN", "The column that holds the classes.")]
+    positive: Annotated[Names, _option("A,B", "The positive labels, unless 1, yes, Y or true.")] = (
+        None
+    )
+    negative: Annotated[Names, _option("A,B", "The negative ones. With both, others go.")] = None
+    labels_from: Annotated[Path | None, _option("FILE", "Holds them, by identifier.")] = None
+    groups: Annotated[Text, _option("COLUMN", "Marks the rows of one person, say.")] = None
 
 
-def _markers(
-    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None,
-    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None,
-    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None,
-    drop_incomplete: Annotated[
-        bool, _flag("--drop-incomplete", "Leave out rows with a blank.")
-    ] = False,
-) -> Any:
-    from roc_opt.cli.columns import Selection
-
-    return Selection(columns, drop, categorical, drop_incomplete)
+@dataclass(frozen=True)
+class Selection:
+    columns: Annotated[Names, _option("A,B", "Use only these columns.")] = None
+    drop: Annotated[Names, _option("A,B", "Leave these columns out.")] = None
+    categorical: Annotated[Names, _option("A,B", "Read these columns as categories.")] = None
+    drop_incomplete: Annotated[bool, _flag("--drop-incomplete", "Leave out rows with a blank.")] = (
+        False
+    )
 
 
 def _table(
@@ -108,7 +104,7 @@ def _command(short_help: str) -> Callable[[Callable[..., None]], Any]:
     """A parameter `table`, `classes` or `selection` stands for the options that make it."""
 
     def register(command: Callable[..., None]) -> Any:
-        makers: dict[str, Any] = {"table": _table, "classes": _labels, "selection": _markers}
+        makers: dict[str, Any] = {"table": _table, "classes": Classes, "selection": Selection}
         own = signature(command).parameters
         shared = {name: signature(make).parameters for name, make in makers.items() if name in own}
 
@@ -127,8 +123,8 @@ def _command(short_help: str) -> Callable[[Callable[..., None]], Any]:
 @_command("Compare markers and rules, recommend one, and write a report.")
 def study(
     table: Any,
-    classes: Any,
-    selection: Any,
+    classes: Classes,
+    selection: Selection,
     specificity: Annotated[
         Rate, _option("RATE", "Seek the most sensitivity at this, such as 0.95.")
     ] = None,
@@ -153,19 +149,19 @@ def study(
 ) -> None:
     """Compare each marker and six kinds of rule by cross-validation; save a report and a rule."""
     from roc_opt.cli.columns import select
-    from roc_opt.cli.study import StudyFiles
+    from roc_opt.cli.study import claim_files, write_study
     from roc_opt.studies.aim import Aim
     from roc_opt.studies.run import study_dataset
 
     aim = Aim.read(specificity, sensitivity, prefix="--")
     data, notes, times = select(table, classes, selection, time)
-    files = StudyFiles.claim(table.path, output, overwrite)
+    files = claim_files(table.path, output, overwrite)
     typer.echo("\n".join(notes))
     found = study_dataset(
         data, notes, aim, prevalence, times, repeats, None, seed, True, min_ppv, min_npv
     )
     typer.echo("\n".join([*found.notes[len(notes) :], "", repr(found)]))
-    files.write(found)
+    write_study(found, *files)
 
 
 @app.command()
@@ -179,8 +175,8 @@ def demo(output: Output = OUTPUT, overwrite: Overwrite = False) -> None:
 @_command("Fit, test and save rules for your own table.")
 def curve(
     table: Any,
-    classes: Any,
-    selection: Any,
+    classes: Classes,
+    selection: Selection,
     methods: Annotated[
         Names,
         _option("A,B", "Any of constrained, cutoff and weighted.  [default: constrained,cutoff]"),
@@ -199,20 +195,22 @@ def curve(
 ) -> None:
     """Fit rules to your own table, test them on held-out rows, and save them with their plot."""
     from roc_opt.cli.columns import select
-    from roc_opt.cli.curve import CurveOptions, Outputs, run_curve
+    from roc_opt.cli.curve import estimators, read_alphas, run_curve
+    from roc_opt.cli.paths import stem_of
+    from roc_opt.data.arguments import read_rate
 
-    options = CurveOptions.read(methods, alphas, test_share, solver, seed, kernel)
+    grid = read_alphas(alphas) if alphas else None
+    chosen = estimators(methods, grid, kernel, solver, seed)
+    share = read_rate("--test-share", test_share, closed=False)
     data, notes, _ = select(table, classes, selection)
-    run_curve(
-        data, notes, options, Outputs.claim(table.path, output, options.printed_alphas, overwrite)
-    )
+    run_curve(data, notes, chosen, grid, share, output / stem_of(table.path), overwrite)
 
 
 @_command("Fit a point score: a few items, whole points and a cut.")
 def points(
     table: Any,
-    classes: Any,
-    selection: Any,
+    classes: Classes,
+    selection: Selection,
     specificity: Annotated[
         Rate, _option("RATE", "Seek the most sensitivity at this.  [default: 0.9]")
     ] = None,
@@ -235,12 +233,20 @@ def points(
     overwrite: Overwrite = False,
 ) -> None:
     """Fit a point score to your table, print its card and cross-validated rates, and save it."""
+    from roc_opt.classifiers.point_score import PointScoreClassifier
     from roc_opt.cli.columns import select
     from roc_opt.cli.paths import claim, stem_of
-    from roc_opt.cli.points import CardOptions, run_points
+    from roc_opt.cli.points import run_points
+    from roc_opt.studies.aim import Aim
 
-    limits = max_items, max_points, item, require, bar, raises, lowers
-    model = CardOptions(specificity, sensitivity, *limits, prevalence, delta, seed).estimator()
+    if both := set(raises or ()) & set(lowers or ()):
+        raise typer.BadParameter(f"{both.pop()!r} is given to both --raises and --lowers.")
+    is_unstated = specificity is None and sensitivity is None
+    aim = Aim.read(USUAL_SPECIFICITY if is_unstated else specificity, sensitivity, prefix="--")
+    signs = dict.fromkeys(raises or (), 1) | dict.fromkeys(lowers or (), -1)
+    model = PointScoreClassifier(aim.alpha, max_items, max_points, guarantee=aim.guarantee)
+    model.set_params(items=item or None, required=require, barred=bar, signs=signs)
+    model.set_params(prevalence=prevalence, delta=delta, random_state=seed)
     data, notes, _ = select(table, classes, selection)
     run_points(data, notes, model, claim(output / f"{stem_of(table.path)}-card.json", overwrite))
 
@@ -268,7 +274,7 @@ def predict(
 
 
 @_command("Measure a saved rule on a new file with labels.")
-def evaluate(rule: RuleFile, table: Any, classes: Any) -> None:
+def evaluate(rule: RuleFile, table: Any, classes: Classes) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
     from roc_opt.cli.evaluate import run_evaluate
     from roc_opt.rules.json_format import load_rule

@@ -1,17 +1,18 @@
 """From a file to the features and labels that the options ask for."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from roc_opt import errors
 from roc_opt.arrays import Floats
-from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.app import Classes, Selection
 from roc_opt.cli.faults import Faults
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.labelled import LabelledRows
+from roc_opt.cli.labelled import LabelledRows, counted
 from roc_opt.cli.notation import Notation, looks_numeric
 from roc_opt.cli.opening import TableFile
 from roc_opt.cli.sheets import UNNAMED, Block, Texts, find_columns, may_hold, translated
@@ -22,27 +23,12 @@ from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.labels import SeveralLabels, label_key, read_labels
 from roc_opt.data.readings import Reading
 from roc_opt.data.shapes import check_size
-from roc_opt.errors import (
-    IdentifierError,
-    InputError,
-    PositiveLabelError,
-    TextInNumbersError,
-    UnusableColumnError,
-)
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import by_class, left_out_note, table_notes, worth_a_look
 
 LEAST_OF_A_CLASS = 2
 # Numbers and text with up to so many different values, such as 0, 1, 2 and 3+, are grades.
 MOST_GRADES = 8
-
-
-@dataclass(frozen=True)
-class Selection:
-    columns: list[str] | None = None
-    drop: list[str] | None = None
-    categorical: list[str] | None = None
-    drop_incomplete: bool = False
 
 
 def select(
@@ -58,13 +44,13 @@ def select(
         find_columns(names, f"--{option}", getattr(selection, option), findings)
         for option in ("columns", "drop", "categorical")
     )
-    people = rows.people([*chosen, *dropped, *categorical])
+    groups, identifier, grouping = rows.people([*chosen, *dropped, *categorical])
     skipped = {*dropped, *rows.no_markers}
     used = [name for name in dict.fromkeys(chosen or names) if name not in skipped]
     rows.refuse_split_records(used)
-    if people.column in used:
-        used.remove(people.column)
-        findings.leave_out(_left_out(people.column, "identifies the rows"))
+    if identifier in used:
+        used.remove(identifier)
+        findings.note(_left_out(identifier, "identifies the rows"))
     table, notation = _features(rows, used, categorical, bool(chosen))
     if (fault := rows.sheet.short_lines()) and selection.drop_incomplete:
         findings.notes.append(f"{fault} Those are left out.")
@@ -75,33 +61,35 @@ def select(
 
     table = _without_class_blanks(table, read_labels(y, positive)[0], findings)
     if table.columns.empty:
-        raise InputError("\n".join(["No column is left beside the label.", *findings.left_out]))
-    data = Dataset.read(table, y, groups=people.codes, pos_label=positive)
+        raise errors.InputError("\n".join(["No column is left beside the label.", *findings.notes]))
+    data = Dataset.read(table, y, groups=groups, pos_label=positive)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
     data = _ready(data, y, notation.readings(table, names), findings)
     times = rows.side("--time").loc[pd.DataFrame(data.table).index] if time else None
-    return data, findings.notes + people.notes, times
+    return data, findings.notes + grouping, times
 
 
 def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:
     title, size = f"The label column {shown(y.name)}", len(set(map(label_key, y.unique())))
     if size == 1:
-        raise InputError(f"{title} has only one class, {counted(y)}. Check --label.")
+        raise errors.InputError(f"{title} has only one class, {counted(y)}. Check --label.")
     if positive is None and size > 2:
-        raise InputError(
+        raise errors.InputError(
             f"{title} has {size:,} classes: {counted(y)}.\nSay which count, with --positive A,B "
             "or --negative A,B. With both, the other rows are left out."
         )
     try:
         sizes = np.bincount(read_labels(y, positive)[0])
-    except PositiveLabelError:
-        raise InputError(
+    except errors.PositiveLabelError:
+        raise errors.InputError(
             f"{title} holds {counted(y)}, and the positive class is never guessed.\n"
             "Name it with --positive."
         ) from None
     if sizes.min() < LEAST_OF_A_CLASS:
-        raise InputError(f"{title} has a class with one row, which cannot both fit and test.")
+        raise errors.InputError(
+            f"{title} has a class with one row, which cannot both fit and test."
+        )
 
 
 def _features(
@@ -113,10 +101,7 @@ def _features(
         n: own for n, own in sheet.value_labels.items() if n in sheet.categories
     }
     stored = rows.cases.cells
-    cells = {
-        name: translated(stored[name], seen[name]) if name in seen else stored[name]
-        for name in used
-    }
+    cells = {name: translated(stored[name], seen.get(name, {})) for name in used}
     block, declared = Block(rows.cases.lines, cells), {*categorical, *sheet.categories}
     notation = rows.notation.with_percentages(block[n] for n in used if may_hold(cells[n], "%"))
     for name in used:
@@ -124,7 +109,7 @@ def _features(
             if name in declared:
                 table[name] = _categories(block[name], notation)
             elif name.startswith(UNNAMED) and not chosen:
-                findings.leave_out(_left_out(name, "has no name"))
+                findings.note(_left_out(name, "has no name"))
             else:
                 faults = Faults(name, not (notation.stated or sheet.typed))
                 values: Any = _measurements(name, cells[name], notation)
@@ -160,7 +145,7 @@ def _feature(
         numbers = column.numbers_or_nan()  # Refuses infinity.
         # As floats, or each fit would read their text again.
         return entries if column.at_limit.any() else pd.Series(numbers, cells.index, name=name)
-    except TextInNumbersError:
+    except errors.TextInNumbersError:
         strays = column.values[column.unreadable]
         if not len(strays):
             raise
@@ -172,21 +157,21 @@ def _feature(
         else:
             faults.add_strays(column)
             return None
-    except IdentifierError:
+    except errors.IdentifierError:
         if chosen and column.unreadable.any():
             return _categories(cells, notation)
         if chosen:
             return pd.Series(column.numbers_or_nan(), cells.index, "Float64", cells.name)
         reason = "identifies the rows" + ", or is free text" * bool(column.unreadable.any())
-    except UnusableColumnError:
+    except errors.UnusableColumnError:
         if chosen:
-            raise InputError(
+            raise errors.InputError(
                 f"{column.title} holds dates or times. Leave it out of --columns, or turn it into "
                 "a number such as days since a start."
             ) from None
-        findings.leave_out(f"{column.title} is left out: it holds dates or times.")
+        findings.note(f"{column.title} is left out: it holds dates or times.")
         return None
-    findings.leave_out(_left_out(name, reason))
+    findings.note(_left_out(name, reason))
     return None
 
 
@@ -211,7 +196,7 @@ def _without_class_blanks(table: pd.DataFrame, positive: Any, findings: Findings
             absent = [each for each in entries.cat.categories if folded(each) in NOT_AVAILABLE]
             column = replace(column, entries=entries.cat.remove_categories(absent))
         if note := left_out_note(column, data):
-            findings.leave_out(note)
+            findings.note(note)
             left_out.append(entries.name)
     return table.drop(columns=left_out)
 
@@ -229,7 +214,9 @@ def _complete(data: Dataset, table: pd.DataFrame, findings: Findings) -> Dataset
         )
         note += "."
     if np.bincount(data.positive[~lost], minlength=2).min() < LEAST_OF_A_CLASS:
-        raise InputError(f"{note}\nToo few are left. Without --drop-incomplete, all rows are used.")
+        raise errors.InputError(
+            f"{note}\nToo few are left. Without --drop-incomplete, all rows are used."
+        )
     findings.notes.append(note)
     return replace(data.take(~lost), source=Source.whole(table[~lost]))
 

@@ -6,7 +6,7 @@ import gzip
 import lzma
 import weakref
 import zipfile
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from itertools import islice
@@ -48,16 +48,28 @@ class Delimited:
         opener = OPENERS.get(file.suffix.lower(), open)
         if opener is not open or encoding != UTF_8 or not file.is_file():
             # It is read more than once, which a pipe does not allow.
-            with NamedTemporaryFile("w", encoding="utf-8", newline="", delete=False) as copy:
-                self._path = Path(copy.name)
-                weakref.finalize(self, self._path.unlink)
-                with opener(file, "rt", encoding=encoding, newline="") as text:
-                    copyfileobj(text, copy)
+            with opener(file, "rt", encoding=encoding, newline="") as text, self._copy() as copy:
+                copyfileobj(text, copy)
         separator = separator or max(SEPARATORS, key=self._regularity)
         self._separator = "\t" if separator in ("tab", r"\t") else separator
-        if len(self._separator) != 1:
-            raise InputError(f'--separator takes one character or "tab", not {separator!r}.')
+        if len(self._separator.encode()) != 1:
+            raise InputError(f'--separator takes one ASCII character or "tab", not {separator!r}.')
         self.head = dict(islice(self._rows(self._separator), 2 * FIRST_ROWS))
+        # Arrow cannot skip the spaces that align columns, or that come before a quotation mark.
+        with self._path.open(encoding=UTF_8, newline="") as text:
+            top = "".join(islice(text, max(self.head, default=0)))
+            if self._separator == " " or f'{self._separator} "' in top:
+                text.seek(0)
+                with self._copy() as copy:
+                    rows = csv.reader(text, delimiter=self._separator, skipinitialspace=True)
+                    csv.writer(copy, delimiter=self._separator).writerows(rows)
+
+    def _copy(self) -> Any:
+        """A new file, which is read from now on."""
+        copy = NamedTemporaryFile("w", encoding="utf-8", newline="", delete=False)  # noqa: SIM115
+        self._path = Path(copy.name)
+        weakref.finalize(self, self._path.unlink)
+        return copy
 
     @property
     def may_hold_commas(self) -> bool:
@@ -80,8 +92,8 @@ class Delimited:
                 added[records - record] += pc.count_substring(texts, "\n").to_numpy()
             lines = np.arange(record, records[-1] + 1) + breaks + added.cumsum() - added
             self._add_ragged({int(lines[n - record]): text for n, text in passed.items()}, ragged)
-            if added.any() and not breaks:  # Arrow lets a stray quotation mark swallow rows.
-                Counter(len(fields) for _, fields in self._rows(self._separator))
+            if added.any() and not breaks:
+                self._check_quotes()
             yield Block(lines[records - record], dict(enumerate(map(_trimmed, batch.columns))))
             record, breaks = int(records[-1]) + 1, breaks + int(added.sum())
         self._add_ragged({n + breaks: text for n, text in odd.items()}, ragged)
@@ -130,15 +142,21 @@ class Delimited:
             raise InputError(f"{self._title} is not a table: {error}") from None
 
     def _add_ragged(self, texts: dict[int, str], ragged: Rows) -> None:
+        if any("\n" in text.strip() for text in texts.values()):
+            self._check_quotes()
         for line, text in texts.items():
             fields = next(csv.reader([text], delimiter=self._separator))
             if any(map(str.strip, fields)):
                 ragged[line] = [fields[0].strip(), *[""] * (len(fields) - 1)]
 
-    def _rows(self, separator: str) -> Iterator[tuple[int, list[str]]]:
+    def _check_quotes(self) -> None:
+        """Arrow lets a stray quotation mark swallow rows."""
+        deque(self._rows(self._separator), 0)
+
+    def _rows(self, separator: str, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
         with self._path.open(encoding=UTF_8, newline="") as text:
             lines = islice(text, self._skipped, None)
-            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
             line = first = self._skipped + 1
             try:
                 for fields in reader:
@@ -154,11 +172,9 @@ class Delimited:
     def _regularity(self, separator: str) -> float:
         """How many of the first rows it splits into the same number of fields, two or more."""
         try:
-            with self._path.open(encoding=UTF_8, newline="") as text:
-                lines = islice(text, self._skipped, None)
-                reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-                widths = Counter(map(len, islice(filter(None, reader), FIRST_ROWS)))
-        except csv.Error:
+            rows = islice(self._rows(separator, strict=False), FIRST_ROWS)
+            widths = Counter(len(fields) for _, fields in rows)
+        except InputError:
             return 0
         most = max((count for width, count in widths.items() if width > 1), default=0)
         if separator == " ":  # Names and categories hold spaces too.

@@ -5,9 +5,9 @@ from typing import Any
 import pandas as pd
 from typer import echo
 
-from roc_opt.cli.classes import Classes, counted
+from roc_opt.cli.app import Classes
 from roc_opt.cli.findings import Findings
-from roc_opt.cli.labelled import LabelledRows
+from roc_opt.cli.labelled import LabelledRows, counted
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.opening import TableFile
 from roc_opt.data.cells import listed, spelling
@@ -28,9 +28,8 @@ def run_evaluate(rule: Rule, file: TableFile, classes: Classes) -> None:
     rows.refuse_split_records([name for name in rule.columns if name in rows.sheet.places])
     new = NewRows(rule, rows.sheet, rows.notation, rows.findings)
     ((_, table),) = list(new.tables([rows.cases], str(rows.y.name)))
-    people = rows.people(rule.header.titles)
-    data = Dataset.read(table, y, groups=people.codes, labels=rule.labels)
-    notes = list(people.notes)
+    groups, _, notes = rows.people(rule.header.titles)
+    data = Dataset.read(table, y, groups=groups, labels=rule.labels)
     if shortage := Cases.of(data).shortage:
         notes.append(f"There are no intervals, and no check of the rule's bounds: {shortage}.")
     echo("\n\n".join([*notes, repr(rule), repr(rule.evaluate_dataset(data))]))

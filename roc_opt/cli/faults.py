@@ -46,7 +46,7 @@ class Faults:
             if (size := abs(to_number(bare_number(text)))) >= 0 and "." in text:
                 self.pointed = [min([size, *self.pointed]), max([size, *self.pointed])]
             elif size >= 0:
-                self.whole.add(size)
+                self.whole |= {size} - {0}
         return self
 
     def add_strays(self, column: Column) -> "Faults":

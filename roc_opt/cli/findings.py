@@ -11,8 +11,6 @@ from roc_opt.errors import InputError
 @dataclass
 class Findings:
     notes: list[str] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)
-    """The notes that say why a column is not used."""
     problems: list[str] = field(default_factory=list)
     options: list[str] = field(default_factory=list)
     """Arguments that mend problems, and change nothing else."""
@@ -20,10 +18,6 @@ class Findings:
     def note(self, text: str) -> None:
         """A file that is read twice says it once."""
         self.notes += [text] * (text not in self.notes)
-
-    def leave_out(self, note: str) -> None:
-        self.notes.append(note)
-        self.left_out.append(note)
 
     def problem(self, text: str, *options: str) -> None:
         self.problems.append(text)

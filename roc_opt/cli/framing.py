@@ -91,6 +91,8 @@ def _header(title: str, head: Rows, reader: Reader) -> tuple[int, list[str], Row
     # A wanted name may also be a value, below a header that is as full as the rows.
     top = top if 2 * max(filled[:top], default=0) <= filled[top] + 1 else 0
     while fits[top : top + 2] == [True, True] and filled[top + 1] > filled[top]:
+        if any(map(looks_numeric, head[lines[top + 1]])):
+            break
         top += 1  # Names that are merged down, beside a heading over several columns.
     if top:
         reader.findings.note(f"Left out as titles: line {listed(lines[:top])}.")

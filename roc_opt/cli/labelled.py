@@ -1,7 +1,7 @@
 """A file's rows with their labels and their people: the same way in for every command."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Indices
-from roc_opt.cli.classes import Classes
+from roc_opt.cli.app import Classes
 from roc_opt.cli.findings import Findings
 from roc_opt.cli.framing import Reader
 from roc_opt.cli.labels_file import with_labels
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.opening import TableFile
-from roc_opt.cli.sheets import Block, Sheet, find_column
-from roc_opt.data.cells import listed, shown
+from roc_opt.cli.sheets import Block, Sheet, find_column, split_list
+from roc_opt.data.cells import NO_NUMBER, folded, listed, shown
 from roc_opt.data.identifiers import FEWEST_VALUES, has_identifier_name, is_named_identifier
 from roc_opt.data.labels import label_key
 from roc_opt.errors import InputError
@@ -26,14 +26,7 @@ GROUPED = (
     "{} {} repeats, so rows that share it are treated as one person's. --groups names another "
     "column, and a fit's --drop ignores this one."
 )
-
-
-@dataclass(frozen=True)
-class People:
-    codes: Indices | None = None
-    column: str | None = None
-    """The identifier that they were found by."""
-    notes: list[str] = field(default_factory=list)
+MOST_COUNTED = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,15 +81,12 @@ class LabelledRows:
         with findings.noting_errors():
             notation.check_missing(sheet)
         y, positive, labels = every[label], None, sheet.value_labels.get(label, {})
-        if labels and (
-            classes.positive
-            or classes.negative
-            or not {*map(label_key, set(y) - {""})} <= set(known)
-        ):
-            y, classes = y.map(lambda code: labels.get(code, code)), classes.labelled(labels)
+        is_named = classes.positive or classes.negative or label_key(labels.get("1")) == "no"
+        if labels and (is_named or not {*map(label_key, set(y) - {""})} <= set(known)):
+            y, classes = y.map(lambda code: labels.get(code, code)), under_labels(classes, labels)
         problems = len(findings.problems)
         with findings.noting_errors():
-            y, positive = classes.read(y, notation, findings)
+            y, positive = read_classes(classes, y, notation, findings)
         rest = len(findings.problems) > problems, named, [label, *named.values(), *joined]
         return cls(sheet, every, notation, findings, y, positive, *rest)
 
@@ -112,10 +102,10 @@ class LabelledRows:
             raise InputError(f"Column {shown(name)} is blank in {blanks:,} rows; fill it in.")
         return column
 
-    def people(self, taken: Collection[str]) -> People:
-        """By the named column, or by an identifier that repeats, which would flatter a figure."""
+    def people(self, taken: Collection[str]) -> tuple[Indices | None, str | None, list[str]]:
+        """Each row's person; and the repeating identifier that showed it, with a note, if any."""
         if "--groups" in self.sides:
-            return People(pd.factorize(self.side("--groups"))[0])
+            return pd.factorize(self.side("--groups"))[0], None, []
         found, skipped = [], {*taken, self.y.name, *self.sides.values()}
         keys = self.y.isin(self.positive) if self.positive else self.y.map(label_key)
         for name in filter(has_identifier_name, [n for n in self.sheet.places if n not in skipped]):
@@ -126,10 +116,8 @@ class LabelledRows:
             for subject, identifiers, needs in ways:
                 codes = _people(identifiers)
                 if codes is not None and needs([is_sure, keys.groupby(codes).nunique().max() == 1]):
-                    found.append(
-                        (codes.max(), People(codes, name, [GROUPED.format(subject, shown(name))]))
-                    )
-        return min(found, key=lambda each: each[0])[1] if found else People()
+                    found.append((codes, name, [GROUPED.format(subject, shown(name))]))
+        return min(found, key=lambda each: each[0].max(), default=(None, None, []))
 
     def refuse_split_records(self, used: Sequence[str]) -> None:
         """In a table of events, a person's markers and label may be on different rows."""
@@ -152,3 +140,65 @@ def _people(identifiers: "pd.Series[Any]") -> Indices | None:
     codes = pd.factorize(identifiers)[0]
     people = pd.factorize(np.where(codes < 0, -1 - np.arange(len(codes)), codes))[0]
     return people if FEWEST_VALUES <= people.max() + 1 < len(people) else None
+
+
+def under_labels(classes: Classes, labels: dict[str, str]) -> Classes:
+    """For a column whose codes have these labels, either of which an option may give."""
+    names = set(map(folded, labels.values()))
+    positive, negative = (
+        [labels.get(name, name) for name in split_list(given, lambda each: folded(each) in names)]
+        for given in (classes.positive, classes.negative)
+    )
+    return replace(classes, positive=positive, negative=negative)
+
+
+def read_classes(
+    classes: Classes, cells: "pd.Series[Any]", notation: Notation, findings: Findings
+) -> tuple["pd.Series[Any]", list[str] | None]:
+    """The labels of the rows that take part, and the positive ones if the options tell."""
+    y = notation.plain(cells)
+    values = y.dropna().unique().tolist()
+    positive, negative = (
+        _named(option, given, values)
+        for option, given in (("--positive", classes.positive), ("--negative", classes.negative))
+    )
+    if both := [value for value in positive if value in negative]:
+        raise InputError(f"--positive and --negative both list {listed(both)}.")
+    # "NA" must not join the rest as a class, but "-" may be one of two.
+    unknown = [v for v in values if folded(v) in NO_NUMBER and v not in positive + negative]
+    blank = y.isna() | y.isin(unknown if len(values) - len(unknown) >= 2 else [])
+    if blank.all():
+        raise InputError(f"The label column {shown(cells.name)} has no values.")
+    if blank.any():
+        findings.notes.append(
+            f"Left out {blank.sum():,} of {len(y):,} rows for having no label: line "
+            f"{listed(y.index[blank].tolist())}."
+        )
+    y = y[~blank]
+    if positive and negative and (neither := ~y.isin(positive + negative)).any():
+        findings.notes.append(
+            f"Left out {neither.sum():,} of {len(blank):,} rows for being of neither class: "
+            f"{counted(y[neither])}."
+        )
+        y = y[~neither]
+    if negative and not positive:
+        positive = [value for value in y.unique() if value not in negative]
+    if (positive or negative) and y.isin(positive).nunique() == 1:
+        raise InputError(f"That leaves no row for one class; the labels are {counted(y)}.")
+    return y, positive or None
+
+
+def counted(y: "pd.Series[Any]") -> str:
+    counts = y.value_counts()
+    text = ", ".join(f"{shown(value)} ({n:,})" for value, n in counts.head(MOST_COUNTED).items())
+    return text + ", …" * (len(counts) > MOST_COUNTED)
+
+
+def _named(option: str, given: list[str] | None, values: list[str]) -> list[str]:
+    """Every spelling of the labels that an option lists. A label may itself hold a comma."""
+    keys = {label_key(value) for value in values}
+    names = split_list(given, lambda value: label_key(value) in keys)
+    if absent := [name for name in names if label_key(name) not in keys]:
+        raise InputError(f"{option} {listed(absent)} is not one of the labels: {listed(values)}.")
+    wanted = set(map(label_key, names))
+    return [value for value in values if label_key(value) in wanted]

@@ -42,6 +42,8 @@ class NewRows:
         """
         readers, counts = self._readers(label), NewRowCounts(self.rule)
         for block in blocks:
+            seen = {r.name: translated(block.cells[r.name], r.seen) for r in readers.values()}
+            block = Block(block.lines, {**block.cells, **seen})
             columns = {j: reader.read(block, self.findings) for j, reader in readers.items()}
             if all(each is not None for each in columns.values()) and not self.findings.problems:
                 cells = {key: columns.get(j, np.nan) for j, key in enumerate(self.rule.header.keys)}
@@ -69,7 +71,7 @@ class NewRows:
             levels = {folded(level) for term in terms.get(j, ()) for level in levels_of(term, j)}
             labels = self.sheet.value_labels.get(name, {})
             seen = labels if levels.intersection(map(folded, labels.values())) else {}
-            if name in self.sheet.percentages and ("%" in name or name in notation.percent):
+            if name in self.sheet.percentages and name in notation.percent:
                 seen = self.sheet.percentages[name]
             elif name in self.sheet.percentages:
                 self.findings.note(
@@ -136,7 +138,6 @@ class _ColumnReader:
     ) -> "Floats | pd.Categorical | pd.Series[Any] | None":
         """None if the cells have a fault."""
         cells = block.cells[self.name]
-        cells = translated(cells, self.seen) if self.seen else cells
         if not self.numeric:
             coded = pc.dictionary_encode(cells)
             texts = pd.Series(coded.dictionary.to_pylist(), dtype=object, name=self.name)

@@ -64,9 +64,17 @@ class Notation:
         return cls(mark, thousands or "," * (decimal == "."), markers, bool(decimal or thousands))
 
     def shown_by(self, sheet: Sheet) -> "Notation":
-        """With the marks that the options left open, if the file's numbers leave no doubt."""
+        """With the marks that the options left open, if the file's numbers leave no doubt.
+
+        A missing code takes its value label with it.
+        """
         if self.stated or not sheet.may_hold_commas:
-            return self
+            labelled = {
+                _scope(name) + folded(labels[code])
+                for name, labels in sheet.value_labels.items()
+                for code in self._markers(name).intersection(labels)
+            }
+            return replace(self, missing=self.missing | labelled)
         sure, thousands = set[str](), False
         for number in map(
             bare_number, takewhile(lambda _: len(sure) < FEWEST_COMMAS, sheet.holding(","))

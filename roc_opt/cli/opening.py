@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from roc_opt.cli.delimited import Delimited
 from roc_opt.cli.framing import Reader, framed, named
 from roc_opt.cli.notation import Notation
-from roc_opt.cli.sheets import UTF_8, Block, Sheet, Texts
+from roc_opt.cli.sheets import UTF_8, Block, Sheet, Texts, may_hold
 from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.cells import spelling
 from roc_opt.errors import InputError
@@ -23,6 +23,7 @@ PARQUET = (".parquet", ".pq")
 STATISTICAL = {".sav": "sav", ".zsav": "sav", ".por": "por", ".dta": "dta"}
 STATISTICAL |= {".sas7bdat": "sas7bdat", ".xpt": "xport"}
 SAMPLE = "sample"
+SPELT_BY_ARROW = ("integer", "floating", "boolean", "string", "large_string", "date", "timestamp")
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class TableFile:
     def open(self, reader: Reader) -> Sheet:
         try:
             if self.transpose:
-                return _transposed(self._as_stored(replace(reader, wanted=[])), reader)
+                return _transposed(self._as_stored(Reader([], reader.findings, True)), reader)
             return self._as_stored(reader)
         except UnicodeError:
             raise InputError(
@@ -101,6 +102,8 @@ def _statistical(file: Path, encoding: str | None, reader: Reader) -> Sheet:
     table, about = getattr(pyreadstat, f"read_{STATISTICAL[file.suffix.lower()]}")(
         str(file), **options
     )
+    types = about.readstat_variable_types
+    table = table.astype({n: "float32" for n in table.select_dtypes(float) if types[n] == "float"})
     cells = {name: _texts(pa.array(table[name], from_pandas=True)) for name in table}
     labels = {
         name: {spelling(code): str(label).strip() for code, label in own.items()}
@@ -116,13 +119,16 @@ def _statistical(file: Path, encoding: str | None, reader: Reader) -> Sheet:
 
 
 def _texts(values: Any) -> Texts:
-    if pa.types.is_nested(values.type) or pa.types.is_binary(values.type):
-        values = pa.array(
-            [None if each is None else spelling(each) for each in values.to_pylist()], pa.string()
-        )
+    kind = values.type.value_type if pa.types.is_dictionary(values.type) else values.type
     if isinstance(values, pa.ChunkedArray):
         values = values.combine_chunks()
-    return pc.utf8_trim_whitespace(values.cast(pa.string())).fill_null("")
+    if not any(getattr(pa.types, f"is_{each}")(kind) for each in SPELT_BY_ARROW):
+        cells = [None if each is None else spelling(each) for each in values.to_pylist()]
+        values = pa.array(cells, pa.string())
+    texts = pc.utf8_trim_whitespace(values.cast(pa.string())).fill_null("")
+    if pa.types.is_float64(kind) and may_hold(texts, "+"):  # It writes long identifiers as 1e+10.
+        texts = pa.array([each and spelling(float(each)) for each in texts.to_pylist()])
+    return texts
 
 
 def _transposed(sheet: Sheet, reader: Reader) -> Sheet:

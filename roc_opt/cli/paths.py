@@ -17,19 +17,6 @@ def claim(path: Path, overwrite: bool) -> Path:
     """The path, once it is sure that it may be written."""
     if os.path.lexists(path) and not overwrite:
         raise InputError(f"{path} exists. Pass --overwrite, or another --output.")
-    _check_writable(path)
-    return path
-
-
-def unused_path(path: Path, overwrite: bool) -> Path:
-    """The path itself, or if it is taken the first free one of name-2, name-3, ..."""
-    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    path = next(each for each in numbered if overwrite or not os.path.lexists(each))
-    _check_writable(path)
-    return path
-
-
-def _check_writable(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -40,3 +27,10 @@ def _check_writable(path: Path) -> None:
     is_special = path.exists() and not path.is_file()
     if is_special or not os.access(path if path.exists() else path.parent, os.W_OK):
         raise InputError(f"{path} cannot be written; pass another --output.")
+    return path
+
+
+def unused_path(path: Path, overwrite: bool) -> Path:
+    """The path itself, or if it is taken the first free one of name-2, name-3, ..."""
+    numbered = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return claim(next(each for each in numbered if overwrite or not os.path.lexists(each)), True)

@@ -67,14 +67,11 @@ def run_predict(
 def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFrame]]:
     """Each block with its calls. The file's problems come before a row that the rule refuses."""
     rule, refusal = rows.rule, None
-    random = np.random.RandomState(seed) if isinstance(rule, RandomisedRule) else None
+    tosses = [np.random.RandomState(seed)] * isinstance(rule, RandomisedRule)
     for block, table in rows.tables(rows.sheet.blocks()):
         if refusal is None:
             try:
-                if isinstance(rule, RandomisedRule):
-                    yield block, rule.apply(table, random)
-                else:
-                    yield block, rule.apply(table)
+                yield block, rule.apply(table, *tosses)
             except InputError:
                 refusal = _first_refusal(rule, table)
     if refusal is not None:
@@ -109,13 +106,10 @@ def _fields(block: Block, calls: pd.DataFrame) -> list[Texts]:
 
 def _as_text(texts: Texts) -> Texts:
     """So that a spreadsheet runs no cell as a formula."""
-    if not may_hold(texts, "=+@"):
-        with suppress(pa.ArrowInvalid):
-            if (
-                not may_hold(texts, "-")
-                or texts.filter(pc.starts_with(texts, "-")).cast(pa.float64()) is not None
-            ):
-                return texts
+    with suppress(pa.ArrowInvalid):  # Negative numbers are common, and need no search.
+        if not may_hold(texts, "=+@"):
+            texts.filter(pc.starts_with(texts, "-")).cast(pa.float64())
+            return texts
     starts, is_number = (
         pc.match_substring_regex(texts, f"^{each}") for each in (FORMULA_START, f"{PLAIN_NUMBER}$")
     )

@@ -115,6 +115,8 @@ def may_hold(texts: Texts, marks: str) -> bool:
 
 
 def translated(texts: Texts, seen: Mapping[str, str]) -> Texts:
+    if not seen:
+        return texts
     places = pc.index_in(texts, pa.array(list(seen), pa.string()))
     return pc.coalesce(pa.array(list(seen.values()), pa.string()).take(places), texts)
 
@@ -122,14 +124,8 @@ def translated(texts: Texts, seen: Mapping[str, str]) -> Texts:
 def find_columns(
     header: list[str], option: str, values: list[str] | None, findings: Findings
 ) -> list[str]:
-    """The columns that an option names, whether it is repeated or lists them with commas."""
-    names = [
-        name.strip()
-        for value in values or []
-        for name in ([value] if folded(value) in map(folded, header) else value.split(","))
-    ]
     found = []
-    for name in names:
+    for name in split_list(values, lambda value: folded(value) in map(folded, header)):
         with findings.noting_errors():
             found.append(find_column(header, option, name))
     return found
@@ -148,3 +144,11 @@ def find_column(columns: Iterable[Any], option: str, name: str) -> str:
     raise InputError(
         f"{option} names {shown(name)}, but the header has only {listed(header)}.\n{advice}"
     )
+
+
+def split_list(
+    values: list[str] | None, is_whole: Callable[[str], bool] | None = None
+) -> list[str]:
+    """What an option names, whether it is repeated or lists them. A name may hold a comma."""
+    lists = ([each] if is_whole and is_whole(each) else each.split(",") for each in values or [])
+    return [name.strip() for names in lists for name in names]

@@ -91,7 +91,8 @@ def _has_data(rows: list[list[Any]], wanted: set[str]) -> bool:
     for column in zip(*rows, strict=True):
         texts = list(filter(None, map(folded, column)))
         below = next((texts[k + 1 :] for k, text in enumerate(texts) if text in wanted), [])
-        if len(set(below)) < len(below) or sum(map(looks_numeric, below)) > len(below) / 2:
+        repeats = len(set(below)) < len(below) and len(wanted.intersection(texts)) == 1
+        if repeats or sum(map(looks_numeric, below)) > len(below) / 2:
             return True
     return not wanted and any(isinstance(cell, float) for row in rows for cell in row)
 
@@ -104,11 +105,13 @@ def _percentages(
         return {}
     from openpyxl import load_workbook
 
-    votes, found = dict[int, int](), {}
+    starts = [
+        next((line for line, text in zip(grid.rows, column, strict=True) if looks_numeric(text)), 0)
+        for column in zip(*grid.rows.values(), strict=True)
+    ]
+    votes, found, last = dict[int, int](), {}, max(*starts, max(grid.head))
     with closing(load_workbook(file, read_only=True, data_only=True)) as book:
-        for row in book[name].iter_rows(
-            min(grid.head), max(grid.head), 1, len(grid.head[min(grid.head)])
-        ):
+        for row in book[name].iter_rows(min(grid.head), last + FIRST_ROWS, 1, len(starts)):
             for j, cell in enumerate(row):
                 if isinstance(cell.value, int | float):
                     is_percent = "%" in cell.number_format.replace('"%"', "").replace(r"\%", "")

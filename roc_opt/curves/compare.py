@@ -10,9 +10,8 @@ from scipy import sparse
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.cuts.steps import threshold_at_fpr
-from roc_opt.data.arguments import read_level, read_rates
+from roc_opt.data.arguments import TwoDirections, read_level, read_rates, read_signs
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import TwoDirections, read_signs
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import check_order, row_keys

@@ -12,8 +12,7 @@ from roc_opt.arrays import Floats, Indices
 from roc_opt.curves.orders import OrderCheck, check_orders
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import roc_curve
-from roc_opt.data.arguments import read_level, read_prevalence
-from roc_opt.data.direction import Direction
+from roc_opt.data.arguments import Direction, read_level, read_prevalence
 from roc_opt.data.inputs import Label
 from roc_opt.display import Tabular
 from roc_opt.errors import InputError

@@ -16,9 +16,8 @@ from roc_opt.curves.cuts import OperatingPoint, YoudenCuts, area_over, best_inde
 from roc_opt.curves.geometry import Span, Stretch
 from roc_opt.curves.roc import RocCurve
 from roc_opt.cuts.steps import halfway, reach
-from roc_opt.data.arguments import read_choice, read_level, read_rate
+from roc_opt.data.arguments import Direction, read_choice, read_level, read_rate, read_sign
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import Direction, read_sign
 from roc_opt.data.inputs import Label
 from roc_opt.errors import InputError
 from roc_opt.inference.areas import Area, placements

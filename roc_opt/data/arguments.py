@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,21 @@ from roc_opt.errors import InputError
 
 # Multiplies a budget, so that 0.29 × 100 = 28.999999999999996 counts as 29.
 ROUNDING = 1 + 1e-12
+Direction: TypeAlias = Literal["higher", "lower"]
+TwoDirections: TypeAlias = Direction | tuple[Direction, Direction]
+
+
+def read_sign(direction: object) -> float:
+    """What turns the scores so that higher means positive."""
+    return 1.0 if read_choice("direction", direction, ("higher", "lower")) == "higher" else -1.0
+
+
+def read_signs(direction: object) -> tuple[float, float]:
+    """The same for two scores, given one direction for both or one each."""
+    pair = direction if isinstance(direction, tuple | list) else (direction, direction)
+    if len(pair) != 2:
+        raise InputError(f"direction has {len(pair)} entries; give one, or one for each score.")
+    return read_sign(pair[0]), read_sign(pair[1])
 
 
 def read_rate(name: str, value: Any, closed: bool = True) -> float:

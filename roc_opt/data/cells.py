@@ -104,9 +104,4 @@ def listed(values: Sequence[Any] | np.ndarray[Any, Any]) -> str:
 
 def first_few(values: Iterable[_T]) -> list[_T]:
     """Enough of the different values for ``listed`` to show them as it would show them all."""
-    few: dict[_T, None] = {}
-    for value in values:
-        few[value] = None
-        if len(few) > _MOST_LISTED:
-            break
-    return list(few)
+    return list(dict.fromkeys(values))[: _MOST_LISTED + 1]

@@ -1,7 +1,7 @@
 """One column of a user's table, read as numbers or as categories, or refused with the reason."""
 
 import datetime
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,36 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from roc_opt import errors
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data import patterns
-from roc_opt.data.cells import (
-    LIMIT_MARKS,
-    NO_NUMBER,
-    bare_number,
-    folded,
-    is_missing,
-    limit_side,
-    listed,
-    shown,
-    spelling,
-    to_code,
-    to_number,
-)
+from roc_opt.data import cells, patterns
+from roc_opt.data.cells import folded, is_missing, listed, shown, spelling, to_code, to_number
 from roc_opt.data.shapes import Table
-from roc_opt.errors import (
-    CellTypeError,
-    DecimalCommaError,
-    InputError,
-    MissingValueError,
-    TextInNumbersError,
-    UnseenCategoryError,
-    UnusableColumnError,
-)
 
 _TIME_TYPES = datetime.date | datetime.time | datetime.timedelta | np.datetime64 | pd.Period
 
 BLANK, UNSEEN = -1, -2
 
+EITHER_COMMA = "The comma may mark thousands or decimals. Use a point and no thousands separator."
 WRITE_THE_LIMIT = (
     "For a value past a detection limit, write the limit, as in <0.01 or >2000: a blank would "
     "count as a usual value. Make a cell blank only if it was not measured."
@@ -69,7 +50,7 @@ class Column:
                 raise self.text_error()
             numbers = np.append(self.parsed, np.nan)[self._distinct[0]]
         if not allow_infinite and (infinite := np.isinf(numbers)).any():
-            raise InputError(
+            raise errors.InputError(
                 f"{self.title} holds an infinite value ({numbers[infinite][0]}) "
                 f"{self.where(infinite)}. Use finite numbers, or drop those rows."
             )
@@ -92,7 +73,7 @@ class Column:
         self._refuse_missing(self.empty)
         positions = self._matches(levels)
         if (unseen := positions < 0).any():
-            raise UnseenCategoryError(
+            raise errors.UnseenCategoryError(
                 f"{self.title} holds a category never seen in training, "
                 f"{self._example(unseen.argmax())}. Replace it with a known one "
                 f"({listed(levels)}), drop those rows, or fit on rows that include it."
@@ -136,7 +117,9 @@ class Column:
         if self.is_plain:
             return np.zeros(len(self.entries), bool)
         codes, values, _ = self._distinct
-        marked = [isinstance(v, str) and v.strip().startswith(tuple(LIMIT_MARKS)) for v in values]
+        marked = [
+            isinstance(v, str) and v.strip().startswith(tuple(cells.LIMIT_MARKS)) for v in values
+        ]
         return np.array([*marked, False])[codes]
 
     def sided_numbers(self) -> Floats:
@@ -145,7 +128,7 @@ class Column:
         if not self.at_limit.any():
             return numbers
         codes, values, _ = self._distinct
-        side = np.array([*map(limit_side, values), 0])[codes]
+        side = np.array([*map(cells.limit_side, values), 0])[codes]
         return np.where(side, np.nextafter(numbers, np.copysign(np.inf, side)), numbers)
 
     def positions_or_marks(self, levels: Sequence[str]) -> Indices:
@@ -177,11 +160,11 @@ class Column:
         kind = pd.api.types.infer_dtype(self.entries)
         if kind not in ("floating", "integer", "mixed-integer-float", "boolean", "string"):
             return None
-        cells = np.asarray(self.entries, dtype=object)
+        objects = np.asarray(self.entries, dtype=object)
         try:
-            numbers = cells.astype(np.float64)
+            numbers = objects.astype(np.float64)
             # float() reads the age band "18_25" as 1825.
-            has_bands = kind == "string" and "_" in "".join(cells[~np.isnan(numbers)].tolist())
+            has_bands = kind == "string" and "_" in "".join(objects[~np.isnan(numbers)].tolist())
             return None if has_bands else numbers
         except (TypeError, ValueError, OverflowError):
             return None
@@ -201,7 +184,7 @@ class Column:
             codes, distinct = pd.factorize(self.entries)
         except TypeError:
             odd = next(cell for cell in self.entries if not pd.api.types.is_hashable(cell))
-            raise CellTypeError(
+            raise errors.CellTypeError(
                 f"{self.title} holds {shown(odd)}, but each entry of this argument must be a "
                 "string or a number. Split the column into plain ones, or drop it."
             ) from None
@@ -218,7 +201,7 @@ class Column:
     def _words(self) -> Bools:
         """Which distinct values say that there is no number."""
         words = [
-            is_missing(each) or (isinstance(each, str) and folded(each) in NO_NUMBER)
+            is_missing(each) or (isinstance(each, str) and folded(each) in cells.NO_NUMBER)
             for each in self.values
         ]
         return np.array(words, bool)
@@ -235,13 +218,13 @@ class Column:
             if isinstance(value, _TIME_TYPES):
                 raise self.dates_error(str(value))
             if isinstance(value, complex):
-                raise UnusableColumnError(
+                raise errors.UnusableColumnError(
                     f"Complex data not supported: {self.title} holds {shown(value)}. "
                     "Use its real and imaginary parts as two columns."
                 )
         numbers = np.array([to_number(value) for value in self.values], dtype=np.float64)
         odd = np.isnan(numbers)
-        texts = [bare_number(value) for value in self.values[odd]]
+        texts = [cells.bare_number(value) for value in self.values[odd]]
         if (grouped := patterns.matches(patterns.SURE_THOUSANDS, texts)).any():
             grouped |= patterns.matches(patterns.THOUSANDS_COMMA, texts)
         numbers[odd] = [
@@ -252,42 +235,32 @@ class Column:
 
     def _refuse_missing(self, missing: Bools) -> None:
         if missing.any():
-            raise MissingValueError(
+            raise errors.MissingValueError(
                 f"{self.title} has a missing value (NaN or empty) {self.where(missing)}. "
                 "Drop the incomplete rows or fill them in."
             )
 
-    def dates_error(self, value: Any) -> UnusableColumnError:
-        return UnusableColumnError(
+    def dates_error(self, value: Any) -> errors.UnusableColumnError:
+        return errors.UnusableColumnError(
             f"{self.title} holds dates or times, such as {shown(value)}. "
             "Drop it, or turn it into a number such as days since a start."
         )
 
-    def text_error(self, advice: str = "") -> TextInNumbersError:
-        not_numbers = np.flatnonzero(self.unreadable)
-        texts = [folded(value) for value in self.values[not_numbers]]
+    def text_error(self, advice: str = "") -> errors.TextInNumbersError:
+        codes = np.flatnonzero(self.unreadable)
+        texts = [folded(value) for value in self.values[codes]]
         commas = patterns.matches(patterns.DECIMAL_COMMA, texts)
         decimal = commas & ~patterns.matches(patterns.THOUSANDS_COMMA, texts)
+        censored = patterns.matches(patterns.UNSTATED_LIMIT, texts)
+        odd, advice = codes, f"Replace such entries with plain numbers, or make them blank.{advice}"
         if decimal.any():
-            return DecimalCommaError(
-                f"{self.title} holds numbers with a decimal comma, such as "
-                f"{self._example(not_numbers[decimal.argmax()])}. Write them with a decimal point."
-            )
-        if commas.any():
-            return TextInNumbersError(
-                f"{self.title} holds {self._example(not_numbers[commas.argmax()])}, where the "
-                "comma may mark thousands or decimals. Write the numbers with a decimal point and "
-                "no thousands separator."
-            )
-        if (censored := patterns.matches(patterns.UNSTATED_LIMIT, texts)).any():
-            return TextInNumbersError(
-                f"{self.title} should be numbers but holds "
-                f"{self._example(not_numbers[censored.argmax()])}. {WRITE_THE_LIMIT}"
-            )
-        return TextInNumbersError(
-            f"{self.title} should be numbers but holds {self._example(not_numbers[0])}. "
-            f"Replace such entries with plain numbers, or make them blank.{advice}"
-        )
+            odd, advice = codes[decimal], "Write each decimal comma as a decimal point."
+        elif commas.any():
+            odd, advice = codes[commas], EITHER_COMMA
+        elif censored.any():
+            odd, advice = codes[censored], WRITE_THE_LIMIT
+        kind = errors.DecimalCommaError if decimal.any() else errors.TextInNumbersError
+        return kind(f"{self.title} should be numbers but holds {self._example(odd[0])}. {advice}")
 
     def _example(self, code: int | np.intp) -> str:
         return f"{shown(self.values[code])} {self.where(self._distinct[0] == code)}"
@@ -307,26 +280,18 @@ def places(unit: Hashable, first: Sequence[Any] | pd.Index, count: int) -> str:
     return f"{start} (and {count - 1:,} more)" if count > 1 else start
 
 
-def columns_of(table: Table) -> Iterator[Column]:
-    return (column_at(table, position) for position in range(table.shape[1]))
-
-
 def column_at(table: Table, position: int) -> Column:
     """A frame's column is called by its name, and an array's by its position."""
     if isinstance(table, pd.DataFrame):
-        return Column(_title(table.columns[position]), table.iloc[:, position])
-    return column_from(f"{_title(position)} of X", table[:, position])
+        return Column(f"Column {shown(table.columns[position])}", table.iloc[:, position])
+    return column_from(f"Column {shown(position)} of X", table[:, position])
 
 
 def column_of(entries: "pd.Series[Any]") -> Column:
-    return Column(_title(entries.name), entries)
+    return Column(f"Column {shown(entries.name)}", entries)
 
 
 def column_from(title: str, entries: NDArray[Any]) -> Column:
     """A column over a 1-D array."""
     dtype = object if entries.dtype.kind in "OSUT" else None
     return Column(title, pd.Series(entries, dtype=dtype, copy=False))
-
-
-def _title(name: Hashable) -> str:
-    return f"Column {shown(name)}"

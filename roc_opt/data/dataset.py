@@ -9,27 +9,18 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.data import shapes
 from roc_opt.data.column_kinds import holds_categories, refuse_row_numbers
 from roc_opt.data.columns import column_from
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
 from roc_opt.data.identifiers import has_identifier_name, numbers_identify
 from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.labels import Labels, read_labels
-from roc_opt.data.numbers import read_matrix, read_scores
+from roc_opt.data.numbers import complete_columns, read_matrix, read_scores
 from roc_opt.data.readings import Reading
 from roc_opt.data.sample import Sample
 from roc_opt.data.segments import Segments, SegmentsLike
-from roc_opt.data.shapes import (
-    Table,
-    as_table,
-    as_vector,
-    check_length,
-    check_order,
-    check_size,
-    refuse_sparse,
-    take_rows,
-)
+from roc_opt.data.shapes import Table
 from roc_opt.data.weights import check_both_classes, effective_rows, read_counts, read_weights
 from roc_opt.errors import InputError
 
@@ -56,8 +47,8 @@ class Source:
     @cached_property
     def levels(self) -> dict[int, list[str]]:
         """The categories of each column that holds any. Dates and identifiers are refused."""
-        refuse_sparse(self.table)
-        check_size(len(self.table), len(self.used))
+        shapes.refuse_sparse(self.table)
+        shapes.check_size(len(self.table), len(self.used))
         if isinstance(self.table, np.ndarray) and self.table.dtype.kind in "biuf":
             return {}
         levels = {}
@@ -117,30 +108,33 @@ class Dataset:
         name: str = "X",
     ) -> "Dataset":
         """With ``labels``, these are new rows for a rule that has them."""
-        check_order(**{name: X}, y=y, sample_weight=sample_weight, groups=groups, counts=counts)
-        table = as_table(X)
+        shapes.check_order(
+            **{name: X}, y=y, sample_weight=sample_weight, groups=groups, counts=counts
+        )
+        table = shapes.as_table(X)
         if y is None:
             raise InputError("This call requires y to be passed, but the target y is None.")
         if labels is None:
             positive, labels = read_labels(y, pos_label)
         elif (positive := labels.encode(y)).all() or not positive.any():
             raise InputError("y has only one class; rates need both positive and negative rows.")
-        check_length(name, table.shape[0], len(positive))
+        shapes.check_length(name, table.shape[0], len(positive))
         weight = None if sample_weight is None else read_weights(sample_weight, positive)
         cases = None if counts is None else read_counts(counts, positive)
         if weight is not None and cases is not None:
             check_both_classes("sample_weight × counts", weight * cases, positive)
             weight = weight / np.average(weight, weights=cases * (weight > 0))
-        source = Source.whole(table)
+        if groups is not None:
+            groups = column_from("groups", shapes.as_vector(groups, "groups", len(positive))).codes
         parts = None if segments is None else Segments.read(segments, table)
-        return cls(table, positive, labels, source, weight, _groups(groups, positive), cases, parts)
+        return cls(table, positive, labels, Source.whole(table), weight, groups, cases, parts)
 
     @classmethod
     def of_scores(
         cls, scores: ArrayLike, y: ArrayLike, *rest: Any, name: str = "scores", **options: Any
     ) -> "Dataset":
         """The same for a score, which becomes the table's one column."""
-        check_order(**{name: scores}, y=y)
+        shapes.check_order(**{name: scores}, y=y)
         return cls.read(read_scores(scores, name=name)[:, None], y, *rest, name=name, **options)
 
     @cached_property
@@ -181,7 +175,7 @@ class Dataset:
         weight = None if self.given_weight is None else self.given_weight[rows]
         groups = None if self.groups is None else self.groups[rows]
         counts = None if self.counts is None else self.counts[rows]
-        table = take_rows(self.table, rows)
+        table = shapes.take_rows(self.table, rows)
         segments = self.segments.take(rows) if self.segments else None
         return Dataset(
             table, self.positive[rows], self.labels, self.source, weight, groups, counts, segments
@@ -204,12 +198,3 @@ class Dataset:
         if features is not None:
             return Sample(features, self.positive, self.weight)
         return Sample(read_matrix(self.table), self.positive, self.weight, self.source.header)
-
-
-def _groups(groups: ArrayLike | None, positive: Bools) -> Indices | None:
-    """Each row's group as a number from 0."""
-    if groups is None:
-        return None
-    vector = as_vector(groups, "groups")
-    check_length("groups", len(vector), len(positive))
-    return column_from("groups", vector).codes

@@ -40,21 +40,13 @@ def make_folds(
 ) -> list[Fold]:
     """(training rows, test rows) of each fold; none if the sample is too small to have any.
 
-    Parameters
-    ----------
-    cv : int, None, scikit-learn splitter or iterable of (train, test) pairs
-        A number (None is 5) gives shuffled, stratified folds, and fewer of them if a class has
-        fewer rows or groups than that. A fold whose training rows lack a class is dropped.
-    positive : array of shape (rows,)
-        True for the positive class.
-    group : array of shape (rows,) or None
-        Rows of one group, such as a patient, stay on the same side of every fold.
-    random_state : int, RandomState or None
-        Shuffles the rows when ``cv`` is a number.
+    docs/data.md says what ``cv`` may be; None is 5. A group stays on one side of every fold.
     """
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         asked = DEFAULT_FOLDS if cv is None else read_count("cv", cv, least=2)
-        n_folds = min(asked, _size_of_rarer_class(positive, group))
+        classes = positive, ~positive
+        units = np.arange(len(positive)) if group is None else group
+        n_folds = min(asked, *(len(np.unique(units[rows])) for rows in classes))
         if n_folds < 2:
             return []
         splitter = StratifiedKFold if group is None else StratifiedGroupKFold
@@ -69,14 +61,6 @@ def make_folds(
         for train, test in folds
         if len(test) and 0 < np.count_nonzero(positive[train]) < len(train)
     ]
-
-
-def _size_of_rarer_class(positive: Bools, group: Indices | None) -> int:
-    """In rows, or in groups if there are any."""
-    return min(
-        int(np.count_nonzero(rows if group is None else np.bincount(group[rows])))
-        for rows in (positive, ~positive)
-    )
 
 
 def _split(splitter: Any, positive: Bools, group: Indices | None) -> list[Fold]:

@@ -1,5 +1,6 @@
 """Input that must be numeric: matrices and scores."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,9 @@ import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.data.cells import shown, to_number
-from roc_opt.data.columns import column_from, columns_of
-from roc_opt.data.shapes import Table, as_table, as_vector, check_length, check_size, refuse_sparse
+from roc_opt.data.columns import column_at, column_from
+from roc_opt.data.header import Header
+from roc_opt.data.shapes import Table, as_table, as_vector, check_size, refuse_sparse
 from roc_opt.errors import InputError
 
 
@@ -20,8 +22,8 @@ def read_matrix(X: Any) -> Floats:
     if (matrix := finite_matrix(table)) is not None:
         return matrix
     matrix = np.empty(table.shape)
-    for position, column in enumerate(columns_of(table)):
-        matrix[:, position] = column.numbers()
+    for position in range(table.shape[1]):
+        matrix[:, position] = column_at(table, position).numbers()
     return matrix
 
 
@@ -55,12 +57,35 @@ def ranks_of_grades(scores: Any) -> Floats | None:
 
 
 def read_vector(values: Any, n_rows: int | None, name: str, allow_infinite: bool) -> Floats:
-    vector = as_vector(values, name)
-    if n_rows is not None:
-        check_length(name, len(vector), n_rows)
+    vector = as_vector(values, name, n_rows)
     if len(vector) == 0:
         raise InputError(f"{name} is empty; at least one row is needed.")
     column = column_from(name, vector)
     if not allow_infinite and column.at_limit.any():
         raise InputError(f"{name} must be plain numbers, not {shown(vector[column.at_limit][0])}.")
     return np.ascontiguousarray(column.numbers(allow_infinite))
+
+
+def complete_columns(
+    header: Header, table: Table, positions: Sequence[int]
+) -> tuple[list[int], Floats]:
+    """Which of those training columns they are, and their finite values, (rows, columns)."""
+    refuse_sparse(table)
+    dtypes = table.dtypes.tolist() if isinstance(table, pd.DataFrame) else None
+    read = {each.column for each in header.readings}
+    found = {
+        j: now
+        for j, now in zip(positions, header.find(table, positions), strict=True)
+        if j not in read and _is_plain(table.dtype if dtypes is None else dtypes[now])
+    }
+    if (now := list(found.values())) != list(range(table.shape[1])):
+        table = table.iloc[:, now] if isinstance(table, pd.DataFrame) else table[:, now]
+    matrix = np.asarray(table.to_numpy(float) if isinstance(table, pd.DataFrame) else table, float)
+    with np.errstate(over="ignore", invalid="ignore"):
+        finite = np.isfinite(np.einsum("ij->j", matrix))
+    kept = [j for j, keep in zip(found, finite, strict=True) if keep]
+    return kept, matrix if finite.all() else matrix[:, finite]
+
+
+def _is_plain(dtype: object) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "biuf"

@@ -21,7 +21,7 @@ DATE = re.compile(
     | ({_DAY}[-/\ ]?)?{_MONTH}[-/,\ ]*(\d{{4}}|\d\d)  # 31 Jan 2024, Jan-24
     | {_MONTH}\ {_DAY}(,?\ \d{{4}})?                # Jan 31, 2024
     | {_DAY}[-\ ]{_MONTH}                           # 31-Jan
-    | \d\d?:\d\d(:\d\d(\.\d+)?)?(\ ?[ap]m)?         # 09:30
+    | (-?\d+\ days?,?\ )?\d\d?:\d\d(:\d\d(\.\d+)?)?(\ ?[ap]m)?  # 09:30; 6 days, 0:00:00
     )([t\ ,]+\d\d?:\d\d.*)?                         # a time after the date
     """,
     re.VERBOSE,

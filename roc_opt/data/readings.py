@@ -27,10 +27,7 @@ class Reading:
             return replace(column, entries=entries.mask(blank)) if blank.any() else column
         place, distinct = pd.factorize(entries)
         words, cells = set(map(folded, self.missing)), list(distinct)
-        if self.percent:
-            plain = [each.replace("%", "") if isinstance(each, str) else each for each in cells]
-        else:
-            plain = cells
+        plain = [c.replace("%", "") if self.percent and isinstance(c, str) else c for c in cells]
         read = [
             None if folded(cell) in words or to_number(each) + 0.0 in codes else each
             for cell, each in zip(cells, plain, strict=True)

@@ -11,7 +11,7 @@ from roc_opt.arrays import Bools, Indices
 from roc_opt.data.cells import listed, shown
 from roc_opt.data.columns import column_at, column_from
 from roc_opt.data.header import Header
-from roc_opt.data.shapes import Table, as_vector, check_length, check_order
+from roc_opt.data.shapes import Table, as_vector, check_order
 from roc_opt.errors import InputError, TooLargeError
 
 SegmentsLike: TypeAlias = ArrayLike | Hashable | None
@@ -39,9 +39,7 @@ class Segments:
             column = column_at(table, position)
         else:
             check_order(X=table, segments=segments)
-            vector = as_vector(segments, "segments")
-            check_length("segments", len(vector), len(table))
-            column = column_from("segments", vector)
+            column = column_from("segments", as_vector(segments, "segments", table.shape[0]))
         if len(names := column.levels()) > MOST_SEGMENTS:
             raise TooLargeError(
                 f"segments has {len(names):,} values, and the limit is {MOST_SEGMENTS}. Put them "

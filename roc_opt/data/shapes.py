@@ -41,14 +41,15 @@ def as_table(X: Any) -> Table:
     return table
 
 
-def as_vector(values: Any, name: str) -> NDArray[Any]:
+def as_vector(values: Any, name: str, n_rows: int | None = None) -> NDArray[Any]:
     """A 1-D array from a sequence, a series, a column vector or a one-column frame."""
     vector = as_array(values, name)
     if vector.ndim == 2 and vector.shape[1] == 1:
-        return vector[:, 0]
+        vector = vector[:, 0]
     if vector.ndim != 1:
         found = f"has shape {vector.shape}" if vector.ndim else f"is {type(values).__name__}"
         raise InputError(f"{name} should be a 1d array with one entry for each row, but {found}.")
+    check_length(name, len(vector), len(vector) if n_rows is None else n_rows)
     return vector
 
 

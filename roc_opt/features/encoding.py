@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
+from roc_opt.data.numbers import complete_columns
 from roc_opt.data.shapes import MAX_CELLS, Table, as_table, check_size
 from roc_opt.errors import InputError
 from roc_opt.features.learning import learnt_terms, winsorised

@@ -8,8 +8,8 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.columns import BLANK, Column
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.numbers import complete_columns
 from roc_opt.features.scaling import blocks
 from roc_opt.features.terms import Category, Number, Term, Winsorised
 from roc_opt.features.wild import wild_values

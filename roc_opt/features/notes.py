@@ -8,8 +8,8 @@ import pandas as pd
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.cells import listed, shown, spelling
 from roc_opt.data.columns import Column
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.numbers import complete_columns
 from roc_opt.features.learning import blank_classes, departure, learnt_category
 from roc_opt.features.scaling import blocks
 from roc_opt.features.wild import wild_columns, wild_values

@@ -27,6 +27,7 @@ from roc_opt.errors import InputError
 TESTED = ("sqlite", "postgres", "duckdb")
 # SQLite refuses an expression more than 1,000 operators deep.
 LONGEST_CHAIN = 100
+PADDED = r"^(-?\d+\.(\d*[1-9]|0))0+$"  # A NUMERIC column writes 2 as 2.00.
 MOST_REPEATS = 3
 """A cell that is read more often is read once, in a subquery."""
 
@@ -45,10 +46,12 @@ class Cells:
 
     def number(self, j: int, may_be_flag: bool = False) -> str:
         """NULL for a blank. A flag, which is 0 or 1, may be stored as a boolean."""
-        column = name(self.header.titles[j])
+        column = self._column(j)
         value = f"CAST({column} AS DOUBLE PRECISION)"
         if self.dialect is None:
             value = _number_in_text(column, self._reading(j).percent)
+        elif self.dialect == "sqlite":
+            value = f"CAST(NULLIF({column}, '') AS REAL)"
         elif self.dialect == "postgres" and may_be_flag:
             flags = "WHEN 'true' THEN 1 WHEN 'false' THEN 0"
             value = f"CASE CAST({column} AS TEXT) {flags} ELSE {_by_its_digits(column)} END"
@@ -63,7 +66,7 @@ class Cells:
 
     def compared(self, j: int, operator: str, limit: float, blank: bool) -> str:
         """Whether the cell compares so with the limit. A cell "<0.5" is below 0.5."""
-        column, is_flag = name(self.header.titles[j]), operator in ("=", "<>") and limit in (0, 1)
+        column, is_flag = self._column(j), operator in ("=", "<>") and limit in (0, 1)
         if is_flag and self.dialect == "postgres" and operator == "=" and not blank:
             return f"{column} = '{limit:g}'"  # In quotes it suits a boolean too.
         # In single precision 0.9 is below 0.9, though it prints as that.
@@ -84,7 +87,8 @@ class Cells:
         self, j: int, values: Mapping[str, str], other: str | None, blank: str | None
     ) -> str:
         """A value for each category, whatever its case and spacing. None refuses the row."""
-        cell, arms = self._text(j), dict[str, str]()
+        has_codes = any(math.isfinite(to_code(level)) for level in values)
+        cell, arms = self._text(j, has_codes), dict[str, str]()
         for level in self._reading(j).missing:
             arms |= dict.fromkeys(_spellings(level), blank or "NULL")
         for level, value in values.items():
@@ -131,16 +135,20 @@ class Cells:
         """A stand-in for it. No name or text can hold its null characters."""
         return f"\0{self._cells.setdefault(expression, len(self._cells))}\0"
 
+    def _column(self, j: int) -> str:
+        """In double quotes, SQLite would read the name of a column that it lacks as text."""
+        return _quoted(self.header.titles[j], "`" if self.dialect in (None, "sqlite") else '"')
+
     def _reading(self, j: int) -> Reading:
         return self._readings.get(j, Reading(j))
 
     def _finite(self, j: int, value: str) -> str:
-        column = name(self.header.titles[j])
+        column = self._column(j)
         if self.dialect in ("postgres", "duckdb"):
             self.refuse(f"ABS({self._cell(value)}) = 'Infinity'")
             value = f"NULLIF({value}, 'NaN')"
-        elif self.dialect == "sqlite":  # It would read text, and a name that it lacks, as 0.
-            self.refuse(f"TYPEOF({column}) = 'text' OR ABS({column}) = 9e999")
+        elif self.dialect == "sqlite":  # It would read text as 0.
+            self.refuse(f"TYPEOF(NULLIF({column}, '')) = 'text' OR ABS({column}) = 9e999")
         for code in filter(math.isfinite, map(to_number, self._reading(j).missing)):
             value = f"NULLIF({value}, {number(code)})"
         cell = self._cell(value)
@@ -148,15 +156,13 @@ class Cells:
             self.refuse(f"({cell} IS NULL AND NOT {self.is_blank(j)}) OR ABS({cell}) = 9e999")
         return cell
 
-    def _text(self, j: int) -> str:
+    def _text(self, j: int, has_codes: bool = False) -> str:
         """In lower case, with single spaces between its words; empty for NULL."""
-        title = self.header.titles[j]
-        cell = f"COALESCE(CAST({name(title)} AS TEXT), '')"
+        cell = f"COALESCE(CAST({self._column(j)} AS TEXT), '')"
         if self.dialect in ("postgres", "duckdb"):
             cell = rf"REGEXP_REPLACE({cell}, '[\s\xa0]+', ' ', 'g')"
+            cell = rf"REGEXP_REPLACE({cell}, '{PADDED}', '\1')" if has_codes else cell
         elif self.dialect in (None, "sqlite"):
-            # SQLite reads the name of a column that it lacks as text.
-            self.refuse(f"{name(title)} IS {text(title)}")
             for space in "\t\n\r\N{NO-BREAK SPACE}":
                 cell = f"REPLACE({cell}, CHAR({ord(space)}), ' ')"
             for _ in range(3):
@@ -170,7 +176,7 @@ class Cells:
 
 
 def in_dialect(expression: str, dialect: str | None) -> str:
-    if dialect is None:
+    if dialect in (None, "sqlite"):
         return expression
     from sqlglot import exp, parse_one
 

@@ -8,9 +8,8 @@ from scipy.optimize import brentq
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.data.arguments import read_choice, read_level
+from roc_opt.data.arguments import TwoDirections, read_choice, read_level, read_signs
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.direction import TwoDirections, read_signs
 from roc_opt.data.inputs import Label
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.shapes import check_order

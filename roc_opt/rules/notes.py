@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from roc_opt.data.cells import first_few, listed
 from roc_opt.data.columns import UNSEEN, Column
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.dataset import Dataset, Source
+from roc_opt.data.numbers import complete_columns
 from roc_opt.data.shapes import Table
 from roc_opt.features.notes import left_out_note, table_notes, worth_a_look
 from roc_opt.features.terms import Term, levels_of

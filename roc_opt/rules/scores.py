@@ -12,10 +12,9 @@ import pandas as pd
 from roc_opt.arrays import Floats, Indices
 from roc_opt.cuts.steps import noise_in
 from roc_opt.data.columns import Column
-from roc_opt.data.complete import complete_columns
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.numbers import ranks_of_grades, read_scores
+from roc_opt.data.numbers import complete_columns, ranks_of_grades, read_scores
 from roc_opt.data.shapes import Table, as_table
 from roc_opt.errors import InputError
 from roc_opt.features import sql
