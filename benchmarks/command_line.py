@@ -147,7 +147,7 @@ def reading(folder: Path, most: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=5_000_000, help="of the tallest file")
+    parser.add_argument("--rows", type=int, default=2_000_000, help="of the tallest file")
     parser.add_argument("--repeats", type=int, default=7, help="on the small file")
     parser.add_argument("--reading", action="store_true", help="time reading for a fit instead")
     options = parser.parse_args()
