@@ -4,6 +4,7 @@ from .classifiers.likelihood_ratio import LikelihoodRatio as LikelihoodRatio
 from .classifiers.neutral_zone import NeutralZoneClassifier as NeutralZoneClassifier
 from .classifiers.neyman_pearson import NeymanPearsonClassifier as NeymanPearsonClassifier
 from .classifiers.point_score import PointScoreClassifier as PointScoreClassifier
+from .classifiers.rate_classifier import RateClassifier as RateClassifier
 from .classifiers.two_stage import TwoStageClassifier as TwoStageClassifier
 from .curves.compare import TprComparison as TprComparison
 from .curves.compare import compare_at_fpr as compare_at_fpr
@@ -33,6 +34,7 @@ from .features.encoding import encode_table as encode_table
 from .guarantees.bounds import Bounds as Bounds
 from .guarantees.bounds import Costs as Costs
 from .guarantees.bounds import Zone as Zone
+from .guarantees.call_table import CallTable as CallTable
 from .guarantees.two_stage import ReferralCurve as ReferralCurve
 from .guarantees.two_stage import TwoStageReport as TwoStageReport
 from .guarantees.zone_rates import Rates as Rates
@@ -49,6 +51,8 @@ from .problems import Regulariser as Regulariser
 from .problems import Result as Result
 from .problems import Status as Status
 from .problems import available_solvers as available_solvers
+from .problems.calls import CallProblem as CallProblem
+from .problems.calls import CallSolution as CallSolution
 from .problems.compare import compare_solvers as compare_solvers
 from .problems.compare import plot_performance_profile as plot_performance_profile
 from .problems.constrained import ConstrainedProblem as ConstrainedProblem
@@ -59,6 +63,7 @@ from .problems.rates import RateProblem as RateProblem
 from .problems.solution import Solution as Solution
 from .problems.weighted import WeightedProblem as WeightedProblem
 from .rules.card import PointCard as PointCard
+from .rules.choice import ChoiceRule as ChoiceRule
 from .rules.json_format import load_rule as load_rule
 from .rules.printing import RuleReport as RuleReport
 from .rules.randomised import RandomisedRule as RandomisedRule

@@ -84,25 +84,9 @@ class CvxpyBackend(Backend):
         assert rows.builders is not None
         with building():
             problem = rows.builders.cvxpy(rows, unit)
-        options = dict(OPTIONS.get(self.solver, {}))
-        can_stop = self.solver in TIME_LIMIT_OPTIONS
-        if math.isfinite(settings.deadline) and can_stop:
-            options |= TIME_LIMIT_OPTIONS[self.solver](max(settings.seconds_left, 1e-3))
-        try:
-            # The status says the same as CVXPY's warnings.
-            with failures_of(self.name), warnings.catch_warnings(action="ignore"):
-                problem.solve(self.solver, verbose=settings.verbose, **options)
-        except SolverError:
-            if settings.expired:
-                return Result(Status.TIME_LIMIT)
-            raise
-        if settings.expired and not can_stop:
-            message = f"{self.name} cannot be stopped during a call, and ran past time_limit."
-            warnings.warn(message, stacklevel=2)
-
-        add_build_time(problem.compilation_time or 0.0)
-        status = STATUSES.get(problem.status, Status.FAILED)
-        status = status if status == Status.OPTIMAL else settings.unless_late(status)
+        status = self.run(problem, settings)
+        if problem.solver_stats is None:
+            return Result(status)
         # HiGHS, stopped with no incumbent, hands back zeros as if they were one.
         no_incumbent = getattr(problem.solver_stats.extra_stats, "primal_solution_status", 2) != 2
         point = read_rule(problem)
@@ -113,6 +97,27 @@ class CvxpyBackend(Backend):
         if all(price is not None for price in prices):
             result = result.priced(np.array([np.ravel(price)[0] for price in prices]))
         return recounted(result, program)
+
+    def run(self, problem: cp.Problem, settings: Settings) -> Status:
+        options = dict(OPTIONS.get(self.solver, {}))
+        can_stop = self.solver in TIME_LIMIT_OPTIONS
+        if math.isfinite(settings.deadline) and can_stop:
+            options |= TIME_LIMIT_OPTIONS[self.solver](max(settings.seconds_left, 1e-3))
+        try:
+            # The status says the same as CVXPY's warnings.
+            with failures_of(self.name), warnings.catch_warnings(action="ignore"):
+                problem.solve(self.solver, verbose=settings.verbose, **options)
+        except SolverError:
+            if settings.expired:
+                return Status.TIME_LIMIT
+            raise
+        if settings.expired and not can_stop:
+            message = f"{self.name} cannot be stopped during a call, and ran past time_limit."
+            warnings.warn(message, stacklevel=2)
+
+        add_build_time(problem.compilation_time or 0.0)
+        status = STATUSES.get(problem.status, Status.FAILED)
+        return status if status == Status.OPTIMAL else settings.unless_late(status)
 
 
 def read_rule(problem: cp.Problem) -> Floats | None:

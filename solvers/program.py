@@ -71,6 +71,10 @@ class Region:
         sides = self.row_lower[matters], self.row_upper[matters]
         return Region(self.lower[columns], self.upper[columns], rows[matters], *sides)
 
+    def negated(self) -> "Region":
+        """The region of −β."""
+        return Region(-self.upper, -self.lower, -self.rows, self.row_lower, self.row_upper)
+
     def violation(self, coef: Floats) -> float:
         if self.is_everywhere:
             return 0.0

@@ -120,7 +120,7 @@ class PyomoBackend(Backend):
         self.interface, self.kinds = KNOWN.get(solver, (solver, frozenset(Kind)))
 
     def is_installed(self) -> bool:
-        with LoggingIntercept(module="pyomo"):
+        with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"):
             if self.interface in SolverFactory:
                 return bool(SolverFactory(self.interface).available())
             known = self.interface in pyo.SolverFactory
@@ -165,6 +165,21 @@ class PyomoBackend(Backend):
         needs a value on every binary. With no deadline, the default time limit applies.
         ``convex`` says that the model is convex apart from its binaries.
         """
+        status, objective, bound = self.run(model, settings, warm_start, convex)
+        if bound is not None and not math.isfinite(bound):
+            bound = None
+        if objective is None:
+            return Result(status, bound=bound, solver=self.name)
+        return Result(status, read_rule(model), objective, bound, solver=self.name)
+
+    def run(
+        self,
+        model: pyo.ConcreteModel,
+        settings: Settings,
+        warm_start: bool = False,
+        convex: bool = True,
+    ) -> tuple[Status, float | None, float | None]:
+        """The same for any model: its status, objective and bound."""
         if math.isinf(settings.deadline):
             settings = Settings.within(DEFAULT_TIME_LIMIT, settings.verbose)
         with _ONE_SOLVE_AT_A_TIME, LoggingIntercept(module="pyomo"), _passing_on_ctrl_c():
@@ -177,11 +192,7 @@ class PyomoBackend(Backend):
         gave_up = status in (Status.FAILED, Status.ITERATION_LIMIT)
         if gave_up and settings.seconds_left < LAST_MOMENT:
             status = Status.TIME_LIMIT
-        if bound is not None and not math.isfinite(bound):
-            bound = None
-        if objective is None:
-            return Result(status, bound=bound, solver=self.name)
-        return Result(status, read_rule(model), objective, bound, solver=self.name)
+        return status, objective, bound
 
     def _run(
         self,

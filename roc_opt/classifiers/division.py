@@ -13,7 +13,7 @@ from roc_opt.cuts.limits import at_fpr, classes_part
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.folds import DEFAULT_FOLDS, make_folds
+from roc_opt.data.folds import DEFAULT_FOLDS, Fold, make_folds
 from roc_opt.data.holdout import hold_out, hold_out_share, require_counts
 from roc_opt.data.inputs import RandomState
 from roc_opt.data.pool import Pool
@@ -127,7 +127,15 @@ class Division:
         return np.where(self.held > 0, own, np.nan)
 
     def fold_scores(self, refit: Refit, n_folds: int) -> Iterator[FoldScores]:
-        """A group, or a set of copies, stays in one fold. One too small to fit is left out."""
+        """A fold that is too small to fit is left out."""
+        for train, test in self.folds(n_folds):
+            cases = self.fitting.copy()
+            cases[test] = 0
+            with suppress(InputError):
+                yield train, test, refit(self.data.part(cases))
+
+    def folds(self, n_folds: int) -> Iterator[Fold]:
+        """A group, or a set of copies, stays in one fold."""
         family, rows = self.pool.family, np.flatnonzero(self.fitting)
         keys = np.where(family >= 0, -1 - family, np.arange(len(family)))[rows]
         # One row stands for each family: a positive one, if it has any.
@@ -137,10 +145,7 @@ class Division:
             n_folds, self.data.positive[rows[by_class[first]]], None, self.random_state
         ):
             is_tested = np.isin(keys, units[tested])
-            cases = self.fitting.copy()
-            cases[rows[is_tested]] = 0
-            with suppress(InputError):
-                yield rows[~is_tested], rows[is_tested], refit(self.data.part(cases))
+            yield rows[~is_tested], rows[is_tested]
 
     def scored(self, own: Floats, unseen: Floats, noise: float) -> Scored:
         data = self.data

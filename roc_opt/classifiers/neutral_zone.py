@@ -7,19 +7,14 @@ from typing import TYPE_CHECKING, Any
 from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import PRECOMPUTED, ThresholdClassifier
 from roc_opt.classifiers.ratio_models import is_named
-from roc_opt.curves.backwards import refuse_backwards
-from roc_opt.curves.scores import ScoreCurve, score_curve
-from roc_opt.cuts.held_out import Scored
-from roc_opt.cuts.zones import best_zone
+from roc_opt.classifiers.zone_fit import ZoneFit
 from roc_opt.data.arguments import Direction, read_choice, read_prevalence
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
-from roc_opt.data.holdout import mixed_seed
 from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.bounds import Bounds, Zone
 from roc_opt.guarantees.zone_rates import ZoneReport
-from roc_opt.inference.cases import Cases
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
 from roc_opt.rules.named_ratios import MODELS
@@ -49,8 +44,9 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         With it, the bounds hold together on new cases with probability 1 − delta. Without it each
         holds about half the time or more. Bounds that need more rows are refused.
     estimator : str, classifier or None
-        What gives the score: a model named in `LikelihoodRatio` (by default "auto"), any
-        classifier, or "precomputed" if X holds scores that were not fitted on these rows.
+        What gives the score: a model named in `LikelihoodRatio`, any classifier, or
+        "precomputed" if X holds scores that were not fitted on these rows. None is "auto", or
+        else a score for each end of the zone where folds set the thresholds and show a gain.
     holdout : float or "auto"
         The share of each class that sets the thresholds and does not fit the score. Without
         `delta`, "auto" fits the score to every row, and folds set the thresholds. With it,
@@ -142,17 +138,18 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
         table = division.data.table
         own = score(table)
         unseen = division.unseen(own, lambda rows: self._fit_score(rows)[0](table))
-        scored = division.scored(own, unseen, score.noise(own))
-        held = division.pool.held(division.held * scored.tested)
-        self.holdout_curve_, zone, single = fit_zone(
-            held, scored, bounds, self.random_state, not self._is_precomputed
+        found = ZoneFit.of(division, bounds, score, own, unseen, fitted=not self._is_precomputed)
+        if self.estimator is None:
+            found = found.or_two_ends(division.data, self.kernel, self.monotone)
+        self.estimator_ = self.estimator_ if found.score is score else None
+        self.holdout_curve_ = found.curve
+        self._summary = ZoneReport.of(
+            found.decisions, found.held, found.zone, bounds, division.role
         )
-        decisions = zone.decide(unseen[scored.tested])
-        self._summary = ZoneReport.of(decisions, held, zone, bounds, division.role)
         rule = ThresholdRule(
-            score=score,
-            threshold=single,
-            zone=zone,
+            score=found.score,
+            threshold=found.single,
+            zone=found.zone,
             labels=data.labels,
             bounds=bounds,
             method=self.method,
@@ -166,14 +163,3 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
             return self._fit_ratio(rows)
         self._refuse_direction()
         return fit_score(self._model, rows, self.random_state)
-
-
-def fit_zone(
-    held: Dataset, scored: Scored, bounds: Bounds, random_state: Any, fitted: bool = True
-) -> tuple[ScoreCurve, Zone, float]:
-    """The curve of the tested rows, ``held``; their best zone; and the best single cut in it."""
-    assert scored.unseen is not None
-    curve = score_curve(held, scored.unseen[scored.tested])
-    refuse_backwards(curve, fitted)
-    seed = None if bounds.delta is None else mixed_seed(random_state, curve.fpr, curve.tpr)
-    return curve, *best_zone(scored, Cases.of(held), bounds, seed)

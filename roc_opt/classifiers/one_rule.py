@@ -16,6 +16,7 @@ from roc_opt.data.arguments import Direction, read_sign
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
 from roc_opt.data.inputs import RandomState, TableLike
+from roc_opt.data.labels import Labels
 from roc_opt.data.numbers import read_scores
 from roc_opt.data.segments import SegmentsLike
 from roc_opt.data.shapes import check_order
@@ -92,9 +93,12 @@ class OneRuleClassifier(ClassifierMixin, Estimator, Generic[OwnRule, OwnRates]):
                 "your data with X.reshape(-1, 1) or frame[[name]] to fit a score to one column."
             )
         rows = X, y, sample_weight, groups
-        return self.fit_dataset(
-            Dataset.read(*rows, counts=counts, segments=segments, pos_label=self.pos_label)
-        )
+        about: dict[str, Any] = {"pos_label": self.pos_label, "labels": self._labels_of(y)}
+        return self.fit_dataset(Dataset.read(*rows, counts=counts, segments=segments, **about))
+
+    def _labels_of(self, y: ArrayLike) -> Labels | None:
+        """For a classifier that takes more than two."""
+        return None
 
     def scores(self, X: TableLike) -> Floats:
         """What the thresholds apply to; higher means positive, whichever label that is."""

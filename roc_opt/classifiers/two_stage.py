@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
 from roc_opt.classifiers.division import Division
-from roc_opt.classifiers.neutral_zone import fit_zone
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.ratio_models import fit_ratio, is_named
 from roc_opt.classifiers.stages import read_stages
+from roc_opt.classifiers.zone_fit import ZoneFit
 from roc_opt.cuts.held_out import Scored
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.cuts.zones import heavy_cases
@@ -37,6 +37,7 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
     """A neutral zone on x₁; in it, positive where h₁(x₁, x₂) / h₀(x₁, x₂) > π₀ c_FP / (π₁ c_FN).
 
     For any zone, that second stage on the joint likelihood ratio has the least expected cost.
+    The zone holds that threshold, as a call from its wrong side is worse than referring.
     The thresholds and rates come from held-out scores, as in `NeutralZoneClassifier`. In
     training, stage-two values may be missing if that depends only on the label and on stage one's
     columns. Such rows still serve stage one.
@@ -62,7 +63,8 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
     referral_cost : float
         The cost of measuring stage two. It enters the expected cost, and changes no threshold.
     estimator : str, classifier or None
-        The model of both likelihood ratios, as in `LikelihoodRatio`; by default "auto".
+        The model of both likelihood ratios, as in `LikelihoodRatio`. None is "auto", and lets
+        stage one take two scores, as in `NeutralZoneClassifier`.
     holdout : float or "auto"
         The share of each class that sets the thresholds, as in `NeutralZoneClassifier`.
     kernel : "linear", "additive" or "pairwise"
@@ -177,23 +179,23 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         own = rule.ratios(data.table)
         unseen = division.unseen(own, lambda rows: fit(rows).ratios(data.table))
         cases = division.held * ~np.isnan(unseen[0])
-        held = division.pool.held(cases)
-        first_ratios, joint_ratios = unseen[:, cases > 0]
-        scores = replace(
-            rule.stage_scores(held, division.role), first=first_ratios, joint=joint_ratios
-        )
-        self._held_out, for_zone = scores, cases.copy()
+        held, for_zone = division.pool.held(cases), cases.copy()
         if self.delta is not None and self.max_fpr is not None:
             # The overall FPR depends on the zone, so its guarantee needs negatives of its own.
             sizes = int(held.weight[~held.positive].sum()) // 2, 0
             for_zone[cases > 0] -= hold_out(held, sizes, self.random_state)
-        values = own[0], np.where(for_zone > 0, unseen[0], np.nan), rule.first.score.noise(own[0])
-        scored = replace(division, held=for_zone).scored(*values)
-        _, zone, single = fit_zone(division.pool.held(for_zone), scored, bounds, self.random_state)
-        rule = replace(
-            rule, first=printable(replace(rule.first, zone=zone, threshold=single), data)
+        ratio = rule.first.score, own[0], unseen[0]
+        found = ZoneFit.of(replace(division, held=for_zone), bounds, *ratio, costs.threshold)
+        if self.estimator is None:
+            found = found.or_two_ends(data.using(first), self.kernel, self.monotone)
+        unseen[0] = np.where(for_zone > 0, found.unseen, unseen[0])
+        zoned = replace(rule.first, score=found.score, zone=found.zone, threshold=found.single)
+        rule = replace(rule, first=printable(zoned, data))
+        first_ratios, joint_ratios = unseen[:, cases > 0]
+        scores = replace(
+            rule.stage_scores(held, division.role), first=first_ratios, joint=joint_ratios
         )
-        threshold = costs.threshold
+        self._held_out, threshold = scores, costs.threshold
         if self.max_fpr is not None:
             least = self._threshold_for(self.max_fpr, scores, for_zone[cases > 0], bounds, rule)
             threshold = max(threshold, least)

@@ -24,17 +24,20 @@ STEPS = 10_000
 GROWTH = np.geomspace(1.1, 1000, 64).tolist()
 
 
-def best_zone(scored: Scored, cases: Cases, bounds: Bounds, seed: Any = 0) -> tuple[Zone, float]:
+def best_zone(
+    scored: Scored, cases: Cases, bounds: Bounds, seed: Any = 0, around: float | None = None
+) -> tuple[Zone, float]:
     """The narrowest zone for the held-out scores of these cases, and the best single cut in it.
 
     When several thresholds meet every bound with no zone, the one with the least error is taken;
     if only one kind of call is bounded, the one that makes the most right calls of that kind.
+    A zone that must hold the score ``around`` may have to give up one kind of call.
     """
     search = _Search(scored, cases, seed)
     pairs = search.pairs(bounds)
     if pairs is None:
         raise InputError(search.why_not(bounds))
-    upper, lower = pairs
+    upper, lower = pairs if around is None else search.nearest(bounds, around)
     prevalence = 0.5 if bounds.prevalence is None else bounds.prevalence
     false, true = (1 - prevalence) * search.fpr, prevalence * search.tpr
     error, shared = false - true, upper[upper == lower]
@@ -79,6 +82,14 @@ class _Search:
             return None
         upper = upper[upper <= lower[-1]]
         return upper, lower[lower.searchsorted(upper)]
+
+    def nearest(self, bounds: Bounds, score: float) -> tuple[Indices, Indices]:
+        """The feasible upper cut and lower cut that lie nearest to this score, on either side."""
+        upper = np.flatnonzero(self._feasible(bounds, positive=True))
+        lower = np.flatnonzero(self._feasible(bounds, positive=False)[::-1])
+        cut, last = self.steps.above(score), len(self.fpr) - 1
+        ends = upper[upper <= cut].max(initial=0), lower[lower >= cut].min(initial=last)
+        return np.array(ends[:1]), np.array(ends[1:])
 
     def _feasible(self, bounds: Bounds, positive: bool, factor: float = 1.0) -> Bools:
         calls = self.positive if positive else self.negative

@@ -64,8 +64,8 @@ def find_copies(data: Dataset) -> tuple[Indices, Bools]:
         copied &= ~(own & common)
     if copied.any():
         copied &= _expected(frame, cases, pattern, copied) < BY_CHANCE * size
-    # The same row in two groups, or two segments, is two cases.
-    for part in (data.groups, data.segments.codes if data.segments else None):
+    # The same row in two groups, labels or segments is two cases.
+    for part in (data.groups, data.classes, data.segments.codes if data.segments else None):
         if part is not None:
             copied &= (pd.Series(part).groupby(pattern).nunique() == 1).to_numpy()
     return pattern, copied[pattern]

@@ -92,6 +92,8 @@ class Dataset:
     groups: Indices | None = None
     counts: Floats | None = None
     segments: Segments | None = None
+    classes: Indices | None = None
+    """With three or more labels, each row's place among them. The rarest is ``positive``."""
 
     @classmethod
     def read(
@@ -114,8 +116,12 @@ class Dataset:
         table = shapes.as_table(X)
         if y is None:
             raise InputError("This call requires y to be passed, but the target y is None.")
+        classes = None
         if labels is None:
             positive, labels = read_labels(y, pos_label)
+        elif labels.are_several:
+            sizes = np.bincount(classes := labels.codes(y))
+            positive = classes == np.where(sizes, sizes, np.inf).argmin()
         elif (positive := labels.encode(y)).all() or not positive.any():
             raise InputError("y has only one class; rates need both positive and negative rows.")
         shapes.check_length(name, table.shape[0], len(positive))
@@ -124,10 +130,12 @@ class Dataset:
         if weight is not None and cases is not None:
             check_both_classes("sample_weight × counts", weight * cases, positive)
             weight = weight / np.average(weight, weights=cases * (weight > 0))
+        people = None
         if groups is not None:
-            groups = column_from("groups", shapes.as_vector(groups, "groups", len(positive))).codes
+            people = column_from("groups", shapes.as_vector(groups, "groups", len(positive))).codes
         parts = None if segments is None else Segments.read(segments, table)
-        return cls(table, positive, labels, Source.whole(table), weight, groups, cases, parts)
+        rest = weight, people, cases, parts, classes
+        return cls(table, positive, labels, Source.whole(table), *rest)
 
     @classmethod
     def of_scores(
@@ -136,6 +144,10 @@ class Dataset:
         """The same for a score, which becomes the table's one column."""
         shapes.check_order(**{name: scores}, y=y)
         return cls.read(read_scores(scores, name=name)[:, None], y, *rest, name=name, **options)
+
+    @property
+    def codes(self) -> Indices | Bools:
+        return self.positive if self.classes is None else self.classes
 
     @cached_property
     def cases(self) -> Floats:
@@ -177,9 +189,14 @@ class Dataset:
         counts = None if self.counts is None else self.counts[rows]
         table = shapes.take_rows(self.table, rows)
         segments = self.segments.take(rows) if self.segments else None
-        return Dataset(
-            table, self.positive[rows], self.labels, self.source, weight, groups, counts, segments
+        rest = (
+            weight,
+            groups,
+            counts,
+            segments,
+            None if self.classes is None else self.classes[rows],
         )
+        return Dataset(table, self.positive[rows], self.labels, self.source, *rest)
 
     def part(self, cases: Floats) -> "Dataset":
         """So many of each row's cases; a row with none is left out."""

@@ -25,7 +25,7 @@ def folded_cases(
     """The independent cases among these rows, and folds of them."""
     cases, origin = independent_cases(data)
     if not (hasattr(cv, "test_fold") or (isinstance(cv, Iterable) and not isinstance(cv, str))):
-        return cases, make_folds(cv, cases.positive, cases.groups, random_state)
+        return cases, make_folds(cv, cases.codes, cases.groups, random_state)
     # These folds list the user's own rows.
     listed = make_folds(cv, data.positive, data.groups)
     pairs = [[np.flatnonzero(np.isin(origin, rows)) for rows in fold] for fold in listed]
@@ -34,7 +34,7 @@ def folded_cases(
 
 def make_folds(
     cv: Any,
-    positive: Bools,
+    positive: Bools | Indices,
     group: Indices | None = None,
     random_state: int | np.random.RandomState | None = 0,
 ) -> list[Fold]:
@@ -44,7 +44,7 @@ def make_folds(
     """
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         asked = DEFAULT_FOLDS if cv is None else read_count("cv", cv, least=2)
-        classes = positive, ~positive
+        classes = [positive == code for code in range(max(int(positive.max()) + 1, 2))]
         units = np.arange(len(positive)) if group is None else group
         n_folds = min(asked, *(len(np.unique(units[rows])) for rows in classes))
         if n_folds < 2:
@@ -63,7 +63,7 @@ def make_folds(
     ]
 
 
-def _split(splitter: Any, positive: Bools, group: Indices | None) -> list[Fold]:
+def _split(splitter: Any, positive: Bools | Indices, group: Indices | None) -> list[Fold]:
     no_features = np.empty((len(positive), 0))
     # scikit-learn warns of a rare class and of ignored groups; both are dealt with here.
     with warnings.catch_warnings(action="ignore", category=UserWarning):

@@ -21,7 +21,7 @@ _KNOWN_POSITIVE: dict[frozenset[_Key], _Key] = {
     frozenset({"no", "yes"}): "yes",
     frozenset({"n", "y"}): "y",
 }
-_MOST_NAMED, _MOST_LABELS = 6, 1_000
+_MOST_NAMED, _MOST_LABELS, MOST_CLASSES = 6, 1_000, 10
 
 
 class SeveralLabels(str):
@@ -59,11 +59,20 @@ class Labels:
     classes : array of shape (2,)
         Both labels, sorted. A class of several labels has a name such as "colon or lung".
     pos_label : scalar
-        The one that is positive.
+        The one that is positive. With three or more labels there is none.
     """
 
     classes: NDArray[Any]
     pos_label: Hashable
+
+    @property
+    def are_several(self) -> bool:
+        return len(self.classes) > 2
+
+    @property
+    def by_code(self) -> NDArray[Any]:
+        """The negative label and the positive one; or all, sorted."""
+        return self.classes if self.are_several or self.pos_index else self.classes[::-1]
 
     @property
     def pos_index(self) -> int:
@@ -76,19 +85,28 @@ class Labels:
 
     def encode(self, y: ArrayLike) -> Bools:
         """Which of some new labels are positive, shape (rows,); they may be all of one class."""
+        known, codes = self._known(y)
+        return _rows_with([code == 1 for code in known], codes)
+
+    def codes(self, y: ArrayLike, name: str = "y") -> Indices:
+        """Each label's place in ``by_code``."""
+        known, codes = self._known(y, name)
+        return np.take(known, codes)
+
+    def _known(self, y: ArrayLike, name: str = "y") -> tuple[list[int], Indices | Bools]:
         values, codes = _factorise(y)
         known = {
-            label_key(member): position == self.pos_index
-            for position, label in enumerate(self.classes)
+            label_key(member): code
+            for code, label in enumerate(self.by_code)
             for member in (label, *members_of(label))
         }
         for value in values:
             if label_key(value) not in known:
                 raise InputError(
-                    f"y holds the label {shown(value)}, which is not one of the classes seen in "
-                    f"training: {listed(self.classes)}."
+                    f"{name} holds the label {shown(value)}, which is not one of the classes seen "
+                    f"in training: {listed(self.classes)}."
                 )
-        return _rows_with([known[label_key(value)] for value in values], codes)
+        return [known[label_key(value)] for value in values], codes
 
     def decode(self, positive: Bools) -> NDArray[Any]:
         """The user's label for each decision, in the shape of ``positive``."""
@@ -102,13 +120,7 @@ def read_labels(y: Any, pos_label: Any = None) -> tuple[Bools, Labels]:
     a list, every other label is negative. Case and outer spaces don't count, and "2" is 2.
     """
     values, codes = _factorise(y)
-    keys = [label_key(value) for value in values]
-    # Where a label has several spellings, the commonest stands for it.
-    order = np.argsort(-np.bincount(codes), stable=True) if len(keys) > 2 else range(len(keys))
-    spelt_at: dict[_Key, int] = {}
-    for position in order:
-        spelt_at.setdefault(keys[position], int(position))
-    classes = values[sorted(spelt_at.values())]
+    keys, classes = [label_key(value) for value in values], _distinct(values, codes)
     if pd.api.types.is_list_like(pos_label):
         classes, pos_label = _two_sides(classes, list(pos_label))
     _check_two(classes)
@@ -118,6 +130,27 @@ def read_labels(y: Any, pos_label: Any = None) -> tuple[Bools, Labels]:
     label = next(plain(each) for each in classes if label_key(each) == positive_key)
     wanted = {label_key(member) for member in (label, *members_of(label))}
     return _rows_with([key in wanted for key in keys], codes), Labels(classes, label)
+
+
+def several_labels(y: Any) -> Labels | None:
+    """None if there are fewer than three."""
+    classes = _distinct(*_factorise(y))
+    if len(classes) > MOST_CLASSES:
+        raise InputError(
+            f"y has {len(classes):,} labels or continuous values ({listed(classes)}), and the "
+            f"limit is {MOST_CLASSES}."
+        )
+    order = sorted(range(len(classes)), key=lambda k: _sort_key(classes[k]))
+    return Labels(classes[order], None) if len(classes) > 2 else None
+
+
+def _distinct(values: NDArray[Any], codes: Indices | Bools) -> NDArray[Any]:
+    """Where a label has several spellings, the commonest stands for it."""
+    order = np.argsort(-np.bincount(codes), stable=True) if len(values) > 2 else range(len(values))
+    spelt_at: dict[_Key, int] = {}
+    for position in order:
+        spelt_at.setdefault(label_key(values[position]), int(position))
+    return values[sorted(spelt_at.values())]
 
 
 def _two_sides(classes: NDArray[Any], named: list[Any]) -> tuple[NDArray[Any], Any]:

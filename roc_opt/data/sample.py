@@ -13,6 +13,10 @@ class Sample:
     weight: Floats
     header: Header | None = None  # the user's columns, if X is their table as given
 
+    @property
+    def codes(self) -> Bools:
+        return self.positive
+
     def take(self, rows: Indices | Bools | slice) -> "Sample":
         """The sample of the given rows."""
         return Sample(self.X[rows], self.positive[rows], self.weight[rows], self.header)

@@ -15,7 +15,7 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_choice, read_positive
 from roc_opt.data.copies import written_out
 from roc_opt.data.dataset import Dataset
-from roc_opt.data.folds import folded_cases
+from roc_opt.data.folds import Fold, folded_cases
 from roc_opt.data.inputs import Classifier, RandomState, Splits, TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.segments import SegmentsLike
@@ -237,6 +237,11 @@ class CurveEstimator(CurveRules):
             if reads_tables_itself(self.estimator):
                 self._refuse_unused("on a Pipeline, which gets X as given", "kernel", "standardize")
         return tunes_gamma
+
+    def training_on(self, data: Dataset, folds: list[Fold]) -> Training:
+        """For a caller that takes the steps of a fit itself, on independent cases."""
+        options = self.solver, read_settings(None), self.n_jobs, self.verbose, self.random_state
+        return self._on_inputs(Training(data, AsGiven.of(data), folds, *options))[0]
 
     def _on_inputs(self, training: Training) -> tuple[Training, Floats]:
         """The training on what the model sees, and the encoded rows if it sees features of them."""

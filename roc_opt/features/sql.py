@@ -114,22 +114,26 @@ class Cells:
         if self._refusals:
             refused = _chain(list(self._refusals), "OR")
             expression = f"CASE WHEN {refused} THEN NULL ELSE {expression} END"
-        # DuckDB would take a name that a column has for the alias.
-        stem, bound, pieces = "cell", [], expression.split("\0")
-        while any(title.lower().startswith(stem) for title in self.header.titles):
-            stem += "_"
+        stem, bound, pieces = self.alias("cell"), dict[str, str](), expression.split("\0")
         uses, written = np.bincount(np.array(pieces[1::2], int), minlength=len(self._cells)), []
         for cell, k in self._cells.items():
             is_bound = uses[k] > (MOST_REPEATS if self.dialect else 1)
-            bound += [f"{cell} AS {stem}{k}"] * int(is_bound)
+            bound |= {f"{stem}{k}": cell} if is_bound else {}
             written.append(f"{stem}{k}" if is_bound else cell)
         pieces[1::2] = [written[int(k)] for k in pieces[1::2]]
-        expression = "".join(pieces)
-        return (
-            f"(SELECT {expression} FROM (SELECT {', '.join(bound)}) AS cells)"
-            if bound
-            else expression
-        )
+        return select("".join(pieces), bound)
+
+    def alias(self, stem: str) -> str:
+        """What starts no column's name, as DuckDB would take that for the alias."""
+        while any(title.lower().startswith(stem) for title in self.header.titles):
+            stem += "_"
+        return stem
+
+    def within(self, value: str, low: float = -math.inf, high: float = math.inf) -> str:
+        words = ("MAX", "MIN") if self.dialect in (None, "sqlite") else ("GREATEST", "LEAST")
+        for word, end in zip(words, (low, high), strict=True):
+            value = f"{word}({value}, {number(end)})" if math.isfinite(end) else value
+        return value
 
     def _cell(self, expression: str) -> str:
         """A stand-in for it. No name or text can hold its null characters."""
@@ -205,6 +209,12 @@ def number(value: float) -> str:
     """With every digit. The largest float stands for infinity."""
     digits = in_full(min(max(float(value), -sys.float_info.max), sys.float_info.max))
     return f"({digits})" if value < 0 else digits
+
+
+def select(expression: str, values: Mapping[str, str]) -> str:
+    """The expression, in which each of these names stands for its value."""
+    named = ", ".join(f"{value} AS {alias}" for alias, value in values.items())
+    return f"(SELECT {expression} FROM (SELECT {named}) AS cells)" if values else expression
 
 
 def total(parts: Sequence[str]) -> str:

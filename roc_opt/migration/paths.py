@@ -45,6 +45,7 @@ MOVED = {
     "estimators.validation_folds": {
         "validation.cross_validation": "CrossValidatedCurve cross_validated_curve"
     },
+    "models.rates": {"guarantees.rates": "Limit PredictiveValue Rate Rows Share"},
 }
 
 

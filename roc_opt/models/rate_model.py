@@ -10,70 +10,57 @@ and a rule that meets a constraint on these losses meets it on the true rates. T
 the same losses, without its constant and V(0).
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
+from roc_opt.guarantees.rates import RateModel
 from roc_opt.models.goals import FprBudget, Goal, RowPrices, WeightedRisk
-from roc_opt.models.rates import Limit, Rate
 from roc_opt.rates import fnr, fpr, ppv, tpr
 from roc_opt_solvers.losses import Loss
 
 CANCELLED = 1e-13
 
 
-@dataclass(frozen=True, eq=False)
-class RateModel:
-    objective: Rate
-    maximize: bool
-    constraints: tuple[Limit, ...]
+def rates_of(goal: Goal) -> RateModel:
+    """The rates that a goal on the two classes stands for."""
+    if isinstance(goal, WeightedRisk):
+        return RateModel(goal.risk(fnr(), fpr()), False, ())
+    if isinstance(goal, FprBudget):
+        return RateModel(tpr(), True, (fpr() <= goal.budget,))
+    return RateModel(tpr(), True, (ppv(prevalence=goal.prevalence) >= goal.ppv,))
 
-    @classmethod
-    def of(cls, goal: Goal) -> "RateModel":
-        """The rates that a goal on the two classes stands for."""
-        if isinstance(goal, WeightedRisk):
-            return cls(goal.risk(fnr(), fpr()), False, ())
-        if isinstance(goal, FprBudget):
-            return cls(tpr(), True, (fpr() <= goal.budget,))
-        return cls(tpr(), True, (ppv(prevalence=goal.prevalence) >= goal.ppv,))
 
-    def priced(self, sample: Sample, loss: Loss) -> tuple[Sample, RowPrices, Floats]:
-        """The rows, their prices, and how far each budget moves for a unit of its constraint.
+def priced(model: RateModel, sample: Sample, loss: Loss) -> tuple[Sample, RowPrices, Floats]:
+    """The rows, their prices, and how far each budget moves for a unit of its constraint.
 
-        A row appears again, with the other sign, if the call that its label makes right has a
-        price too. Each budget's loads sum to 1.
-        """
-        goal = (-self.objective if self.maximize else self.objective).linear(sample)
-        forms = [goal, *(each.excess(sample) for each in self.constraints)]
-        constants, on_calls = (np.array(part) for part in zip(*forms, strict=True))
-        size = np.abs(on_calls)
-        on_calls[size <= CANCELLED * size.max(axis=1, keepdims=True)] = 0.0
-        if not on_calls[0].any():
-            raise InputError(f"The objective {self.objective} is the same for every rule.")
+    A row appears again, with the other sign, if the call that its label makes right has a
+    price too. Each budget's loads sum to 1.
+    """
+    goal = model.objective.fraction(sample)[0] * (-1 if model.maximize else 1)
+    sums = [goal, *(each.excess(sample) for each in model.constraints)]
+    forms = [each.linear(sample) for each in sums]
+    constants, on_calls = (np.array(part) for part in zip(*forms, strict=True))
+    size = np.abs(on_calls)
+    on_calls[size <= CANCELLED * size.max(axis=1, keepdims=True)] = 0.0
+    if not on_calls[0].any():
+        raise InputError(f"The objective {model.objective} is the same for every rule.")
 
-        if_wrong = np.where(sample.positive, -on_calls, on_calls)
-        again = np.flatnonzero((if_wrong < 0).any(axis=0))
-        prices = np.hstack([if_wrong, -if_wrong[:, again]]).clip(min=0.0)
-        totals = prices[1:].sum(axis=1)
-        totals[totals == 0] = 1.0
-        prices[1:] /= totals[:, None]
-        budgets = -(constants + on_calls.clip(max=0.0).sum(axis=1))[1:] / totals
-        budgets[np.abs(budgets) < CANCELLED] = 0.0
+    if_wrong = np.where(sample.positive, -on_calls, on_calls)
+    again = np.flatnonzero((if_wrong < 0).any(axis=0))
+    prices = np.hstack([if_wrong, -if_wrong[:, again]]).clip(min=0.0)
+    totals = prices[1:].sum(axis=1)
+    totals[totals == 0] = 1.0
+    prices[1:] /= totals[:, None]
+    budgets = -(constants + on_calls.clip(max=0.0).sum(axis=1))[1:] / totals
+    budgets[np.abs(budgets) < CANCELLED] = 0.0
 
-        X = np.vstack([sample.X, sample.X[again]]) if len(again) else sample.X
-        positive = np.append(sample.positive, ~sample.positive[again])
-        weight = prices[0] / prices[0].sum() + prices[1:].sum(axis=0)
-        rows = Sample(X, positive, weight, sample.header)
-        return rows, RowPrices(prices, budgets * loss.at_zero), loss.at_zero / totals
-
-    def __str__(self) -> str:
-        lines = [f"{'maximize' if self.maximize else 'minimize':<12}{self.objective}"]
-        for k, constraint in enumerate(self.constraints):
-            lines.append(f"{'' if k else 'subject to':<12}{constraint}")
-        return "\n".join(lines)
+    X = np.vstack([sample.X, sample.X[again]]) if len(again) else sample.X
+    positive = np.append(sample.positive, ~sample.positive[again])
+    weight = prices[0] / prices[0].sum() + prices[1:].sum(axis=0)
+    rows = Sample(X, positive, weight, sample.header)
+    return rows, RowPrices(prices, budgets * loss.at_zero), loss.at_zero / totals
 
 
 def safe_bound(constant: float, on_calls: Floats, loss: Loss, scores: Floats) -> float:

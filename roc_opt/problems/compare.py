@@ -5,14 +5,14 @@ import time
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pandas as pd
 
 from roc_opt.data.arguments import read_choice, read_positive
 from roc_opt.errors import InputError, RocOptError
-from roc_opt.models.statement import Statement
 from roc_opt.parallel import run_tasks
+from roc_opt.problems.calls import CallProblem
 from roc_opt.problems.cases import Case
 from roc_opt.problems.formulations import FORMULATIONS, formulations_for
 from roc_opt.problems.losses import BUILT_IN
@@ -29,10 +29,13 @@ if TYPE_CHECKING:
 
 FIGURES = ("objective", "bound", "gap", "violation", "build_seconds", "solve_seconds")
 WARM_UP_SECONDS = 1.0
+KNOWN = (*FORMULATIONS, "lp")
+
+AnyProblem: TypeAlias = Problem | CallProblem
 
 
 def compare_solvers(
-    problems: Problem | Iterable[Problem] | Mapping[Hashable, Problem],
+    problems: AnyProblem | Iterable[AnyProblem] | Mapping[Hashable, AnyProblem],
     solvers: str | Backend | Sequence[str | Backend] | None = None,
     formulations: str | Sequence[str] | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -66,17 +69,17 @@ def compare_solvers(
         ``solve_seconds`` (the rest) and ``error``. A run that raised has the status ``"error"``.
     """
     named, limit = _read_problems(problems), read_positive("time_limit", time_limit)
-    wanted = _listed(FORMULATIONS if formulations is None else formulations)
-    wanted = [read_choice("formulations", name, FORMULATIONS) for name in wanted]
+    wanted = _listed(KNOWN if formulations is None else formulations)
+    wanted = [read_choice("formulations", name, KNOWN) for name in wanted]
     names = [*available_solvers(), "search"] if solvers is None else _listed(solvers)
     runs = [
         (name, problem, formulation, solver, limit)
         for name, problem in named.items()
-        for formulation in formulations_for(Case.of(problem.statement).statement)
+        for formulation in _formulations(problem)
         if formulation in wanted
         for solver in names
         if (solver == "search") == (formulation == "search")
-        if solvers is not None or _can_solve(solver, problem.statement, formulation)
+        if solvers is not None or _can_solve(solver, problem, formulation)
     ]
     if not runs:
         raise InputError("None of these solvers and formulations fits any of the problems.")
@@ -108,21 +111,32 @@ def _listed(names: Any) -> list[Any]:
     return [names] if isinstance(names, str | Backend) else list(names)
 
 
-def _read_problems(problems: Any) -> dict[Any, Problem]:
+def _read_problems(problems: Any) -> dict[Any, AnyProblem]:
     if not isinstance(problems, Mapping):
         problems = dict(enumerate(problems if isinstance(problems, Iterable) else [problems]))
-    if not problems or not all(isinstance(each, Problem) for each in problems.values()):
+    if not problems or not all(
+        isinstance(each, Problem | CallProblem) for each in problems.values()
+    ):
         raise InputError(
-            "problems must be a ConstrainedProblem, WeightedProblem or RateProblem, "
+            "problems must be a ConstrainedProblem, WeightedProblem, RateProblem or CallProblem, "
             "or a list or dict of them."
         )
     return dict(problems)
 
 
-def _can_solve(solver: str, statement: Statement, formulation: str) -> bool:
+def _formulations(problem: AnyProblem) -> Sequence[str]:
+    if isinstance(problem, CallProblem):
+        return ["lp"]
+    return formulations_for(Case.of(problem.statement).statement)
+
+
+def _can_solve(solver: str, problem: AnyProblem, formulation: str) -> bool:
     if formulation == "search":
         return True
     backend = find_backend(solver)
+    if isinstance(problem, CallProblem):
+        return Kind.LP in backend.kinds
+    statement = problem.statement
     if formulation == "milp":
         kind = Kind.MIQP if statement.penalty.l2 else Kind.MILP
         return kind in backend.kinds and statement.builders.library != "cvxpy"
@@ -133,14 +147,15 @@ def _can_solve(solver: str, statement: Statement, formulation: str) -> bool:
 
 
 def _run(
-    name: Any, problem: Problem, formulation: str, solver: Solver, time_limit: float
+    name: Any, problem: AnyProblem, formulation: str, solver: Solver, time_limit: float
 ) -> dict[str, Any]:
     label = find_backend(solver).name if isinstance(solver, Backend) else solver
     row = {"problem": name, "formulation": formulation, "solver": label, "status": "error"}
     row |= dict.fromkeys(FIGURES, math.nan) | {"error": ""}
     try:
         if isinstance(solver, str):
-            _warm_up(problem.loss if problem.loss in BUILT_IN else "hinge", formulation, solver)
+            loss = getattr(problem, "loss", None)
+            _warm_up(loss if loss in BUILT_IN else "hinge", formulation, solver)
         began, built = time.perf_counter(), BUILD_SECONDS.get()
         solution = problem.solve(formulation, solver, time_limit)
     except Exception as error:  # Each library fails in its own way, and none may end the table.

@@ -70,19 +70,21 @@ def _whole_step(program: RowProgram, builders: Builders, margins: Floats) -> pyo
     return model
 
 
-def file_format(path: str | PathLike[str], statement: Statement) -> str:
+def file_format(path: str | PathLike[str], statement: Statement | None = None) -> str:
     suffix = Path(path).suffix.lower()
     if suffix not in (".lp", ".mps", ".nl"):
         raise InputError(f"The file name must end in .lp, .mps or .nl, not {suffix!r}.")
+    if statement is None:
+        return suffix[1:]
     is_nonlinear = statement.loss.in_a_step.kind(False, False) in (Kind.EXPONENTIAL, Kind.NLP)
     if suffix != ".nl" and is_nonlinear and not statement.loss.counts_rows:
         raise InputError(f"A {suffix} file cannot hold the {statement.loss.name} loss; use .nl.")
     return suffix[1:]
 
 
-def write_model(model: pyo.ConcreteModel, path: str | PathLike[str], statement: Statement) -> None:
+def write_model(model: pyo.ConcreteModel, path: str | PathLike[str]) -> None:
     """Write a model that minimises, in the dialect that the most solvers read."""
-    suffix = file_format(path, statement)
+    suffix = file_format(path)
     options = {"symbolic_solver_labels": True}
     if suffix == "mps":  # GLPK rejects the line that says "minimise", which is the default.
         options["skip_objective_sense"] = True

@@ -175,7 +175,7 @@ class PointScoreProblem:
         from roc_opt.problems.export import file_format, write_model
 
         file_format(path, self.statement)
-        write_model(self.to_pyomo(), path, self.statement)
+        write_model(self.to_pyomo(), path)
 
     def solution_from(self, model: "ConcreteModel") -> Solution:
         """The card in an exported model that you have solved, recounted on this problem.

@@ -17,11 +17,12 @@ from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import MAX_FEATURES
 from roc_opt.errors import InputError, TooLargeError
 from roc_opt.features.encoding import Encoding
+from roc_opt.guarantees.rates import RateModel
 from roc_opt.models.builders import Builders
 from roc_opt.models.goals import Goal, PpvFloor, RowPrices
 from roc_opt.models.panel import read_panel
 from roc_opt.models.penalty import Penalty, read_penalty
-from roc_opt.models.rate_model import RateModel
+from roc_opt.models.rate_model import rates_of
 from roc_opt.models.region import Limits, Rows, read_region
 from roc_opt.models.statement import Statement
 from roc_opt.problems.deadlines import read_settings
@@ -107,7 +108,7 @@ class Problem:
 
     @property
     def _rates(self) -> RateModel:
-        return RateModel.of(self.statement.class_goal)
+        return rates_of(self.statement.class_goal)
 
     @property
     def X(self) -> Floats:
@@ -236,7 +237,7 @@ class Problem:
         from roc_opt.problems.export import file_format, write_model
 
         file_format(path, self.statement)
-        write_model(self.to_pyomo(formulation, at, tighten=tighten), path, self.statement)
+        write_model(self.to_pyomo(formulation, at, tighten=tighten), path)
 
     def solution_from(self, model: "cvxpy.Problem | ConcreteModel") -> Solution:
         """The rule in an exported model that you have solved, recounted on this problem.
@@ -311,7 +312,7 @@ class Problem:
         prices = self._budget_slopes(solution) * ((is_priced and solution.multipliers) or nan)
         for each, price in zip(rates.constraints, prices, strict=True):
             value = each.quantity.at(sample, calls)
-            broken = each.side * (value - each.limit) > 1e-9 * (1 + abs(each.limit))
+            broken = each.is_broken_by(value)
             checks.append((str(each), value, each.limit, not broken, float(price)))
         return replace(solution, value=rates.objective.at(sample, calls), checks=tuple(checks))
 

@@ -1,8 +1,6 @@
 """A problem of the user's own, stated in rates."""
 
-from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -12,18 +10,17 @@ from roc_opt.data.inputs import Label, TableLike
 from roc_opt.data.sample import Sample
 from roc_opt.data.shapes import check_order
 from roc_opt.errors import InputError
+from roc_opt.guarantees.binding import bound
+from roc_opt.guarantees.rates import Constraints, Rate, RateModel, Ratio
 from roc_opt.models.panel import Columns, Costs
 from roc_opt.models.penalty import Penalty
-from roc_opt.models.rate_model import RateModel, safe_bound
-from roc_opt.models.rates import Limit, PredictiveValue, Rate
+from roc_opt.models.rate_model import priced, safe_bound
 from roc_opt.models.region import Limits, Rows
 from roc_opt.problems.given import Given
 from roc_opt.problems.losses import read_stated_loss
 from roc_opt.problems.problem import Problem, read_statement
 from roc_opt.problems.solution import Solution
 from roc_opt_solvers.losses import Loss
-
-Constraints: TypeAlias = Limit | Iterable[Limit | Iterable[Limit]]
 
 
 class RateProblem(Problem):
@@ -72,26 +69,23 @@ class RateProblem(Problem):
         width: float = 0.25,
         pos_label: Label = None,
     ) -> None:
-        if (maximize is None) == (minimize is None):
-            raise InputError("Give exactly one of maximize and minimize.")
-        objective = minimize if maximize is None else maximize
-        if not isinstance(objective, Rate):
+        stated_model = RateModel.read(maximize, minimize, subject_to)
+        if isinstance(stated_model.objective, Ratio):
             raise InputError(
-                f"The objective must be a sum of rates such as tpr(), not {objective!r}."
+                f"The objective must be a sum of rates such as tpr(). For {maximize}, use "
+                "RateClassifier."
             )
-        self.model = RateModel(objective, minimize is None, tuple(_flattened(subject_to)))
-        for each in self.model.constraints:
-            _refuse_percentage(each)
-        for quantity in (objective, *(each.quantity for each in self.model.constraints)):
-            for rows in quantity.subsets:
-                check_order(X=X, **rows.given)
+        for quantity in stated_model.quantities:
+            for subset in quantity.subsets:
+                check_order(X=X, **subset.given)
         data = Dataset.read(X, y, sample_weight, counts=counts, pos_label=pos_label)
+        self.model = bound(stated_model, data)
         self._given = Given.encoded(data)
         self.sample = self._given.sample
         V = read_stated_loss(loss, width)
-        priced, goal, self._slopes = self.model.priced(self.sample, V)
+        rows, goal, self._slopes = priced(self.model, self.sample, V)
         limits = bounds, constraints, max_features, required, costs, max_cost
-        stated = read_statement(priced, goal, V, penalty, *limits, self._given.encoding)
+        stated = read_statement(rows, goal, V, penalty, *limits, self._given.encoding)
         self.statement = replace(stated, own_weight=self.sample.weight)
 
     @property
@@ -106,11 +100,11 @@ class RateProblem(Problem):
         slopes, loss = self._slopes.copy(), self.statement.loss
         scores = self.sample.X @ solution.coef + solution.intercept
         for k, each in enumerate(self.model.constraints):
-            if isinstance(each.quantity, PredictiveValue) and solution.multipliers:
+            if isinstance(each.quantity, Ratio) and solution.multipliers:
                 # A floor on a ratio is in the row's coefficients, so its effect is measured.
                 nearby = [each.limit, each.limit - 1e-6]
                 forms = [each.quantity.shortfall(self.sample, floor) for floor in nearby]
-                bounds = [safe_bound(*form, loss, scores) for form in forms]
+                bounds = [safe_bound(*form.linear(self.sample), loss, scores) for form in forms]
                 slopes[k] *= (bounds[0] - bounds[1]) / 1e-6
         return slopes
 
@@ -119,29 +113,4 @@ class RateProblem(Problem):
         return (
             f"{self.model}\n{'over':<12}linear rules on {rows:,} rows × {features:,} features, "
             f"with loss={self.loss!r} and {self.penalty}"
-        )
-
-
-def _refuse_percentage(constraint: Limit) -> None:
-    """As a cap, ``fpr() <= 5`` holds for every rule, so the best one would call every row."""
-    rate = constraint.quantity
-    if isinstance(rate, Rate):
-        most = rate.constant + sum(max(factor, 0) for factor, _ in rate.terms)
-        if constraint.limit > max(most, 1):
-            raise InputError(
-                f"In {constraint}, the left side is never above {most:g}. Rates are shares: "
-                f"write {constraint.limit:g}% as {constraint.limit / 100:g}."
-            )
-
-
-def _flattened(constraints: Any) -> Iterator[Limit]:
-    if isinstance(constraints, Limit):
-        yield constraints
-    elif isinstance(constraints, Iterable) and not isinstance(constraints, str):
-        for each in constraints:
-            yield from _flattened(each)
-    else:
-        raise InputError(
-            f"subject_to takes constraints such as fpr() <= 0.05, not {constraints!r}. Linear rows "
-            "on the coefficients go in `constraints`."
         )

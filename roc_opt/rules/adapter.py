@@ -44,6 +44,7 @@ from roc_opt.rules.two_stage import TINY
 
 # Stands for log 0: just below the logarithm of the least positive float.
 LOG_OF_ZERO = -750.0
+USUAL_LOGIT = 4.0
 
 
 # What a fitted classifier computes is checked on this many of its rows.
@@ -77,6 +78,10 @@ class ClassifierScore(Score):
     from_probabilities: bool = False
     formula: LinearScore | None = None
     """The classifier's own score in the user's units, if it is linear."""
+    column: int | None = None
+    """With several labels: that of ``predict_proba`` whose logarithm is the score."""
+    tempered: bool = False
+    """Whether far values are drawn in, as a probability of 0 would defeat any calibration."""
 
     @property
     def header(self) -> Header:
@@ -99,11 +104,19 @@ class ClassifierScore(Score):
         table, raw = take_rows(table, rows), {}
         for score in scores:
             if id(score.classifier) not in raw:
-                read = log_odds if score.from_probabilities else positive_scores
-                found = read_scores(read(score.classifier, table), name="The classifier's score")
-                raw[id(score.classifier)] = np.nan_to_num(found)
+                raw[id(score.classifier)] = score._raw(table)
         columns = [each.sign * raw[id(each.classifier)] + each.intercept for each in scores]
         return np.column_stack(columns)[codes]
+
+    def _raw(self, table: Table) -> Floats:
+        if self.column is not None:
+            found = log_chances(self.classifier, table)[:, self.column]
+        else:
+            found = (log_odds if self.from_probabilities else positive_scores)(
+                self.classifier, table
+            )
+        found = np.nan_to_num(read_scores(found, name="The classifier's score"))
+        return USUAL_LOGIT * np.arcsinh(found / USUAL_LOGIT) if self.tempered else found
 
     @property
     def column_terms(self) -> tuple[Term, ...]:
@@ -130,8 +143,7 @@ class ClassifierScore(Score):
     def linear(self) -> LinearScore | None:
         if self.formula is None:
             return None
-        own = self.formula if self.sign > 0 else self.formula.negated()
-        return replace(own, intercept=own.intercept + self.intercept)
+        return self.formula.rescaled(self.sign, self.intercept)
 
     def describe(self) -> str:
         return f"that of your own {type(unwrapped(self.classifier)).__name__}"
@@ -175,7 +187,7 @@ def fit_score(estimator: Any, data: Dataset, random_state: RandomState) -> tuple
 def fit_classifier(
     estimator: Any,
     X: Table,
-    positive: Bools,
+    positive: Bools | Indices,
     weight: Floats | None = None,
     random_state: RandomState = 0,
     groups: Indices | None = None,
@@ -246,13 +258,17 @@ def log_odds(classifier: Any, X: Any) -> Floats:
     Both columns are used, and the classifier's own logarithms where it has them: probabilities
     that round to 1 would tie the very rows that matter at a low false-positive rate.
     """
+    logs = log_chances(classifier, X)
+    return logs[:, 1] - logs[:, 0]
+
+
+def log_chances(classifier: Any, X: Any) -> Floats:
     with np.errstate(divide="ignore"):
         if hasattr(classifier, "predict_log_proba"):
             logs = classifier.predict_log_proba(X)
         else:
             logs = np.log(classifier.predict_proba(X))
-    logs = np.where(logs == -np.inf, LOG_OF_ZERO, logs)
-    return np.asarray(logs[:, 1] - logs[:, 0], np.float64)
+    return np.where(logs == -np.inf, LOG_OF_ZERO, logs).astype(np.float64)
 
 
 @dataclass(eq=False, repr=False)

@@ -1,22 +1,43 @@
 """Scores taken apart, term by term."""
 
+import numpy as np
 import pandas as pd
 
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.shapes import as_table
 from roc_opt.errors import InputError
+from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
-from roc_opt.rules.scores import GivenScore, beside_intercept
+from roc_opt.rules.scores import ComposedScore, GivenScore, Score, SumScore, beside_intercept
 from roc_opt.rules.table_score import TableScore
+from roc_opt.rules.two_stage import TwoStageRule
 
 
 def explain(rule: Rule, X: TableLike) -> pd.DataFrame:
     """What each term adds to each row's score, and last the intercept."""
-    if len(rule.parts) > 1:
+    if isinstance(rule, TwoStageRule | RandomisedRule):
         raise InputError("This rule has two scores. Explain its .first or its .second.")
-    (part,) = rule.parts.values()
-    tables = TableScore.of(part.score)
-    score = tables or part.score.linear
+    return _taken_apart(next(iter(rule.parts.values())).score, X)
+
+
+def _taken_apart(whole: Score, X: TableLike) -> pd.DataFrame:
+    """A function of several scores has a block of columns for each."""
+    if isinstance(whole, ComposedScore):
+        blocks = {name: _taken_apart(score, X) for name, score in whole.inner.items()}
+        if isinstance(whole, SumScore):
+            parts = pd.concat(blocks.values(), axis=1).T.groupby(level=0, sort=False).sum().T
+            return parts[[*parts.columns.drop("intercept"), "intercept"]]
+        flat = {
+            (
+                " / ".join([name, *np.array(key, str, ndmin=1)[:-1]]),
+                np.array(key, str, ndmin=1)[-1].item(),
+            ): values
+            for name, block in blocks.items()
+            for key, values in block.items()
+        }
+        return pd.DataFrame(flat)
+    tables = TableScore.of(whole)
+    score = tables or whole.linear
     if score is None or isinstance(score, GivenScore):
         raise InputError("Only linear, additive and pairwise scores can be taken apart.")
     if isinstance(X, pd.Series) and score.header.width > 1:  # One case, as iloc gives it.

@@ -10,6 +10,7 @@ import math
 from collections.abc import Hashable, Iterator
 from dataclasses import fields, is_dataclass
 from functools import cache
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 from types import NoneType, UnionType
@@ -20,15 +21,15 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.curves.geometry import Mixture
 from roc_opt.data.cells import listed, plain, shown
-from roc_opt.data.labels import Labels, SeveralLabels, read_labels
+from roc_opt.data.labels import Labels, SeveralLabels, read_labels, several_labels
 from roc_opt.errors import InputError, RuleFileError
 from roc_opt.files import written_whole
-from roc_opt.rules import card, curved_scores, randomised, two_stage  # noqa: F401 (they define kinds)
+from roc_opt.rules import card, choice, curved_scores, randomised, two_ends, two_stage  # noqa: F401
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import Score
 
 FORMAT, VERSION = "roc-opt rule", 2
-ADDED = {2: {"in_sample": False}}
+ADDED = {2: {"in_sample": False, "stated": None}}
 """The keys that each version added to a rule, with the values that older files stand for."""
 
 
@@ -92,6 +93,8 @@ def _write(value: Any) -> Any:
     value = plain(value.tolist() if isinstance(value, np.ndarray) else value)
     if isinstance(value, SeveralLabels):
         return _write(value.members)
+    if isinstance(value, Labels) and value.are_several:
+        return {"classes": _write(value.classes)}
     if isinstance(value, Labels):
         negative, positive = value.mirrored().pos_label, value.pos_label
         return {"negative": _write(negative), "positive": _write(positive)}
@@ -131,11 +134,16 @@ def _read(hint: Any, value: Any, where: str) -> Any:
         if hint == Floats:
             return _read_array(value, where)
         if hint is Hashable or get_origin(hint) is tuple:
-            inner = options[0] if options else Hashable
-            return tuple(_read(inner, each, f"{where}[{k}]") for k, each in enumerate(value))
+            is_pair = len(options) == len(value) and ... not in options
+            pairs = zip(
+                options if is_pair else repeat([*options, Hashable][0]), value, strict=False
+            )
+            return tuple(_read(*pair, f"{where}[{k}]") for k, pair in enumerate(pairs))
     elif isinstance(value, dict):
         if hint is Labels and set(value) == {"negative", "positive"}:
             return _read_labels([value["negative"], value["positive"]], where)
+        if hint is Labels and set(value) == {"classes"}:
+            return _read_several(_read(tuple[Hashable, ...], value["classes"], where), where)
         if hint is Mixture or (is_dataclass(hint) and hint is not Labels):
             return _read_object(hint, dict(value), where)
     elif hint is float and (value in ("inf", "-inf") or type(value) in (int, float)):
@@ -153,6 +161,14 @@ def _read_labels(pair: list[Any], where: str) -> Labels:
     labels = [*sides[0], *sides[1]]
     mixed = len({isinstance(label, str) for label in labels}) > 1
     return read_labels(np.array(labels, object if mixed else None), sides[1])[1]
+
+
+def _read_several(classes: tuple[Any, ...], where: str) -> Labels:
+    mixed = len({isinstance(label, str) for label in classes}) > 1
+    labels = several_labels(np.array(classes, object if mixed else None))
+    if labels is None or tuple(labels.classes) != classes:
+        raise InputError(f"{where} must be three or more different labels, sorted.")
+    return labels
 
 
 def _read_array(values: list[Any], where: str) -> Floats:

@@ -13,6 +13,7 @@ from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
 from roc_opt.display import Report
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
+from roc_opt.rules.scores import ComposedScore, Score, SumScore
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.table_text import format_tables
 
@@ -43,14 +44,21 @@ def _calls_and_terms(rule: ThresholdRule, undecided: str) -> str:
         lines = [f"{names[1]} if score >= {upper}"] * (upper != "inf")
         lines += [f"{names[-1]} if score < {lower}"] * (lower != "-inf")
         lines += [f"{undecided} otherwise"] * (lower != upper)
-    lines.append(f"The score ({rule.score.scale}) is {rule.score.describe()}")
-    if tables := TableScore.of(rule.score):
-        return "\n".join(lines) + f".\n{format_tables(tables, rule.digits)}"
-    terms = rule.score.terms()
-    if terms is None:
-        return "\n".join(lines) + "."
-    shown_terms = terms.to_frame().iloc[[*np.flatnonzero(terms.iloc[:-1]), -1]]
-    return "\n".join([*lines, format_terms(shown_terms, rule.digits)])
+    lines.append(f"The score ({rule.score.scale}) is {describe_score(rule.score, rule.digits)}")
+    return "\n".join(lines)
+
+
+def describe_score(score: Score, digits: int, remarks: bool = False) -> str:
+    """What follows "The score is", with its terms or tables."""
+    text = score.describe()
+    if tables := TableScore.of(score):
+        text += f".\n{format_tables(tables, digits)}"
+    elif (terms := score.terms()) is not None:
+        shown_terms = terms.to_frame().iloc[[*np.flatnonzero(terms.iloc[:-1]), -1]]
+        text += f"\n{format_terms(shown_terms, digits)}"
+    elif isinstance(score, SumScore) or not isinstance(score, ComposedScore):
+        text += "."
+    return "\n".join([text, *(score.remarks() if remarks else ())])
 
 
 def format_terms(terms: pd.DataFrame, digits: int | list[int]) -> str:

@@ -8,6 +8,7 @@ from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
@@ -22,17 +23,23 @@ from roc_opt.data.readings import describe_readings
 from roc_opt.data.shapes import as_table
 from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Bounds
+from roc_opt.guarantees.rates import NEGATIVE, POSITIVE, UNDECIDED, Limit, RateModel
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
     from roc_opt.curves.roc import RocCurve
+    from roc_opt.guarantees.call_table import CallTable
     from roc_opt.guarantees.two_stage import TwoStageReport
     from roc_opt.guarantees.zone_rates import ZoneReport
     from roc_opt.rules.threshold import ThresholdRule
 
 OUTPUTS = ("decision", "score")
 SOLVED = "Its limits hold on the training rows only. New cases may break them."
+
+
+def codes_of(decisions: Indices) -> Indices:
+    return np.array([UNDECIDED, POSITIVE, NEGATIVE])[decisions]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,6 +61,8 @@ class Rule(ABC):
         Checksums by which ``evaluate`` knows the training rows, and gives them no intervals.
     in_sample : bool
         Whether its limits were met on the training rows only, with no allowance for overfitting.
+    stated : RateModel or None
+        The goal and the limits of a ``RateClassifier``.
     """
 
     kind: ClassVar[str]
@@ -62,6 +71,12 @@ class Rule(ABC):
     method: str = ""
     fitted_on: Fingerprint | None = None
     in_sample: bool = False
+    stated: RateModel | None = None
+
+    @property
+    def limits(self) -> tuple[Limit, ...]:
+        """The limits in rates that a ``RateClassifier`` fitted it to."""
+        return self.stated.constraints if self.stated else ()
 
     @property
     def guarantee(self) -> Bounds | None:
@@ -76,7 +91,8 @@ class Rule(ABC):
     @property
     def delta(self) -> float | None:
         """The greatest chance that its guarantee is broken, if it has one."""
-        return self.bounds.delta if self.bounds else None
+        promise = self.stated or self.bounds
+        return promise.delta if promise else None
 
     @property
     def prevalence(self) -> float | None:
@@ -118,6 +134,10 @@ class Rule(ABC):
     def decide(self, X: TableLike) -> Indices:
         """+1 for positive, −1 for negative and 0 for undecided; (rows,)."""
 
+    def call_codes(self, X: TableLike) -> Indices:
+        """Each row's call as its place in ``labels.by_code``, or −1 if it is undecided."""
+        return codes_of(self.decide(X))
+
     def predict(self, X: TableLike) -> NDArray[Any]:
         """A label for each row, in the values that y had. A neutral zone's rows get one too."""
         return self.labels.decode(self.margins(X) > 0)
@@ -140,7 +160,7 @@ class Rule(ABC):
         *,
         counts: ArrayLike | None = None,
         groups: ArrayLike | None = None,
-    ) -> RocCurve | ZoneReport | TwoStageReport:
+    ) -> RocCurve | ZoneReport | TwoStageReport | CallTable:
         """Its rates on new rows. The result's ``notes`` name each bound that is clearly broken.
 
         Parameters
@@ -161,7 +181,9 @@ class Rule(ABC):
         return Dataset.read(X, y, sample_weight, groups, counts=counts, labels=self.labels)
 
     @abstractmethod
-    def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | TwoStageReport: ...
+    def evaluate_dataset(
+        self, data: Dataset
+    ) -> RocCurve | ZoneReport | TwoStageReport | CallTable: ...
 
     def to_sql(self, dialect: str | None = None, output: str = "decision") -> str:
         """One SQL expression that equals ``decide``, and is NULL for a row that it would refuse.
@@ -203,7 +225,8 @@ class Rule(ABC):
 
     def __repr__(self) -> str:
         readings = describe_readings(self.header.readings_of(self.columns))
-        claims = [self.bounds.claim(self.in_sample)] if self.bounds else [SOLVED] * self.in_sample
+        promise = self.stated or self.bounds
+        claims = [promise.claim(self.in_sample)] if promise else [SOLVED] * self.in_sample
         return "\n".join([self.describe(), *readings, *claims])
 
     def _repr_html_(self) -> str:
@@ -214,6 +237,11 @@ class Rule(ABC):
     ) -> pd.DataFrame:
         table = {"score": scores, "decision": decisions, "prediction": self.labels.decode(called)}
         return pd.DataFrame(table, X.index if isinstance(X, pd.DataFrame | pd.Series) else None)
+
+    def _broken_limits(self, data: Dataset, calls: Indices) -> list[str]:
+        from roc_opt.guarantees.estimates import broken_limits
+
+        return broken_limits(self.stated, data, calls) if self.stated else []
 
     def _curve(self, data: Dataset, chance: Floats | Bools) -> RocCurve:
         """The one point of a rule that calls each row positive with this chance."""

@@ -86,6 +86,11 @@ class Score(ABC):
     def negated(self) -> Self:
         return replace(self, **{name: -getattr(self, name) for name in self.signed})
 
+    def rescaled(self, slope: float, shift: float) -> Self:
+        """For a score that has an intercept."""
+        changes = {name: slope * getattr(self, name) for name in self.signed}
+        return replace(self, **changes | {"intercept": changes["intercept"] + shift})
+
     def noise(self, scores: Floats) -> float:
         """How far rounding might move one of these scores when it is computed in another way."""
         return noise_in(scores) + self.cancellation
@@ -268,7 +273,36 @@ class GivenScore(LinearScore):
 
 
 @dataclass(frozen=True, eq=False)
-class SumScore(Score):
+class ComposedScore(Score):
+    """A function of some other scores of one table."""
+
+    @property
+    @abstractmethod
+    def inner(self) -> dict[str, Score]: ...
+
+    @property
+    def header(self) -> Header:
+        return next(iter(self.inner.values())).header
+
+    @property
+    def used(self) -> list[int]:
+        return sorted({j for part in self.inner.values() for j in part.used})
+
+    @property
+    def column_terms(self) -> tuple[Term, ...]:
+        return tuple(term for part in self.inner.values() for term in part.column_terms)
+
+    @property
+    def cancellation(self) -> float:
+        return sum(part.cancellation for part in self.inner.values())
+
+    def remarks(self, without: Collection[int] = ()) -> list[str]:
+        """Each inner score prints with its own."""
+        return []
+
+
+@dataclass(frozen=True, eq=False)
+class SumScore(ComposedScore):
     """The sum of some scores of one table."""
 
     kind = "sum"
@@ -279,16 +313,8 @@ class SumScore(Score):
             raise InputError("A sum needs at least one score.")
 
     @property
-    def header(self) -> Header:
-        return self.parts[0].header
-
-    @property
-    def used(self) -> list[int]:
-        return sorted({j for part in self.parts for j in part.used})
-
-    @property
-    def column_terms(self) -> tuple[Term, ...]:
-        return tuple(term for part in self.parts for term in part.column_terms)
+    def inner(self) -> dict[str, Score]:
+        return {f"part {k}": part for k, part in enumerate(self.parts, 1)}
 
     def __call__(self, X: TableLike) -> Floats:
         return np.asarray(sum(part(X) for part in self.parts))
@@ -338,10 +364,6 @@ class SumScore(Score):
 
     def negated(self) -> Self:
         return replace(self, parts=tuple(part.negated() for part in self.parts))
-
-    @property
-    def cancellation(self) -> float:
-        return sum(part.cancellation for part in self.parts)
 
     def to_sql(self, cells: sql.Cells) -> str:
         return sql.total([part.to_sql(cells) for part in self.parts])

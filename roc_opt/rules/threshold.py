@@ -16,11 +16,12 @@ from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Zone
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import describe_rule
-from roc_opt.rules.rule import Rule
+from roc_opt.rules.rule import Rule, codes_of
 from roc_opt.rules.scores import GivenScore, Score
 
 if TYPE_CHECKING:
     from roc_opt.curves.roc import RocCurve
+    from roc_opt.guarantees.call_table import CallTable
     from roc_opt.guarantees.zone_rates import ZoneReport
 
 USUAL_DIGITS = 8
@@ -87,14 +88,18 @@ class ThresholdRule(Rule):
         read = Dataset.of_scores if given else Dataset.read
         return read(X, y, sample_weight, groups, counts=counts, labels=self.labels)  # type: ignore[arg-type]
 
-    def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport:
+    def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | CallTable:
+        from roc_opt.guarantees.call_table import CallTable
         from roc_opt.guarantees.zone_rates import ZoneReport, breaches
 
-        decisions = self.decide(data.table)
-        notes = breaches(self.bounds, decisions, data)
-        if self.zone is None or self.bounds is None:
+        decisions, training = self.decide(data.table), self.zone and self.was_fitted_on(data)
+        notes = self._broken_limits(data, codes_of(decisions))
+        notes += [] if self.stated else breaches(self.bounds, decisions, data)
+        if self.zone is None:
             return self._curve(data, decisions > 0).noting(notes)
-        about = self.zone, self.bounds, "given to evaluate()", self.was_fitted_on(data)
+        if self.bounds is None:
+            return CallTable.of(codes_of(decisions), data, True, bool(training)).noting(notes)
+        about = self.zone, self.bounds, "given to evaluate()", bool(training)
         return ZoneReport.of(decisions, data, *about).noting(notes)
 
     def _sql(self, dialect: str | None, output: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from roc_opt.classifiers.neutral_zone import fit_zone
+from roc_opt.classifiers.zone_fit import fit_zone
 from roc_opt.cuts.held_out import Scored
 from roc_opt.data.dataset import Dataset
 from roc_opt.errors import InputError

@@ -134,6 +134,19 @@ class Tuning:
     def logistic_coef(self) -> Floats:
         return self.fits[-1, 0, :-1]
 
+    def mirrored(self) -> "Tuning":
+        """For the other class, whose coefficients are the negatives of these."""
+        own, sample = self.folds.training, self.folds.sample
+        start, region = (
+            None if own.start is None else -own.start,
+            own.region and own.region.negated(),
+        )
+        training = replace(own, data=own.data.mirrored(), start=start, region=region)
+        folds = replace(
+            self.folds, training=training, sample=replace(sample, positive=~sample.positive)
+        )
+        return replace(self, folds=folds, fits=-self.fits)
+
     def for_curve(self, alphas: Floats, loss: Loss, may_keep_logistic: bool = False) -> Choice:
         """The penalty of constrained problems, or the logistic fit if that is allowed and best."""
         folds, is_wide = self.folds, len(self.logistic_coef) > MOST_FOR_HESSIANS
