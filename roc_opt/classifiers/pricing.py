@@ -4,13 +4,13 @@ The LP counts each row by its chances. So each limit is shifted by what those mi
 labels show, and the LP is solved again. A goal that is a ratio moves by Dinkelbach's method.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from roc_opt.algorithms.continuous.column_generation import ColumnGeneration
+from roc_opt.algorithms.continuous.column_generation import ColumnGeneration, Mix
 from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.stakes import Stakes
 from roc_opt.guarantees.rates import UNDECIDED, Limit, Rate, RateModel, Ratio, Rows, Share
@@ -26,21 +26,19 @@ NUDGE = 1 + 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Priced:
+    """One solution of the LP, and how its rule does on the held-out rows."""
+
     program: CallProgram
+    mix: Mix
     costs: Floats
     """(products, calls): each row gets the call that costs least."""
     calls: Indices
-    """Of the held-out rows, as codes."""
-    prices: Floats
-    """What the goal would gain for a unit of each limit."""
-    breach: Floats
-    """By how many rows each limit is broken."""
-    merit: float
-    """The held-out goal, with each limit's slack at its price; higher is better."""
-
-    @property
-    def holds(self) -> bool:
-        return bool((self.breach <= 1).all())
+    """As codes."""
+    totals: Floats
+    """(stakes, calls), by the true labels."""
+    excess: Floats
+    """Of each limit, which holds at 0 or less."""
+    holds: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,63 +46,82 @@ class Pricing:
     model: RateModel
     stakes: Stakes
 
-    @cached_property
-    def solver(self) -> ColumnGeneration:
-        weight = self.stakes.data.weight
-        return ColumnGeneration(
-            self.stakes.chances.of(self.stakes.scores) * (weight / weight.sum())[:, None]
+    def solve(self, limits: Sequence[Limit]) -> Priced:
+        """If the shifts ask too much, the plain LP stands unless the labels clearly refute it."""
+        stakes, m = self.stakes, len(limits)
+        shape = m, len(stakes.stakes), stakes.n_calls
+        forms = np.reshape([stakes.prices(each.excess(stakes.data)) for each in limits], shape)
+        one_row = np.array([self._one_row(each) for each in forms])
+        # A few calls can all be right by luck, so a ratio imagines one more wrong call.
+        imagined = one_row * [isinstance(each.quantity, Ratio) for each in limits]
+        rounds = list(self._rounds(forms, one_row, imagined))
+        best = min(rounds[FREE_ROUNDS:], key=lambda p: (p.excess / one_row).clip(min=0).sum())
+        is_near = bool((best.excess <= one_row - imagined + 1e-12).all())
+        if not (is_near and best.mix.is_feasible) and (plain := rounds[0]).mix.is_feasible:
+            rows = np.einsum("ij,kji->ki", stakes.true, forms[:, :, plain.calls])
+            if (plain.excess <= 2 * rows.std(axis=1) * np.sqrt(rows.shape[1]) + 1e-12).all():
+                return replace(plain, holds=True)
+        return replace(best, holds=is_near)
+
+    def merit(self, priced: Priced) -> float:
+        """The held-out goal, with each limit's slack at its price; higher is better."""
+        top, bottom = (np.vdot(each, priced.totals) for each in self._goal)
+        return float(-(top + priced.mix.multipliers @ priced.excess) / (bottom or 1.0))
+
+    def prices(self, priced: Priced) -> Floats:
+        """What the goal would gain for a unit of each limit."""
+        data, slopes = self.stakes.data, []
+        for each in self.model.constraints:
+            change = each.excess(data) - replace(each, limit=each.limit + each.side * 1e-6).excess(
+                data
+            )
+            slopes.append(np.vdot(self.stakes.prices(change), priced.totals) / 1e-6)
+        return np.asarray(
+            priced.mix.multipliers * slopes / (np.vdot(self._goal[1], priced.totals) or 1.0)
         )
 
-    def solve(self, limits: Sequence[Limit]) -> Priced:
-        stakes, data, m = self.stakes, self.stakes.data, len(limits)
-        top, bottom = map(stakes.prices, self.model.objective.fraction(data))
-        excess = np.reshape([stakes.prices(each.excess(data)) for each in limits], (m, *top.shape))
-        one_row = np.array([self._one_row(each) for each in excess])
-        is_ratio = np.array([isinstance(each.quantity, Ratio) for each in limits], bool)
-        sign, ratio, shift = -1.0 if self.model.maximize else 1.0, 0.0, np.zeros(m)
-        step, moves, boost, best = np.ones(m), np.zeros(m), np.ones(m), None
+    def _rounds(self, forms: Floats, one_row: Floats, imagined: Floats) -> Iterator[Priced]:
+        (top, bottom), ratio = self._goal, 0.0
+        (shift, moves), (step, boost) = np.zeros((2, len(forms))), np.ones((2, len(forms)))
         for turn in range(MOST_ROUNDS):
-            goal = sign * (top - ratio * bottom)
-            size = float(stakes.true.sum(axis=0) @ np.ptp(goal, axis=1)) or 1.0
-            prices = stakes.expansion.T @ np.array(
-                [goal + TIE_BREAK * size * self._errors, *excess]
-            )
-            mix = self.solver.solve(program := CallProgram(self.solver.mass, prices, -shift))
-            costs = np.tensordot(np.append(1.0, NUDGE * mix.multipliers), prices, 1)
-            calls = (self.solver.mass @ costs).argmin(axis=1)
-            true, expected = (
-                stakes.true.T @ np.eye(stakes.n_calls)[calls],
-                stakes.expansion @ mix.totals,
-            )
-            # A few calls can all be right by luck, so a ratio imagines one more wrong call.
-            found, load = (
-                np.tensordot(excess, true) + is_ratio * one_row,
-                np.tensordot(excess, expected),
-            )
-            breach = np.where(found > 1e-12, found / one_row + is_ratio, 0.0)
-            if best is None or turn <= FREE_ROUNDS or breach.sum() < best.breach.sum():
-                calls[calls == len(data.labels.classes)] = UNDECIDED
-                scale = np.vdot(bottom, true) or 1.0
-                merit = -(sign * np.vdot(top, true) + mix.multipliers @ found) / scale
-                slopes = [self._slope(each, true) for each in limits]
-                best = Priced(
-                    program, costs, calls, mix.multipliers * slopes / scale, breach, merit
-                )
-            if turn >= FREE_ROUNDS and not breach.any():
-                break
+            yield (priced := self._solved(top - ratio * bottom, forms, shift, imagined))
+            if turn >= FREE_ROUNDS and not (is_broken := priced.excess > 1e-12).any():
+                return
+            expected = self.stakes.expansion @ priced.mix.totals
             if isinstance(self.model.objective, Ratio):
                 ratio = float(np.vdot(top, expected) / (np.vdot(bottom, expected) or np.inf))
             # New rows pass about half a row more than those that set a cut.
-            wanted = found - load + ~is_ratio * one_row / 2
+            load = np.tensordot(forms, expected)
+            wanted = priced.excess - load + (one_row - imagined) / 2
             if turn < FREE_ROUNDS:
-                step /= 1 + ((wanted - shift) * moves < 0)
+                step = step / (1 + ((wanted - shift) * moves < 0))
                 shift = shift + (moves := step * (wanted - shift))
             else:
-                shift = np.where(mix.multipliers > 0, shift, wanted)
-                shift = np.where(breach > 0, boost * np.maximum(found, one_row / 2) - load, shift)
-                boost = np.where(breach > 0, 2 * boost, 1.0)
-        assert best is not None
-        return best
+                tighter = boost * np.maximum(priced.excess, one_row / 2) - load
+                shift = np.select([is_broken, priced.mix.multipliers > 0], [tighter, shift], wanted)
+                boost = np.where(is_broken, 2 * boost, 1.0)
+
+    def _solved(self, goal: Floats, forms: Floats, shift: Floats, imagined: Floats) -> Priced:
+        stakes = self.stakes
+        size = float(stakes.true.sum(axis=0) @ np.ptp(goal, axis=1)) or 1.0
+        prices = stakes.expansion.T @ np.array([goal + TIE_BREAK * size * self._errors, *forms])
+        mix = self._solver.solve(program := CallProgram(self._solver.mass, prices, -shift))
+        costs = np.tensordot(np.append(1.0, NUDGE * mix.multipliers), prices, 1)
+        calls = (program.mass @ costs).argmin(axis=1)
+        totals = stakes.true.T @ np.eye(stakes.n_calls)[calls]
+        calls[calls == len(stakes.data.labels.classes)] = UNDECIDED
+        return Priced(program, mix, costs, calls, totals, np.tensordot(forms, totals) + imagined)
+
+    @cached_property
+    def _solver(self) -> ColumnGeneration:
+        share = self.stakes.data.weight / self.stakes.data.weight.sum()
+        return ColumnGeneration(self.stakes.chances.of(self.stakes.scores) * share[:, None])
+
+    @cached_property
+    def _goal(self) -> tuple[Floats, Floats]:
+        """The numerator and the denominator of what is minimised."""
+        top, bottom = map(self.stakes.prices, self.model.objective.fraction(self.stakes.data))
+        return -top if self.model.maximize else top, bottom
 
     def clash(self, limits: Sequence[Limit]) -> list[Limit]:
         """Of limits that cannot be met: some that clash, though without any one the rest do not."""
@@ -128,9 +145,3 @@ class Pricing:
         """How far one row's call moves a rate, as a mean that is weighted by that distance."""
         swing = np.ptp(self.stakes.true @ prices, axis=1)
         return float(swing @ swing / swing.sum()) if swing.any() else 1e-9
-
-    def _slope(self, limit: Limit, totals: Floats) -> float:
-        """How far a limit's excess moves for a unit of its bound."""
-        nearby = Limit(limit.quantity, limit.side, limit.limit + 1e-6 * limit.side)
-        change = limit.excess(self.stakes.data) - nearby.excess(self.stakes.data)
-        return float(np.vdot(self.stakes.prices(change), totals)) / 1e-6

@@ -145,7 +145,7 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
                 "tpr() >= 0.5."
             )
         table = limits_table(list(model.constraints), held, calls)
-        self.constraints_: pd.DataFrame = table.assign(price=priced.prices)
+        self.constraints_: pd.DataFrame = table.assign(price=pricing.prices(priced))
         names = [*map(str, data.labels.by_code), "undecided"][: pricing.stakes.n_calls]
         self.problem_ = CallProblem(priced.program, tuple(names), str(model))
         return [rule]
@@ -197,7 +197,7 @@ def best_pricing(model: RateModel, scoring: Scoring) -> tuple[Pricing, Priced]:
         return pricing, priced
     rival = Pricing(model, pricing.stakes.with_label(focused))
     found = rival.solve(model.constraints)
-    is_better = (found.holds, found.merit) > (priced.holds, priced.merit)
+    is_better = (found.holds, rival.merit(found)) > (priced.holds, pricing.merit(priced))
     return (rival, found) if is_better else (pricing, priced)
 
 

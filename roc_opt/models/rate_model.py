@@ -11,11 +11,12 @@ the same losses, without its constant and V(0).
 """
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from roc_opt.arrays import Floats
 from roc_opt.data.sample import Sample
 from roc_opt.errors import InputError
-from roc_opt.guarantees.rates import RateModel
+from roc_opt.guarantees.rates import NEGATIVE, POSITIVE, UNDECIDED, Rate, RateModel
 from roc_opt.models.goals import FprBudget, Goal, RowPrices, WeightedRisk
 from roc_opt.rates import fnr, fpr, ppv, tpr
 from roc_opt_solvers.losses import Loss
@@ -32,6 +33,25 @@ def rates_of(goal: Goal) -> RateModel:
     return RateModel(tpr(), True, (ppv(prevalence=goal.prevalence) >= goal.ppv,))
 
 
+def rows_of(model: RateModel, sample: Sample) -> Sample:
+    """With undecided calls each row comes twice: to be ruled in, and not to be ruled out.
+
+    The two copies have features of their own, and the second a last one that shifts the intercept.
+    """
+    if not model.may_leave_undecided:
+        return sample
+    X = block_diag(sample.X, np.column_stack([sample.X, np.ones(len(sample.X))]))
+    return Sample(X, np.tile(sample.positive, 2), np.tile(sample.weight, 2))
+
+
+def linear_form(model: RateModel, rate: Rate, sample: Sample) -> tuple[float, Floats]:
+    """As constant + Σ aᵢ cᵢ over those rows."""
+    if not model.may_leave_undecided:
+        return rate.linear(sample)
+    constant, kept = rate.linear(sample, UNDECIDED, NEGATIVE)
+    return constant, np.append(rate.linear(sample, POSITIVE, UNDECIDED)[1], kept)
+
+
 def priced(model: RateModel, sample: Sample, loss: Loss) -> tuple[Sample, RowPrices, Floats]:
     """The rows, their prices, and how far each budget moves for a unit of its constraint.
 
@@ -40,7 +60,8 @@ def priced(model: RateModel, sample: Sample, loss: Loss) -> tuple[Sample, RowPri
     """
     goal = model.objective.fraction(sample)[0] * (-1 if model.maximize else 1)
     sums = [goal, *(each.excess(sample) for each in model.constraints)]
-    forms = [each.linear(sample) for each in sums]
+    forms = [linear_form(model, each, sample) for each in sums]
+    sample = rows_of(model, sample)
     constants, on_calls = (np.array(part) for part in zip(*forms, strict=True))
     size = np.abs(on_calls)
     on_calls[size <= CANCELLED * size.max(axis=1, keepdims=True)] = 0.0

@@ -1,4 +1,6 @@
 from .base import Population as Population
+from .classes import GaussianClasses as GaussianClasses
+from .classes import Optimum as Optimum
 from .discrete import DiscreteModel as DiscreteModel
 from .discrete import SampledModel as SampledModel
 from .gaussian import GaussianModel as GaussianModel

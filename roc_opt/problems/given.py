@@ -50,9 +50,12 @@ class Given:
             header, tuple(learnt_terms(replace(self.data, table=X, source=Source.whole(X))))
         )
         score = LinearScore(encoding, coef.copy(), intercept - clear_cut(X, coef, intercept))
-        known = Fingerprint.of(self.data, header, score.used) if score.used else None
+        known = self.fingerprint(score.used)
         rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known, in_sample=True)
         return printable_on_features(rule, X, score.on(X))
+
+    def fingerprint(self, used: list[int]) -> Fingerprint | None:
+        return Fingerprint.of(self.data, self.data.source.header, used) if used else None
 
 
 def _refuse_left_out(data: Dataset, encoding: Encoding) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.arguments import read_count
 from roc_opt.data.header import Header
 from roc_opt.data.sample import Sample
@@ -30,7 +30,7 @@ from roc_opt.problems.given import Given, clear_cut
 from roc_opt.problems.heuristic import as_counts
 from roc_opt.problems.solution import FEASIBILITY, Solution
 from roc_opt.problems.together import conflict, solve_statements
-from roc_opt.rules.threshold import ThresholdRule
+from roc_opt.rules.rule import Rule
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 from roc_opt_solvers.result import Result, Settings, Status
@@ -167,7 +167,7 @@ class Problem:
         settings = read_settings(time_limit, verbose)
         return _solve([self], formulation, solver, settings, point)[0]
 
-    def rule(self, solution: Solution) -> ThresholdRule:
+    def rule(self, solution: Solution) -> Rule:
         """The solution as a ``Rule`` on your own columns and labels, to print, save and apply.
 
         On the problem's rows it makes the calls that ``value`` and ``constraints`` count. It
@@ -189,7 +189,10 @@ class Problem:
                 raise InputError(f"The solve found no rule (status '{solution.status}'){clash}.")
             if solution.header not in (None, self._sample.header):
                 raise InputError("This solution is from a problem with other columns.")
-        point = self._read_point("solution", solution)
+        return self._rule(self._read_point("solution", solution))
+
+    def _rule(self, point: Floats) -> Rule:
+        assert self._given is not None
         return self._given.rule(point[:-1], float(point[-1]))
 
     def objective(self, coef: ArrayLike, intercept: float) -> float:
@@ -298,15 +301,19 @@ class Problem:
         false_alarm = self.statement.mean_losses(self.statement.scores(solution.point))[1]
         return np.array([false_alarm * goal.ratio / (goal.ppv * (1 - goal.ppv))])
 
+    def _true_rates(self, solution: Solution) -> tuple[Sample, Bools | Indices]:
+        """The rows on which they are counted, and the calls."""
+        sample, coef, intercept = self._sample, solution.coef, solution.intercept
+        return sample, sample.X @ coef + intercept > clear_cut(sample.X, coef, intercept)
+
     def _reported(self, solution: Solution) -> Solution:
         """The solution with the true rates of its rule."""
-        rates, sample = self._rates, self._sample
+        rates = self._rates
         solution = replace(solution, encoding=self._given.encoding if self._given else None)
         if not solution.has_rule:
             checks = [(str(each), nan, each.limit, False, nan) for each in rates.constraints]
             return replace(solution, checks=tuple(checks))
-        cut = clear_cut(sample.X, solution.coef, solution.intercept)
-        calls, checks = sample.X @ solution.coef + solution.intercept > cut, []
+        (sample, calls), checks = self._true_rates(solution), []
         # A count moves in jumps, and away from an optimum a multiplier is no slope.
         is_priced = not as_counts(self.statement).loss.counts_rows and solution.status in SETTLED
         prices = self._budget_slopes(solution) * ((is_priced and solution.multipliers) or nan)

@@ -13,7 +13,7 @@ from roc_opt.features import sql
 from roc_opt.rules.printing import describe_score, in_digits
 from roc_opt.rules.scores import ComposedScore, Score
 
-COLUMN, LOGISTIC, SOFTMAX = "column", "logistic", "softmax"
+COLUMN, SCORE, LOGISTIC, SOFTMAX = "column", "score", "logistic", "softmax"
 FURTHEST = 100.0
 """Log-odds are held within this, as a database refuses a number that underflows."""
 DIGITS = 8
@@ -21,14 +21,14 @@ DIGITS = 8
 
 @dataclass(frozen=True, eq=False)
 class Factor:
-    """A column, a chance from its log-odds, or one label's share of all labels' exp(score)."""
+    """A column, a score, a chance from log-odds, or one label's share of all labels' exp(score)."""
 
     name: str
     link: str
     score: Score
 
     def __post_init__(self) -> None:
-        if self.link not in (COLUMN, LOGISTIC, SOFTMAX):
+        if self.link not in (COLUMN, SCORE, LOGISTIC, SOFTMAX):
             raise InputError(f"A factor has the unknown link {self.link!r}.")
 
 
@@ -70,7 +70,9 @@ class Chances:
             labels = [n for n, f in zip(names, self.factors, strict=True) if f.link == SOFTMAX]
             gaps = [f"{n} - {own}" for n in (labels if each.link == SOFTMAX else "0") if n != own]
             odds = [f"EXP({cells.within(gap, -FURTHEST, FURTHEST)})" for gap in gaps]
-            values.append(own if each.link == COLUMN else f"(1 / {sql.total(['1', *odds])})")
+            values.append(
+                own if each.link in (COLUMN, SCORE) else f"(1 / {sql.total(['1', *odds])})"
+            )
         sums = [
             sql.total(
                 [
@@ -95,7 +97,8 @@ class Chances:
         """How each chance is worked out."""
         formulas = {LOGISTIC: "1 / (1 + exp(-s))", SOFTMAX: "exp(s) over its sum for all labels"}
         return "\n".join(
-            f"{each.name} is {formulas[each.link]}, where s is "
+            f"{each.name} is "
+            + (f"{formulas[each.link]}, where s is " if each.link in formulas else "")
             + indent(describe_score(each.score, DIGITS, remarks=True), "  ").lstrip()
             for each in self.factors
             if each.link != COLUMN

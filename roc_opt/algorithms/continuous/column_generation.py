@@ -29,6 +29,7 @@ class Mix:
     multipliers: Floats
     totals: Floats
     """(stakes, calls): the mass that gets each call."""
+    is_feasible: bool
     bound: float
     """No solution has a lower objective."""
     rules: list[tuple[float, int, Floats]]
@@ -70,7 +71,13 @@ class ColumnGeneration:
         self._kept = [each[1:] for each in used] + columns[-20 * self.n_blocks :]
         totals = np.sum([share * totals for share, totals, _, _ in used], axis=0)
         mixed = [(share, block, costs) for share, _, block, costs in used]
-        return Mix(multipliers * size, totals, bound / scale[0], mixed)
+        return Mix(
+            multipliers * size,
+            totals,
+            bool((multipliers < HIGHEST_PRICE / 2).all()),
+            bound / scale[0],
+            mixed,
+        )
 
     def shares(self, mix: Mix) -> Floats:
         """(rows, calls)."""
