@@ -4,6 +4,8 @@ fairness: the most TPR at FPR ≤ 5% and a TPR gap ≤ 2 points, with the group 
 f1: against TunedThresholdClassifierCV on default boosting.
 cap: one cap on FPR, against ConstrainedROC, as delivered and at equal test FPR.
 zones: the undecided share with test FPR and FNR both set to 5%, and the rates as delivered.
+labels: the most of the rarest label, at 5% of each other one, against multinomial logistic
+regression with tuned class weights. The sets are in R's modeldata, ggplot2, AER, Ecdat and carData.
 """
 
 import argparse
@@ -16,10 +18,10 @@ import pandas as pd
 from harness import report
 from peers import PEERS, SETS, splits
 from sklearn.metrics import f1_score
-from sklearn.model_selection import TunedThresholdClassifierCV
+from sklearn.model_selection import TunedThresholdClassifierCV, cross_val_predict
 
 import roc_opt as ro
-from roc_opt.rates import f1, fnr, fpr, tpr, undecided
+from roc_opt.rates import called, f1, fnr, fpr, tpr, undecided
 
 GROUPS = {
     "adult": lambda X: X.pop("sex") == "Female",
@@ -107,7 +109,36 @@ def zones(_: str, X, X_test, y, y_test) -> dict[str, float]:
     return found
 
 
+def labels(_: str, X, X_test, y, y_test) -> dict[str, float]:
+    """The peer's class weights are the best of 3,000 on its cross-validated probabilities."""
+    names, sizes = np.unique(y, return_counts=True)
+    rare = sizes.argmin()
+    others = np.delete(names, rare)
+
+    def figures(is_called: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
+        spent = max(is_called[truth == each].mean() for each in others)
+        return 100 * is_called[truth == names[rare]].mean(), 100 * spent
+
+    held = cross_val_predict(PEERS["logistic"](), X, y, method="predict_proba")
+    tried = np.exp(np.random.default_rng(0).normal(scale=1.5, size=(3000, len(names))))
+    merits = [figures((held * each).argmax(axis=1) == rare, y) for each in tried]
+    weights = tried[np.argmax([found * (spent <= 5) for found, spent in merits])]
+    chances = PEERS["logistic"]().fit(X, y).predict_proba(X_test)
+    calls = {"weighted": (chances * weights).argmax(axis=1) == rare}
+    goal = called(names[rare], given=names[rare])
+    caps = [called(names[rare], given=each) <= 0.05 for each in others]
+    for kernel in ("linear", "pairwise"):
+        model = ro.RateClassifier(maximize=goal, subject_to=caps, kernel=kernel).fit(X, y)
+        calls[kernel] = model.predict(X_test) == names[rare]
+    return {
+        f"{name} {key}": value
+        for name, own in calls.items()
+        for key, value in zip(("found", "worst cap"), figures(own, y_test), strict=True)
+    }
+
+
 JOBS = {
+    "labels": (labels, ("hpc_data", "diamonds", "NMES1988", "Fishing", "BEPS")),
     "fairness": (fairness, GROUPS),
     "f1": (f_score, SETS),
     "cap": (cap, SETS),

@@ -8,6 +8,7 @@ import pandas as pd
 
 import roc_opt as ro
 from roc_opt.cli import main
+from roc_opt.rates import f1, fnr, fpr, undecided
 
 ALPHAS = [0.05, 0.2]
 ZONE = {"max_fpr": 0.1, "max_fnr": 0.1}
@@ -29,6 +30,10 @@ ESTIMATORS = {
     "gaussian": ro.LikelihoodRatio("gaussian_unequal"),
     "zone": ro.NeutralZoneClassifier(**ZONE, estimator="logistic"),
     "certified": ro.NeutralZoneClassifier(**ZONE, delta=0.2),
+    "rates": ro.RateClassifier(maximize=f1(), subject_to=fpr() <= 0.1),
+    "rates with a zone": ro.RateClassifier(
+        minimize=undecided(), subject_to=[fpr() <= 0.05, fnr() <= 0.05]
+    ),
     "stages": ro.TwoStageClassifier([0], **STAGES, max_fpr=0.1),
 }
 KERNELS = ("rbf", "poly")

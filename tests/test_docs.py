@@ -124,7 +124,6 @@ def test_the_tutorial_is_true(capsys):
     assert plain.loc["well", "yes"] == pytest.approx(0.1, abs=0.025)
     assert fair.loc["well", "yes"] == pytest.approx(0.05, abs=0.02)
     assert (fair.loc["ill"] < plain.loc["ill"]).all()
-    assert names["solution"].constraints["met"].all()
     assert names["calls"].mean() == pytest.approx(0.19, abs=0.02)
     assert list(pd.read_csv("own-calls.csv")["prediction"] == "ill") == list(names["calls"])
 

@@ -23,6 +23,8 @@ from sklearn.base import clone
 import roc_opt as ro
 from roc_opt.data.readings import Reading
 from roc_opt.features.sql import name
+from roc_opt.rates import called, fnr, fpr, tpr, undecided
+from roc_opt.rules.two_ends import TwoEnds
 
 AGE, SITES = 'a "b"', ["O'Neill; --", "Zürich", "Staff nurse", r"back\slash"]
 TYPES = {"b": "BOOLEAN", "i": "BIGINT", "f": "DOUBLE PRECISION", "O": "TEXT"}
@@ -46,6 +48,16 @@ X, Y = table(0)
 MORE = {
     "additive": ro.CutoffROC([0.1], kernel="additive"),
     "pairwise": ro.CutoffROC([0.1], kernel="pairwise"),
+    "hidden gap": ro.RateClassifier(
+        maximize=tpr(),
+        subject_to=[fpr() <= 0.1, tpr(where={"fever %": True}) - tpr() <= -0.02],
+        hidden="fever %",
+    ),
+    "choice": ro.RateClassifier(
+        minimize=undecided(),
+        subject_to=[fpr(by="fever %") <= 0.05, fnr() <= 0.05],
+        kernel="additive",
+    ),
     "isotonic": ro.LikelihoodRatio("isotonic"),
     "stages": ro.TwoStageClassifier([0, 2], first_max_fpr=0.05, first_max_fnr=0.05, prevalence=0.2),
 }
@@ -155,6 +167,22 @@ def test_codes_in_a_numeric_column_and_a_category_named_as_its_column(database):
     rows = rows.astype({"ward": int, "smoker": object})
     found = run(rule.to_sql(dialect, "score"), rows, ward="NUMERIC(5, 2)")
     assert_allclose(found, rule.scores(rows))
+
+
+def test_three_labels_and_two_ends(database):
+    (dialect, run), new = database, new_rows(rule_of("cutoff"))
+    grades = np.where(Y, np.where(X["fever %"], 2, 1), 0)
+    caps = [called(2, given=0) <= 0.02, undecided() <= 0.1]
+    rule = (
+        ro.RateClassifier(maximize=called(2, 2) - called(0, 1), subject_to=caps)
+        .fit(X, grades)
+        .rule_
+    )
+    assert_array_equal(run(rule.to_sql(dialect), new), rule.decide(new))
+    assert_allclose(run(rule.to_sql(dialect, "score"), new), rule.apply(new)["score"], atol=1e-9)
+    ends = TwoEnds(rule_of("cutoff").score, rule_of("additive").score, -0.5)
+    rule = replace(rule_of("zone"), score=ends)
+    assert_allclose(run(rule.to_sql(dialect, "score"), new), rule.scores(new), atol=1e-9)
 
 
 def test_a_card_of_five_items_is_short():

@@ -4,7 +4,7 @@ The LP counts each row by its chances. So each limit is shifted by what those mi
 labels show, and the LP is solved again. A goal that is a ratio moves by Dinkelbach's method.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -16,10 +16,11 @@ from roc_opt.classifiers.stakes import Stakes
 from roc_opt.guarantees.rates import UNDECIDED, Limit, Rate, RateModel, Ratio, Rows, Share
 from roc_opt.models.calls import CallProgram
 
-FREE_ROUNDS, MOST_ROUNDS = 6, 30
-"""After the free ones, a limit that binds is only ever tightened."""
+FREE_ROUNDS, TIGHT_ROUNDS = 20, 20
+"""A free step halves when it overshoots, and else grows. Later ones only tighten what is broken."""
 TIE_BREAK = 1e-3
 """Of rules that meet the goal equally well, this price on errors picks the most accurate."""
+FEWEST_NEAR = 250
 NUDGE = 1 + 1e-6
 """The LP's prices leave some rows tied between two calls. These get the safer."""
 
@@ -40,6 +41,15 @@ class Priced:
     """Of each limit, which holds at 0 or less."""
     holds: bool = False
 
+    def near_the_cut(self) -> Indices:
+        """Of two calls: the nearer half of the rarer call's rows, and as many of the others."""
+        order = np.argsort(
+            self.program.mass @ np.diff(self.costs).ravel() / self.program.mass[:, 0]
+        )
+        cut = int(np.count_nonzero(self.calls))
+        reach = max(min(cut, len(order) - cut) // 2, FEWEST_NEAR)
+        return order[max(cut - reach, 0) : cut + reach]
+
 
 @dataclass(frozen=True, eq=False)
 class Pricing:
@@ -54,8 +64,8 @@ class Pricing:
         one_row = np.array([self._one_row(each) for each in forms])
         # A few calls can all be right by luck, so a ratio imagines one more wrong call.
         imagined = one_row * [isinstance(each.quantity, Ratio) for each in limits]
-        rounds = list(self._rounds(forms, one_row, imagined))
-        best = min(rounds[FREE_ROUNDS:], key=lambda p: (p.excess / one_row).clip(min=0).sum())
+        rounds = self._rounds(forms, one_row, imagined)
+        best = min(rounds[1:], key=lambda p: (p.excess / one_row).clip(min=0).sum())
         is_near = bool((best.excess <= one_row - imagined + 1e-12).all())
         if not (is_near and best.mix.is_feasible) and (plain := rounds[0]).mix.is_feasible:
             rows = np.einsum("ij,kji->ki", stakes.true, forms[:, :, plain.calls])
@@ -80,26 +90,38 @@ class Pricing:
             priced.mix.multipliers * slopes / (np.vdot(self._goal[1], priced.totals) or 1.0)
         )
 
-    def _rounds(self, forms: Floats, one_row: Floats, imagined: Floats) -> Iterator[Priced]:
+    def _rounds(self, forms: Floats, one_row: Floats, imagined: Floats) -> list[Priced]:
+        """The plain LP, and then those from the one at which the shifts have settled."""
         (top, bottom), ratio = self._goal, 0.0
         (shift, moves), (step, boost) = np.zeros((2, len(forms))), np.ones((2, len(forms)))
-        for turn in range(MOST_ROUNDS):
-            yield (priced := self._solved(top - ratio * bottom, forms, shift, imagined))
-            if turn >= FREE_ROUNDS and not (is_broken := priced.excess > 1e-12).any():
-                return
-            expected = self.stakes.expansion @ priced.mix.totals
+        rounds: list[Priced] = []
+        for turn in range(FREE_ROUNDS + TIGHT_ROUNDS):
+            priced = self._solved(top - ratio * bottom, forms, shift, imagined)
+            expected, before = self.stakes.expansion @ priced.mix.totals, ratio
             if isinstance(self.model.objective, Ratio):
                 ratio = float(np.vdot(top, expected) / (np.vdot(bottom, expected) or np.inf))
+            load, is_broken = np.tensordot(forms, expected), priced.excess > 1e-12
             # New rows pass about half a row more than those that set a cut.
-            load = np.tensordot(forms, expected)
             wanted = priced.excess - load + (one_row - imagined) / 2
-            if turn < FREE_ROUNDS:
-                step = step / (1 + ((wanted - shift) * moves < 0))
-                shift = shift + (moves := step * (wanted - shift))
-            else:
-                tighter = boost * np.maximum(priced.excess, one_row / 2) - load
-                shift = np.select([is_broken, priced.mix.multipliers > 0], [tighter, shift], wanted)
-                boost = np.where(is_broken, 2 * boost, 1.0)
+            binds = is_broken | (priced.mix.multipliers > 0)
+            step = np.where(
+                (wanted - shift) * moves < 0, step / 2, step * (1 + binds * (turn > 0) / 4)
+            )
+            moves = np.where(binds, step, 1.0) * (wanted - shift)
+            is_still = (np.abs(moves) <= one_row / 2)[binds].all() and abs(ratio - before) < 1e-4
+            rounds += [priced] * (turn == 0)
+            if len(rounds) == 1 and not is_still and turn < FREE_ROUNDS:
+                shift = shift + moves
+                continue
+            rounds.append(priced)
+            if not is_broken.any():
+                break
+            tighter = boost * np.maximum(priced.excess, one_row / 2) - load
+            shift, boost = (
+                np.select([is_broken, binds], [tighter, shift], wanted),
+                np.where(is_broken, 2 * boost, 1.0),
+            )
+        return rounds
 
     def _solved(self, goal: Floats, forms: Floats, shift: Floats, imagined: Floats) -> Priced:
         stakes = self.stakes

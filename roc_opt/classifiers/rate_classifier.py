@@ -14,7 +14,7 @@ from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.priced_rule import priced_rule
 from roc_opt.classifiers.pricing import Priced, Pricing
-from roc_opt.classifiers.scoring import Scoring
+from roc_opt.classifiers.scoring import Odds, Scoring
 from roc_opt.classifiers.several_labels import label_odds
 from roc_opt.classifiers.stakes import Stakes
 from roc_opt.data.arguments import read_rate
@@ -26,9 +26,10 @@ from roc_opt.estimators.limits import Directions
 from roc_opt.guarantees.binding import bound, column_named, without_rows
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.estimates import limits_table
-from roc_opt.guarantees.rates import Constraints, Quantity, Rate, RateModel
+from roc_opt.guarantees.rates import Constraints, PredictiveValue, Quantity, Rate, RateModel
 from roc_opt.problems.calls import CallProblem
 from roc_opt.rates import fnr, fpr
+from roc_opt.rules.printing import RuleReport
 from roc_opt.rules.rule import Rule
 
 
@@ -104,6 +105,10 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
         right = np.equal(*map(self.rule_.labels.codes, (y, self.predict(X))))
         return float(np.average(right, weights=sample_weight))  # type: ignore[arg-type]
 
+    def summary(self) -> RuleReport:
+        """The rule as it can be written down; ``to_frame`` gives ``constraints_``."""
+        return RuleReport(repr(self.rule_), self.constraints_)
+
     def _labels_of(self, y: ArrayLike) -> Labels | None:
         return several_labels(y) if self.pos_label is None and y is not None else None
 
@@ -139,9 +144,9 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
             priced, rule = certified(pricing, priced, held, model.delta, rule_of)
             model, calls = bound(without_rows(model), held), rule.call_codes(held.table)
         self.value_ = model.objective.at(held, calls)
-        if np.isnan(self.value_):
+        if np.isnan(self.value_) or (isinstance(model.objective, PredictiveValue) and not limits):
             raise InputError(
-                f"The best rule makes no call that {model.objective} counts. Add a limit such as "
+                f"The best {model.objective} comes from hardly any calls. Add a limit such as "
                 "tpr() >= 0.5."
             )
         table = limits_table(list(model.constraints), held, calls)
@@ -180,25 +185,33 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = True
+        tags.classifier_tags.multi_class = self.pos_label is None
         return tags
 
 
 def best_pricing(model: RateModel, scoring: Scoring) -> tuple[Pricing, Priced]:
-    """On the plain scores; or on scores that are fitted to where those cut, if they do better."""
+    """The plain score, or one fitted or calibrated where that cuts if held-out rows prefer it."""
     data = scoring.data
-    odds = label_odds(scoring) if data.labels.are_several else [scoring.plain]
-    pricing = Pricing(model, Stakes.of(model, scoring, odds))
-    priced = pricing.solve(model.constraints)
+    plain = label_odds(scoring) if data.labels.are_several else [scoring.plain]
+    pricing = Pricing(model, Stakes.of(model, scoring, plain))
+    best = pricing, pricing.solve(model.constraints)
+
+    def challenged_by(odds: Odds) -> tuple[Pricing, Priced]:
+        rival = Pricing(model, pricing.stakes.with_label(odds))
+        both = best, (rival, rival.solve(model.constraints))
+        return max(both, key=lambda each: (each[1].holds, each[0].merit(each[1])))
+
     if data.labels.are_several:
-        return pricing, priced
-    misses = fnr().at(data, priced.calls) if model.may_leave_undecided else None
-    if (focused := scoring.focused(fpr().at(data, priced.calls), misses)) is None:
-        return pricing, priced
-    rival = Pricing(model, pricing.stakes.with_label(focused))
-    found = rival.solve(model.constraints)
-    is_better = (found.holds, rival.merit(found)) > (priced.holds, pricing.merit(priced))
-    return (rival, found) if is_better else (pricing, priced)
+        return best
+    misses = fnr().at(data, best[1].calls) if model.may_leave_undecided else None
+    if focused := scoring.focused(fpr().at(data, best[1].calls), misses):
+        best = challenged_by(focused)
+    if model.may_leave_undecided or data.positive[near := best[1].near_the_cut()].std() == 0:
+        return best
+    stakes = best[0].stakes
+    return challenged_by(
+        Odds(stakes.chances.factors[0].score, stakes.scores[0]).calibrated(data, near)
+    )
 
 
 def _plain_bounds(model: RateModel) -> Bounds | None:

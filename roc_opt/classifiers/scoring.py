@@ -40,8 +40,10 @@ class Odds:
     score: Score
     unseen: Floats
 
-    def calibrated(self, data: Dataset) -> "Odds":
-        slope, shift = platt(self.unseen, data.positive, as_effective_rows(data.weight))
+    def calibrated(self, data: Dataset, rows: Indices | slice = slice(None)) -> "Odds":
+        slope, shift = platt(
+            self.unseen[rows], data.positive[rows], as_effective_rows(data.weight[rows])
+        )
         score = replace(self.score.rescaled(slope, shift), scale="log-odds")
         return Odds(score, slope * self.unseen + shift)
 

@@ -10,6 +10,7 @@ from roc_opt.cli.findings import Findings
 from roc_opt.cli.labelled import LabelledRows, counted
 from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.opening import TableFile
+from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.cells import listed, spelling
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.labels import label_key, members_of
@@ -21,7 +22,9 @@ def run_evaluate(rule: Rule, file: TableFile, classes: Classes) -> None:
     known = [label_key(member) for each in rule.labels.classes for member in members_of(each)]
     rows = LabelledRows.read(file, classes, None, known, rule.header.titles)
     y = rows.y
-    if rows.positive is not None:
+    if rule.labels.are_several:
+        refuse_unused("on a rule with three or more labels", **{"--positive": bool(rows.positive)})
+    elif rows.positive is not None:
         y = pd.Series(rule.labels.decode(y.isin(rows.positive).to_numpy()), y.index, object)
     elif not rows.has_fault:
         _check_labels(y, rule, rows.findings)

@@ -3,6 +3,7 @@
 import os
 import sys
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -23,6 +24,7 @@ from roc_opt.cli.new_rows import NewRows
 from roc_opt.cli.opening import TableFile
 from roc_opt.cli.paths import claim
 from roc_opt.cli.sheets import Block, Texts, may_hold
+from roc_opt.data.cells import shown
 from roc_opt.errors import InputError
 from roc_opt.files import written_whole
 from roc_opt.rules.randomised import RandomisedRule
@@ -44,7 +46,7 @@ def run_predict(
     sheet, notation = file.open(reader), file.notation
     with findings.noting_errors():
         notation.check_missing(sheet)
-    rows, counts = NewRows(rule, sheet, notation.shown_by(sheet), findings), np.zeros(3, int)
+    rows, counts = NewRows(rule, sheet, notation.shown_by(sheet), findings), Counter[object]()
     names = [_quoted(pa.array([name])) for name in (*distinct_names(sheet.names, ADDED), *ADDED)]
     ending = "\n" if output is None else os.linesep
     # Arrow works without Python's lock, so one block is written while the next is read.
@@ -56,12 +58,14 @@ def run_predict(
         for block, calls in _called(rows, seed):
             writing.result()
             writing = pool.submit(lambda b, c: _write(text, _fields(b, c), ending), block, calls)
-            counts += np.bincount(calls["decision"] % 3, minlength=3)
+            counts.update(dict(calls["decision"].value_counts().items()))
         writing.result()
     if output is not None:
-        echo(
-            f"{counts[1]:,} positive, {counts[-1]:,} negative and {counts[0]:,} undecided: {output}"
-        )
+        kinds = {1: "positive", -1: "negative", 0: "undecided"}
+        if rule.labels.are_several:
+            kinds = dict(enumerate(map(shown, rule.labels.classes))) | {-1: "undecided"}
+        *first, last = (f"{counts[code]:,} {kind}" for code, kind in kinds.items())
+        echo(f"{', '.join(first)} and {last}: {output}")
 
 
 def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFrame]]:

@@ -239,7 +239,7 @@ class CurveEstimator(CurveRules):
         return tunes_gamma
 
     def training_on(self, data: Dataset, folds: list[Fold]) -> Training:
-        """For a caller that takes the steps of a fit itself, on independent cases."""
+        # For a caller that takes the steps of a fit itself, on independent cases.
         options = self.solver, read_settings(None), self.n_jobs, self.verbose, self.random_state
         return self._on_inputs(Training(data, AsGiven.of(data), folds, *options))[0]
 

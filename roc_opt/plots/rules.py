@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from roc_opt.errors import InputError
 from roc_opt.plots.style import COLOURS, GREY, new_axes, plain_text
 from roc_opt.plots.tables import plot_tables
+from roc_opt.rules.choice import ChoiceRule
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.rule import Rule
@@ -18,6 +19,8 @@ MOST_BARS = 30
 
 def plot_rule(rule: Rule, ax: Axes | None) -> Axes:
     """A rule of two parts gets a panel for each, one above the other."""
+    if isinstance(rule, ChoiceRule):
+        raise InputError("A choice among calls has no one figure. Print it, or explain some rows.")
     parts = rule.parts
     tables = {title: own for title, part in parts.items() if (own := TableScore.of(part.score))}
     if len(tables) == len(parts):
