@@ -136,7 +136,7 @@ def test_a_barred_item_does_not_return_in_another_form():
 def test_the_guaranteed_cut_is_the_umbrella_rules(guarantee, monkeypatch):
     held = []
     monkeypatch.setattr(
-        "roc_opt.classifiers.division.hold_out",
+        "roc_opt.cuts.division.hold_out",
         lambda *a: held.append(hold_out(*a)) or held[0],
     )
     model = Card(0.2, delta=0.1, guarantee=guarantee).fit(X, Y)

@@ -14,6 +14,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import confusion_matrix, fbeta_score, precision_score
 from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils.estimator_checks import check_estimator
 
 import roc_opt as ro
@@ -274,3 +275,30 @@ def test_it_is_a_scikit_learn_classifier():
 def test_bad_statements_name_their_cause(options, y, cause):
     with pytest.raises(ro.InputError, match=cause):
         ro.RateClassifier(**{"maximize": tpr()} | options).fit(X, y)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [MODELS["best ppv"], ZONE | {"delta": 0.1}, {"maximize": tpr(), "subject_to": fpr() <= 0.05}],
+)
+def test_no_limit_is_spent_where_the_classes_part(options):
+    rows, new = (np.random.default_rng(0).normal(12.0 * y, size=(2, len(y))).T for y in (Y, Y_NEW))
+    assert_array_equal(
+        ro.RateClassifier(**options).fit(rows[:1000], Y[:1000]).decide(new), 2 * Y_NEW - 1
+    )
+
+
+def test_a_classifier_of_few_chances_and_no_weights_does_as_well_as_its_own_calls():
+    rows, y = pd.concat([X[:1500], X[:1]])[["a", "b"]], np.append(Y[:1500], Y[0])
+    ours = ro.RateClassifier(maximize=f1(), estimator=KNeighborsClassifier()).fit(rows, y)
+    own = KNeighborsClassifier().fit(rows, y).predict(NEW[["a", "b"]])
+    assert fbeta_score(Y_NEW, ours.predict(NEW), beta=1) > fbeta_score(Y_NEW, own, beta=1) - 0.02
+
+
+def test_old_calls_keep_their_meaning():
+    old = np.select([X["b"] > 1.5, X["b"] < 0], [1, -1], 0)
+    limits = [changed("old") <= 0.05, undecided() <= 0.6]
+    rule = (
+        ro.RateClassifier(minimize=fpr() + fnr(), subject_to=limits).fit(X.assign(old=old), Y).rule_
+    )
+    assert "changed" not in str(rule.evaluate(X.assign(old=old)[old >= 0], Y[old >= 0]).notes)

@@ -19,8 +19,10 @@ from roc_opt.guarantees.estimates import Estimate
 from roc_opt.guarantees.rates import Limit, Rate
 from roc_opt.rules.rule import Rule
 
-MARGINS = np.array([6, 4.5, 3.5, 2.8, 2.3, 1.9, 1.6, 1.3, 1, 0.7, 0.4, 0])
+MARGINS = (0, 0.4, 0.7, 1, 1.2, 1.4, 1.6, 1.9, 2.3, 2.8, 3.5, 4.5, 6)
 """In units of the distance from a rate to its bound."""
+SURE = 2.8
+"""A rule with this margin all but surely passes, so safer ones need no test."""
 MOST_OF_THE_ROOM = 0.95
 GROWTH = np.geomspace(1.25, 1e4, 60)
 
@@ -30,18 +32,19 @@ def certified(
 ) -> tuple[Priced, Rule]:
     data, limits = pricing.stakes.data, pricing.model.constraints
     growth = held.cases.sum() / len(data.weight)
-    doubt = np.nan_to_num(_slack(limits, data, bold.calls, delta, growth)[1], nan=1.0).clip(max=1)
-    room, ladder = MOST_OF_THE_ROOM * np.array([_room(each, data) for each in limits]), []
-    for margins in np.unique(np.minimum(np.outer(MARGINS, doubt), room), axis=0)[::-1]:
-        pairs = zip(limits, margins, strict=True)
-        priced = pricing.solve(
-            [replace(each, limit=each.limit - each.side * m) for each, m in pairs]
-        )
-        ladder += [priced] * priced.holds
-    ladder = ladder or [bold]
-    # A ratio's safest rule makes too few calls to prove anything, so testing starts at the surest.
-    sureness = [np.min(np.divide(*_slack(limits, data, p.calls, delta, growth))) for p in ladder]
-    ladder, passed = ladder[int(np.nan_to_num(sureness, nan=-np.inf).argmax()) :], None
+    room = MOST_OF_THE_ROOM * np.array([_room(each, data) for each in limits])
+    priced, doubt, ladder, best, passed = bold, np.zeros(len(limits)), list[Priced](), -np.inf, None
+    for margin in MARGINS:
+        if margin:
+            pairs = zip(limits, np.minimum(margin * doubt, room), strict=True)
+            priced = pricing.solve([replace(e, limit=e.limit - e.side * m) for e, m in pairs])
+        slack, own = _slack(limits, data, priced.calls, delta, growth)
+        doubt = np.fmax(doubt, np.where(own < 1, own, 0.0))
+        # A rule that is no likelier to pass than a bolder one would only stand in its way.
+        if not ladder or (priced.holds and np.min(slack / own) > best):
+            ladder, best = [priced, *ladder], np.nan_to_num(np.min(slack / own), nan=-np.inf)
+        if best >= SURE:
+            break
     tested = bound(without_rows(pricing.model), held).constraints
     for priced in ladder:
         calls = (rule := rule_of(priced)).call_codes(held.table)

@@ -1,5 +1,7 @@
 """Scores that estimate log h₁(x) / h₀(x), whatever share of the sample is positive."""
 
+from dataclasses import replace
+
 from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import Direction
@@ -8,6 +10,7 @@ from roc_opt.data.inputs import Classifier, Label, RandomState
 from roc_opt.estimators.limits import Directions
 from roc_opt.rules.digits import printable
 from roc_opt.rules.printing import RuleReport
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.threshold import ThresholdRule
 
 
@@ -59,4 +62,8 @@ class LikelihoodRatio(ThresholdClassifier[RocCurve]):
 
     def _fit(self, data: Dataset) -> list[ThresholdRule]:
         score, self.estimator_ = self._fit_ratio(data)
-        return [printable(ThresholdRule(score=score, labels=data.labels, method=self.method), data)]
+        # The ratio is its own calibration.
+        if risks := Risks.of(score(data.table), data):
+            risks = replace(risks, slope=1.0, shift=0.0, prevalence=0.5).at(risks.prevalence)
+        rule = ThresholdRule(score=score, labels=data.labels, method=self.method, risks=risks)
+        return [printable(rule, data)]

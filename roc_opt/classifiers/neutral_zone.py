@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import PRECOMPUTED, ThresholdClassifier
 from roc_opt.classifiers.ratio_models import is_named
 from roc_opt.classifiers.zone_fit import ZoneFit
+from roc_opt.cuts.division import Division
 from roc_opt.data.arguments import Direction, read_choice, read_prevalence
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fitted import check_fitted
@@ -18,6 +18,7 @@ from roc_opt.guarantees.zone_rates import ZoneReport
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
 from roc_opt.rules.named_ratios import MODELS
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -153,6 +154,7 @@ class NeutralZoneClassifier(ThresholdClassifier[ZoneReport]):
             labels=data.labels,
             bounds=bounds,
             method=self.method,
+            risks=Risks.of(found.unseen, division.data),
         )
         return [printable(rule, data)]
 

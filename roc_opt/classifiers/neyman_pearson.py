@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from roc_opt.arrays import Floats
-from roc_opt.classifiers.division import Division, segments_of
 from roc_opt.classifiers.one_rule import ThresholdClassifier
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.roc import RocCurve
 from roc_opt.curves.scores import score_curve
+from roc_opt.cuts.division import Division, segments_of
 from roc_opt.data.arguments import Direction, read_choice, read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Classifier, Label, RandomState
@@ -20,8 +20,9 @@ from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.umbrella import most_errors
 from roc_opt.rules.adapter import fit_score
 from roc_opt.rules.digits import printable
-from roc_opt.rules.inspection import check_classifier
+from roc_opt.rules.inspection import check_classifier, is_ours
 from roc_opt.rules.printing import RuleReport
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt.rules.segment_cuts import has_own_cuts, less_cuts
 from roc_opt.rules.threshold import ThresholdRule
@@ -146,8 +147,17 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
             labels=data.labels,
             bounds=Bounds.on_one_rate(self.guarantee, alpha, delta),
             method=self.method,
+            risks=Risks.of(own, data) if self._is_fitted_score() else self._inner_risks(data, side),
         )
         return [printable(rule, data)]
+
+    def _inner_risks(self, data: Dataset, side: int) -> Risks | None:
+        """Those of our own estimator, which had fewer of the guarded class."""
+        if not (is_ours(self.estimator_) and (risks := self.estimator_.rules_[0].risks)):
+            return None
+        prevalence = float(np.average(data.positive, weights=data.weight))
+        moved: Risks = (risks if side > 0 else risks.mirrored()).at(prevalence)
+        return moved
 
     def _fit_score(self, rows: Dataset, alpha: float, mirrored: bool) -> tuple[Score, Any]:
         self._refuse_direction()

@@ -13,9 +13,9 @@ from roc_opt.algorithms.discrete.points.quick import Merit, search_quickly
 from roc_opt.arrays import Floats, Indices
 from roc_opt.classifiers.candidates import Candidates, Entries, Signs, Wishes
 from roc_opt.classifiers.card_smoothing import smoothed_card
-from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.curves.roc import RocCurve
+from roc_opt.cuts.division import Division
 from roc_opt.cuts.held_out import Scored, as_new
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.data.arguments import read_choice, read_rate
@@ -38,6 +38,7 @@ from roc_opt.problems.points import PointScoreProblem, check_provable
 from roc_opt.problems.solution import Solution
 from roc_opt.rules.card import POINTS, PointCard
 from roc_opt.rules.printing import RuleReport
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import LinearScore
 from roc_opt_solvers.result import Status
 
@@ -170,9 +171,9 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         wishes = Wishes.read(data.source, self.items, self.required, self.barred, self.signs)
         wishes = wishes.mirrored() if mirrored else wishes
         if delta is None:
-            score, cut = self._aimed(job, wishes, alpha, side)
+            score, cut, risks = self._aimed(job, wishes, alpha, side)
         else:
-            score, cut = self._guaranteed(job, wishes, alpha, delta, side)
+            score, cut, risks = self._guaranteed(job, wishes, alpha, delta, side)
         card = PointCard(
             score=score.negated() if mirrored else score,
             threshold=side * (math.floor(cut) + 0.5),
@@ -181,12 +182,13 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
             method=self.method,
             training=np.empty((0, 3)),
             stated_prevalence=prevalence,
+            risks=risks and (risks.mirrored() if mirrored else risks),
         )
         return [card.trained_on(data)]
 
     def _aimed(
         self, data: Dataset, wishes: Wishes, alpha: float, side: int
-    ) -> tuple[LinearScore, float]:
+    ) -> tuple[LinearScore, float, Risks | None]:
         """The card of all rows, and the cut that the folds' cards call for."""
         cases = independent_cases(data)[0]
         some = thinned(cases.positive, MOST_ROWS, self.random_state)
@@ -202,11 +204,12 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         own = score(cases.table)
         unseen = own.copy()
         unseen[some[few]] = as_new(own[some[few]], rows.positive, folds)
-        return score, float(at_fpr(Scored(cases.positive, cases.weight, own, unseen), alpha))
+        cut = at_fpr(Scored(cases.positive, cases.weight, own, unseen), alpha)
+        return score, float(cut), Risks.of(unseen, cases)
 
     def _guaranteed(
         self, data: Dataset, wishes: Wishes, alpha: float, delta: float, side: int
-    ) -> tuple[LinearScore, float]:
+    ) -> tuple[LinearScore, float, Risks | None]:
         guarded = "negatives" if side > 0 else "positives"
         division = Division.guarding(data, alpha, delta, 0.5, guarded, self.random_state)
         held = self.n_holdout_ = int(division.held.sum())
@@ -222,7 +225,9 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
             return self._fold_totals(self._offer(rows, wishes), rows, level, data.table)
 
         score, _ = self._card(fitting, searched(fitting), wishes, level, side)
-        return score, division.guaranteed_cuts(score(data.table), 0.0, refit, alpha, delta)[0]
+        cut = division.guaranteed_cuts(own := score(data.table), 0.0, refit, alpha, delta)[0]
+        unseen = as_new(own, data.positive, division.fold_scores(refit, 2))
+        return score, cut, Risks.of(np.where(division.held > 0, own, unseen), data)
 
     def _offer(self, rows: Dataset, wishes: Wishes) -> Candidates:
         return Candidates.of(rows, wishes, self.max_items, self.max_points)

@@ -26,9 +26,7 @@ def priced_rule(stakes: Stakes, costs: Floats, **about: Any) -> Rule:
     data, gains = stakes.data, costs[:, :1] - costs
     gains = gains / (np.abs(gains).max() or 1.0)
     about |= {"labels": data.labels}
-    if data.labels.are_several:
-        return ChoiceRule(chances=stakes.chances, prices=gains, **about)
-    if rule := _as_cuts(stakes, gains, about):
+    if not data.labels.are_several and (rule := _as_cuts(stakes, gains, about)):
         return printable(rule, data)
     if stakes.n_calls > 2:
         return ChoiceRule(chances=stakes.chances, prices=gains, **about)

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from scipy.special import ndtri
 
 from roc_opt.algorithms.continuous.column_generation import ColumnGeneration, Mix
 from roc_opt.arrays import Floats, Indices
@@ -67,9 +68,12 @@ class Pricing:
         rounds = self._rounds(forms, one_row, imagined)
         best = min(rounds[1:], key=lambda p: (p.excess / one_row).clip(min=0).sum())
         is_near = bool((best.excess <= one_row - imagined + 1e-12).all())
+        if sure := self._faultless(forms, imagined, best):
+            return sure
         if not (is_near and best.mix.is_feasible) and (plain := rounds[0]).mix.is_feasible:
+            errors = -ndtri(0.025 / max(m, 1))
             rows = np.einsum("ij,kji->ki", stakes.true, forms[:, :, plain.calls])
-            if (plain.excess <= 2 * rows.std(axis=1) * np.sqrt(rows.shape[1]) + 1e-12).all():
+            if (plain.excess <= errors * rows.std(axis=1) * np.sqrt(rows.shape[1]) + 1e-12).all():
                 return replace(plain, holds=True)
         return replace(best, holds=is_near)
 
@@ -89,6 +93,17 @@ class Pricing:
         return np.asarray(
             priced.mix.multipliers * slopes / (np.vdot(self._goal[1], priced.totals) or 1.0)
         )
+
+    def _faultless(self, forms: Floats, imagined: Floats, rival: Priced) -> Priced | None:
+        """The likeliest calls, if they make no held-out error, meet the limits, and do as well."""
+        top, bottom = self._goal
+        sure = self._solved(0 * top, forms, -np.abs(forms).sum(axis=(1, 2)), imagined)
+        own, other = (
+            np.vdot(top, p.totals) / (np.vdot(bottom, p.totals) or 1.0) for p in (sure, rival)
+        )
+        is_right = np.array_equal(sure.calls, self.stakes.data.codes)
+        is_best = is_right and (sure.excess <= 1e-12).all() and own <= other + 1e-9
+        return replace(sure, holds=True) if is_best else None
 
     def _rounds(self, forms: Floats, one_row: Floats, imagined: Floats) -> list[Priced]:
         """The plain LP, and then those from the one at which the shifts have settled."""

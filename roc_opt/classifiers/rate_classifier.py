@@ -1,6 +1,6 @@
 """The best rule for any goal in rates, under limits that hold on new rows."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,13 +10,13 @@ from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Floats
 from roc_opt.classifiers.certifying import certified
-from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.priced_rule import priced_rule
 from roc_opt.classifiers.pricing import Priced, Pricing
 from roc_opt.classifiers.scoring import Odds, Scoring
 from roc_opt.classifiers.several_labels import label_odds
 from roc_opt.classifiers.stakes import Stakes
+from roc_opt.cuts.division import Division
 from roc_opt.data.arguments import read_rate
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import Classifier, Label, RandomState, TableLike
@@ -30,6 +30,7 @@ from roc_opt.guarantees.rates import Constraints, PredictiveValue, Quantity, Rat
 from roc_opt.problems.calls import CallProblem
 from roc_opt.rates import fnr, fpr
 from roc_opt.rules.printing import RuleReport
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.rule import Rule
 
 
@@ -113,7 +114,7 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
         return several_labels(y) if self.pos_label is None and y is not None else None
 
     def _fit(self, data: Dataset) -> list[Rule]:
-        model, held = self._stated(data), None
+        model, held = without_rows(bound(self._stated(data), data)), None
         if model.delta is not None:
             named = self.estimator is None
             division = Division.of(data, self.holdout, model.delta, named, self.random_state)
@@ -129,11 +130,14 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
                 f"{', though without any one of these the rest can be met' * (len(clashing) > 1)}. "
                 "Loosen a limit, or use a better score or more rows."
             )
-        about = {
+        about: dict[str, Any] = {
             "stated": without_rows(model),
             "bounds": _plain_bounds(model),
             "method": self.method,
         }
+
+        if not data.labels.are_several:
+            about["risks"] = Risks.of(pricing.stakes.scores[0], scoring.data)
 
         def rule_of(found: Priced) -> Rule:
             return priced_rule(pricing.stakes, found.costs, **about)
@@ -157,6 +161,8 @@ class RateClassifier(OneRuleClassifier[Rule, Any]):
 
     def _stated(self, data: Dataset) -> RateModel:
         model = RateModel.read(self.maximize, self.minimize, self.subject_to)
+        if isinstance(self.subject_to, Iterator):
+            raise InputError("subject_to must be a list, as a generator would serve one fit only.")
         if any(rows.given for each in model.quantities for rows in each.subsets):
             raise InputError(
                 "Folds and new rows need rates that name columns of X, as in where={'sex': 'F'} "
@@ -216,11 +222,12 @@ def best_pricing(model: RateModel, scoring: Scoring) -> tuple[Pricing, Priced]:
 
 def _plain_bounds(model: RateModel) -> Bounds | None:
     """Any caps on the FPR and FNR of all rows, by which other code knows a rule's α."""
-    caps = {
-        f"max_{share.name}": each.limit
-        for each in model.constraints
-        if isinstance(each.quantity, Rate) and str(each.quantity) in ("fpr()", "fnr()")
-        for _, share in each.quantity.terms
-        if each.side > 0 and 0 <= each.limit <= 1
-    }
-    return Bounds(**caps, delta=model.delta) if caps else None  # type: ignore[arg-type]
+    caps: dict[str, Any] = {}
+    for each in model.constraints:
+        if isinstance(rate := each.quantity, Rate) and len(rate.terms) == 1 and each.side > 0:
+            ((factor, share),), rows = rate.terms, rate.subsets[0]
+            is_whole = not rows.members and rows.value_column is None and not rate.constant
+            if is_whole and factor == 1 and share.name in ("fpr", "fnr") and each.limit >= 0:
+                key = f"max_{share.name}"
+                caps[key] = min(caps.get(key, 1.0), each.limit)
+    return Bounds(**caps, delta=model.delta) if caps else None

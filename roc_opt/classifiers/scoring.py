@@ -8,6 +8,7 @@ import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.cuts.calibration import platt
+from roc_opt.cuts.division import Division
 from roc_opt.cuts.held_out import as_new
 from roc_opt.cuts.steps import threshold_at_fpr
 from roc_opt.data.arguments import read_choice
@@ -71,7 +72,11 @@ class Scoring:
     ) -> Self:
         """The score may read only these ``columns``."""
         read_choice("kernel", kernel, ("linear", *ADDITIVE_KERNELS))
-        data, folds = folded_cases(data, DEFAULT_FOLDS, random_state)
+        if estimator is None:
+            data, folds = folded_cases(data, DEFAULT_FOLDS, random_state)
+        else:  # Copies stay rows, as it may take no weights.
+            division = Division.of(data, "auto", None, False, random_state)
+            data, folds = division.data, list(division.folds(DEFAULT_FOLDS))
         if sum(len(test) for _, test in folds) < len(data.positive):
             raise InputError(
                 "Folds set the calls, so each label needs at least 2 independent rows or groups."

@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.classifiers.ratio_models import fit_ratio, is_named
 from roc_opt.classifiers.stages import read_stages
 from roc_opt.classifiers.zone_fit import ZoneFit
+from roc_opt.cuts.division import Division
 from roc_opt.cuts.held_out import Scored
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.cuts.zones import heavy_cases
@@ -28,6 +28,7 @@ from roc_opt.guarantees.bounds import EVEN_CHANCE, Bounds, Costs, Zone
 from roc_opt.guarantees.two_stage import ReferralCurve, StageScores, TwoStageReport
 from roc_opt.guarantees.umbrella import least_rows
 from roc_opt.rules.digits import printable
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.rules.two_stage import TwoStageRule, corrected_joint, measured_rows
@@ -199,6 +200,10 @@ class TwoStageClassifier(OneRuleClassifier[TwoStageRule, TwoStageReport]):
         if self.max_fpr is not None:
             least = self._threshold_for(self.max_fpr, scores, for_zone[cases > 0], bounds, rule)
             threshold = max(threshold, least)
+        settled = np.where(found.zone.decide(unseen[0]) == 0, unseen[1], unseen[0])
+        # Unmeasured referrals are no random part of the rows.
+        if not np.isnan(settled[cases > 0]).any():
+            rule = replace(rule, risks=Risks.of(settled, data))
         measured = data.take(~np.isnan(own[1]))
         return [
             replace(rule, second=printable(replace(rule.second, threshold=threshold), measured))

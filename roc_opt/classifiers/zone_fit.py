@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 
 from roc_opt.arrays import Floats, Indices
-from roc_opt.classifiers.division import Division
 from roc_opt.classifiers.scoring import Scoring
 from roc_opt.curves.backwards import refuse_backwards
 from roc_opt.curves.scores import ScoreCurve, score_curve
+from roc_opt.cuts.division import Division
 from roc_opt.cuts.held_out import Scored
 from roc_opt.cuts.zones import best_zone
 from roc_opt.data.dataset import Dataset

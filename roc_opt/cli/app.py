@@ -262,15 +262,18 @@ def predict(
     seed: Annotated[
         int | None, _option("N", "Seeds a randomised rule.", min=0, max=2**32 - 1)
     ] = None,
+    risk: Annotated[bool, _flag("--risk", "Add the chance of being positive.")] = False,
+    prevalence: Annotated[Rate, _option("SHARE", "Add it, at this share of positives.")] = None,
+    reasons: Annotated[int, _option("N", "Add the columns that raise the score most.", min=0)] = 0,
 ) -> None:
     """Write the file again as CSV, with the columns score, decision and prediction added."""
     with _loading():
-        from roc_opt.cli.predict import run_predict
+        from roc_opt.cli.predict import Extras, run_predict
         from roc_opt.rules.json_format import load_rule
 
     if output is not None and output.exists() and any(map(output.samefile, (rule, table.path))):
         raise typer.BadParameter("it would replace one of the inputs.", param_hint="--output")
-    run_predict(load_rule(rule), table, output, overwrite, seed)
+    run_predict(load_rule(rule), table, output, overwrite, seed, Extras(risk, prevalence, reasons))
 
 
 @_command("Measure a saved rule on a new file with labels.")

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from shutil import copyfileobj
 from tempfile import TemporaryFile
@@ -34,8 +35,40 @@ from roc_opt.spreadsheet import FORMULA_START, PLAIN_NUMBER, distinct_names
 ADDED = ("score", "decision", "prediction")
 
 
+@dataclass(frozen=True)
+class Extras:
+    risk: bool
+    prevalence: float | None
+    reasons: int
+
+    def names(self, rule: Rule) -> list[str]:
+        risks = (
+            [f"risk of {each}" for each in rule.labels.classes]
+            if rule.labels.are_several
+            else ["risk"]
+        )
+        top = range(1, min(self.reasons, len(rule.summaries) or 1) + 1)
+        return [*ADDED, *risks * self.has_risk, *(f"reason {k}" for k in top)]
+
+    @property
+    def has_risk(self) -> bool:
+        return self.risk or self.prevalence is not None
+
+    def columns(self, rule: Rule, table: pd.DataFrame) -> pd.DataFrame:
+        found = (
+            [pd.DataFrame(rule.risk(table, self.prevalence), table.index)] if self.has_risk else []
+        )
+        found += [rule.reasons(table, self.reasons).iloc[:, ::2]] if self.reasons else []
+        return pd.concat(found, axis=1) if found else table.iloc[:, :0]
+
+
 def run_predict(
-    rule: Rule, file: TableFile, output: Path | None, overwrite: bool, seed: int | None
+    rule: Rule,
+    file: TableFile,
+    output: Path | None,
+    overwrite: bool,
+    seed: int | None,
+    extra: Extras,
 ) -> None:
     """The file's own cells, then each row's score, decision and prediction."""
     if output is not None:
@@ -47,7 +80,8 @@ def run_predict(
     with findings.noting_errors():
         notation.check_missing(sheet)
     rows, counts = NewRows(rule, sheet, notation.shown_by(sheet), findings), Counter[object]()
-    names = [_quoted(pa.array([name])) for name in (*distinct_names(sheet.names, ADDED), *ADDED)]
+    added = extra.names(rule)
+    names = [_quoted(pa.array([name])) for name in (*distinct_names(sheet.names, added), *added)]
     ending = "\n" if output is None else os.linesep
     # Arrow works without Python's lock, so one block is written while the next is read.
     with (
@@ -55,7 +89,7 @@ def run_predict(
         ThreadPoolExecutor(1) as pool,
     ):
         writing = pool.submit(_write, text, names, ending)
-        for block, calls in _called(rows, seed):
+        for block, calls in _called(rows, seed, extra):
             writing.result()
             writing = pool.submit(lambda b, c: _write(text, _fields(b, c), ending), block, calls)
             counts.update(dict(calls["decision"].value_counts().items()))
@@ -68,16 +102,18 @@ def run_predict(
         echo(f"{', '.join(first)} and {last}: {output}")
 
 
-def _called(rows: NewRows, seed: int | None) -> Iterator[tuple[Block, pd.DataFrame]]:
+def _called(rows: NewRows, seed: int | None, extra: Extras) -> Iterator[tuple[Block, pd.DataFrame]]:
     """Each block with its calls. The file's problems come before a row that the rule refuses."""
     rule, refusal = rows.rule, None
     tosses = [np.random.RandomState(seed)] * isinstance(rule, RandomisedRule)
     for block, table in rows.tables(rows.sheet.blocks()):
         if refusal is None:
             try:
-                yield block, rule.apply(table, *tosses)
+                calls = rule.apply(table, *tosses)
             except InputError:
                 refusal = _first_refusal(rule, table)
+            else:
+                yield block, pd.concat([calls, extra.columns(rule, table)], axis=1)
     if refusal is not None:
         raise refusal
 
@@ -98,14 +134,16 @@ def _first_refusal(rule: Rule, table: pd.DataFrame) -> InputError:
 
 def _fields(block: Block, calls: pd.DataFrame) -> list[Texts]:
     """An undecided row of a two-stage rule has no score and no prediction."""
-    numbers = (pa.array(calls[name], from_pandas=True).cast(pa.string()) for name in ADDED[:2])
-    codes, labels = pd.factorize(calls["prediction"])
-    # pandas codes a missing entry as -1, which picks the appended blank.
-    spelt = _quoted(_as_text(pa.array([*map(str, labels.tolist()), ""]))).take(
-        codes % (len(labels) + 1)
-    )
     own = [_quoted(_as_text(texts)) for texts in block.cells.values()]
-    return [*own, *(each.fill_null("") for each in numbers), spelt]
+    for name, values in calls.items():
+        if str(name).startswith(("prediction", "reason")):
+            codes, labels = pd.factorize(values)
+            # pandas codes a missing entry as -1, which picks the appended blank.
+            spelt = _quoted(_as_text(pa.array([*map(str, labels.tolist()), ""])))
+            own.append(spelt.take(codes % len(spelt)))
+        else:
+            own.append(pa.array(values, from_pandas=True).cast(pa.string()).fill_null(""))
+    return own
 
 
 def _as_text(texts: Texts) -> Texts:

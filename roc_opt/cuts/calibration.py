@@ -3,12 +3,10 @@
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt_solvers.direct.logistic import logistic_regression
 
-SPREAD = 100.0
-"""On scores of this deviation, the fit's ridge is as good as none."""
 LEAST_SLOPE = 0.01
 """For each deviation. A score that folds find useless still keeps its order."""
+MOST_STEPS = 50
 
 
 def platt(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float]:
@@ -16,8 +14,33 @@ def platt(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float
     sizes, centre = np.bincount(positive, weight, 2), float(np.average(scores, weights=weight))
     deviation = float(np.average((scores - centre) ** 2, weights=weight)) ** 0.5 or 1.0
     target = np.where(positive, 1 - 1 / (sizes[1] + 2), 1 / (sizes[0] + 2))
-    X = np.tile(SPREAD * (scores - centre) / deviation, 2)[:, None]
-    sides = np.arange(len(X)) < len(scores)
-    slope, shift = logistic_regression(X, sides, np.append(weight * target, weight * (1 - target)))
-    slope = max(slope * SPREAD, LEAST_SLOPE) / deviation
+    X = np.array([(scores - centre) / deviation, np.ones(len(scores))])
+    slope, shift = logistic_line(X, target, weight)
+    slope = max(slope, LEAST_SLOPE) / deviation
     return float(slope), float(shift - slope * centre)
+
+
+def logistic_line(
+    X: Floats, target: Floats, weight: Floats, offset: Floats | float = 0.0
+) -> Floats:
+    """For one or two features, (features, rows), with no penalty. A saved rule needs no solver."""
+
+    def loss(odds: Floats) -> float:
+        return float(weight @ (np.logaddexp(0, odds) - target * odds))
+
+    point, odds = np.zeros(len(X)), offset + np.zeros(len(target))
+    least = loss(odds)
+    for _ in range(MOST_STEPS):
+        chance = logistic(odds)
+        slope = X @ (weight * (target - chance))
+        step = np.linalg.lstsq((X * (weight * chance * (1 - chance))) @ X.T, slope)[0]
+        if slope @ step < 1e-11 * weight.sum():
+            return point + step
+        while (found := loss(odds + step @ X)) > least:
+            step /= 2
+        point, odds, least = point + step, odds + step @ X, found
+    return point
+
+
+def logistic(odds: Floats) -> Floats:
+    return np.asarray(1 / (1 + np.exp(-odds.clip(-700, 700))))

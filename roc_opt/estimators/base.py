@@ -22,7 +22,7 @@ from roc_opt.data.segments import SegmentsLike
 from roc_opt.errors import InputError
 from roc_opt.migration.formats import numbered, upgraded
 from roc_opt.rules.inspection import has_tag
-from roc_opt.rules.notes import notes_on_fit
+from roc_opt.rules.notes import notes_on_fit, with_summaries
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -65,7 +65,10 @@ class Estimator(BaseEstimator, ABC):  # type: ignore[misc]
             columns: Fingerprint.of(data, header, columns)
             for columns in {rule.marked_columns for rule in rules} - {()}
         }
-        self.rules_ = [replace(rule, fitted_on=prints.get(rule.marked_columns)) for rule in rules]
+        self.rules_ = [
+            replace(rule, fitted_on=prints.get(rule.marked_columns))
+            for rule in with_summaries(rules, data)
+        ]
         self.notes_ = notes_on_fit(self.rules_, data)
         return self
 

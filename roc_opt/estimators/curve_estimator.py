@@ -188,8 +188,10 @@ class CurveEstimator(CurveRules):
             training, encoded = self._on_inputs(Training(data, given, folds, *options))
             fit = self._fit_rules(replace(training, folds=tuned, cuts_each_segment=own_cuts))
         rules, calls = [], []
-        for k, (score, values) in enumerate(fit.scores):
-            rule = replace(self.rule_at(score, fit.grid, k, data.labels), in_sample=fit.in_sample)
+        for k, (score, values, risks) in enumerate(fit.scores):
+            rule = replace(
+                self.rule_at(score, fit.grid, k, data.labels), in_sample=fit.in_sample, risks=risks
+            )
             if isinstance(score, TableScore):
                 rule = printable_tables(rule, data.table, values)
             elif not own_cuts:

@@ -9,8 +9,9 @@ import numpy as np
 from roc_opt.arrays import Floats
 from roc_opt.cuts.held_out import FoldScores, Scored, as_new
 from roc_opt.cuts.limits import at_fpr
-from roc_opt.estimators.training import Fit, Solved, Training
+from roc_opt.estimators.training import Fit, Found, Solved, Training
 from roc_opt.estimators.tuning.choice import FoldRules
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt.rules.segment_cuts import less_cuts
 
@@ -37,12 +38,16 @@ def scored_by(training: Training, coef: Floats, rules: FoldRules | None, point: 
     return scored
 
 
+def risks_of(scored: Scored) -> Risks | None:
+    return None if scored.unseen is None else Risks.of(scored.unseen, scored)
+
+
 def cut_solutions(
     training: Training, alphas: Floats, solved: Solved, rules: FoldRules | None
 ) -> Fit:
     """The solutions' directions, each with the intercept that its α calls for."""
 
-    def scores() -> Iterator[tuple[Score, Floats]]:
+    def scores() -> Iterator[Found]:
         for _, places in groupby(range(len(alphas)), lambda k: id(solved[1][k])):
             shared = list(places)
             coef, own = solved[1][shared[0]].coef, alphas[shared]
@@ -54,12 +59,16 @@ def cut_solutions(
 
 def cut_scores(
     training: Training, with_intercept: Callable[[float], Score], scored: Scored, alphas: Floats
-) -> Iterator[tuple[Score, Floats]]:
+) -> Iterator[Found]:
     """For each α, the score less its threshold or that of each row's segment; and its values."""
-    segments = training.data.segments
+    segments, risks = training.data.segments, risks_of(scored)
     if segments is not None and training.cuts_each_segment:
         for own in np.transpose([at_fpr(scored.take(rows), alphas) for rows in training.members]):
-            yield less_cuts(with_intercept(0.0), segments, own), scored.own - own[segments.codes]
+            yield (
+                less_cuts(with_intercept(0.0), segments, own),
+                scored.own - own[segments.codes],
+                risks,
+            )
         return
     for cut in at_fpr(scored, alphas, training.members).tolist():
-        yield with_intercept(-cut), scored.own - cut
+        yield with_intercept(-cut), scored.own - cut, risks and risks.less(cut)

@@ -13,7 +13,7 @@ from roc_opt.cuts.limits import at_ppv
 from roc_opt.data.arguments import read_choice, read_rates
 from roc_opt.data.inputs import Label, RandomState, Splits, TableLike
 from roc_opt.estimators.curve_estimator import CurveEstimator
-from roc_opt.estimators.cutting import scored_by
+from roc_opt.estimators.cutting import risks_of, scored_by
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
 from roc_opt.estimators.solving import solve_curve, with_folds_solved
 from roc_opt.estimators.training import Fit, Training
@@ -27,11 +27,12 @@ from roc_opt.problems.constrained import ConstrainedProblem, ppv_goal
 from roc_opt.problems.losses import read_loss
 from roc_opt.problems.problem import Problem
 from roc_opt.problems.solution import Solution
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss, Sigmoid
 
-Found = tuple[Problem, Solution, tuple[Score, Floats]]
+Found = tuple[Problem, Solution, tuple[Score, Floats, Risks | None]]
 
 FEWEST_FALSE, USUAL_CALLS = 3, 5
 LAST_RESORT_L2 = 1e-4
@@ -174,4 +175,5 @@ class ConstrainedPrecisionRecall(CurveEstimator):
 def _found(
     training: Training, problem: Problem, solution: Solution, scored: Scored, cut: float
 ) -> Found:
-    return problem, solution, (training.score(solution.coef, -cut), scored.own - cut)
+    score, risks = training.score(solution.coef, -cut), risks_of(scored)
+    return problem, solution, (score, scored.own - cut, risks and risks.less(cut))

@@ -26,6 +26,7 @@ from roc_opt.problems.solution import Solution
 from roc_opt.problems.together import solve_together
 from roc_opt.rules.adapter import AsGiven
 from roc_opt.rules.curved_scores import score_on
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import Score
 from roc_opt_solvers.backend import Backend
 from roc_opt_solvers.losses import Loss
@@ -33,6 +34,7 @@ from roc_opt_solvers.program import Region
 from roc_opt_solvers.result import Settings
 
 Solved = tuple[list[Problem], list[Solution]]
+Found = tuple[Score, Floats, Risks | None]
 
 MANY_FEATURES = 64
 FAR_SHARE = 0.02
@@ -44,8 +46,8 @@ class Fit:
     """What a method found: for each point of its grid, a score that is above 0 for positives."""
 
     grid: Mapping[str, Floats]
-    scores: Iterable[tuple[Score, Floats]]
-    """Each with its values on the training rows; one at a time, as together they are large."""
+    scores: Iterable[Found]
+    """With their values on the training rows; one at a time, as together they are large."""
     solved: Solved | None = None
     in_sample: bool = False
     """Whether no held-out scores set the cuts."""
@@ -128,12 +130,13 @@ class Training:
         assert isinstance(self.inputs, Features)
         return score_on(self.inputs, coef, intercept)
 
-    def as_solved(self, solution: Solution) -> tuple[Score, Floats]:
-        """With the model's own intercept, or one just beside it; and its values."""
+    def as_solved(self, solution: Solution, risks: Risks | None) -> Found:
+        """With the model's own intercept, or one just beside it. The risks are those of xᵀβ."""
         values = self.scores(solution.coef) + solution.intercept
         noise = self.score(solution.coef, solution.intercept).noise(values)
         cut = clear_of(values, noise, noise)
-        return self.score(solution.coef, solution.intercept - cut), values - cut
+        score = self.score(solution.coef, solution.intercept - cut)
+        return score, values - cut, risks and risks.less(cut - solution.intercept)
 
     def statements(self, goals: Sequence[Goal], loss: Loss, penalty: Penalty) -> list[Statement]:
         first = self.statement(self.sample, goals[0], loss, penalty)

@@ -13,9 +13,10 @@ from roc_opt.curves.roc import RocCurve
 from roc_opt.data.arguments import read_rates
 from roc_opt.data.inputs import Classifier, Label, RandomState, Splits
 from roc_opt.estimators.curve_estimator import CurveEstimator
+from roc_opt.estimators.cutting import risks_of, scored_by
 from roc_opt.estimators.grids import FILLING_ROUNDS, scores_between, weights_around, weights_in_gaps
 from roc_opt.estimators.limits import Directions, NamedLimits, NamedRows
-from roc_opt.estimators.training import Fit, Training
+from roc_opt.estimators.training import Fit, Found, Training
 from roc_opt.estimators.tuning.choice import Choice
 from roc_opt.estimators.tuning.tuner import tune_ridge
 from roc_opt.estimators.wrapped import check_wrapping, classifier_score, fit_weighted
@@ -106,7 +107,13 @@ class WeightedROC(CurveEstimator):
 
         pairs = self._fit_grid(training, weights, fit, scores, loss.smooth and loss.convex)
         solved = [problem for problem, _ in pairs], [solution for _, solution in pairs]
-        return Fit({"weight": self.weights_}, map(training.as_solved, solved[1]), solved)
+
+        def found(solution: Solution) -> Found:
+            rules = choice.fold_rules
+            risks = risks_of(scored_by(training, solution.coef, rules, 1.0)) if rules else None
+            return training.as_solved(solution, risks)
+
+        return Fit({"weight": self.weights_}, map(found, solved[1]), solved)
 
     def _loss(self) -> str | Loss:
         if self.loss != "auto":
@@ -128,7 +135,7 @@ class WeightedROC(CurveEstimator):
         scored = partial(classifier_score, training)
         fits = self._fit_grid(training, weights, fit, lambda each: scored(each)[1])
         self.estimators_ = list(map(unwrapped, fits))
-        return Fit({"weight": self.weights_}, map(scored, fits))
+        return Fit({"weight": self.weights_}, ((*scored(each), None) for each in fits))
 
     def _fit_grid(
         self,

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats
-from roc_opt.data.cells import listed, shown, spelling, to_code
+from roc_opt.data.cells import TRUTH, folded, listed, shown, spelling, to_code
 from roc_opt.data.columns import Column, column_at
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
@@ -113,7 +113,17 @@ def _share(share: Share, data: Dataset, level: str | None) -> Share:
         call, *given = data.labels.codes(np.array(share.labels, object), f"{share}").tolist()
         return replace(share, called=call, positive=given[0] if given else None)
     if share.against is not None:
-        return replace(share, old=tuple(_old_calls(share, data)))
+        levels = categories(share.against, data.table)
+        known = {label_key(level): call for level, call in share.meanings}
+        if not set(map(label_key, levels)) <= set(known):
+            share = replace(
+                share, meanings=tuple(zip(levels, _calls(share, levels, data), strict=True))
+            )
+        members = [(*share.rows.members, (share.against, (level,))) for level, _ in share.meanings]
+        rows = [_rows(replace(share.rows, members=each), data.table) for each in members]
+        return replace(
+            share, old=tuple(zip((call for _, call in share.meanings), rows, strict=True))
+        )
     if share.called != UNDECIDED:
         _require_two_labels(share, data)
     return share
@@ -140,22 +150,20 @@ def _rows(rows: Rows, table: Table, level: str | None = None) -> Rows:
     return rows
 
 
-def _old_calls(share: Share, data: Dataset) -> Iterator[tuple[int, Rows]]:
-    """The column holds labels, or else booleans or what ``decide`` gave."""
-    column = column_named(share.against, data.table)[1]
-    levels = categories(share.against, data.table)
-    labels = [member for each in data.labels.classes for member in (each, *members_of(each))]
-    numbers = [to_code(level) for level in levels]
-    if set(map(label_key, levels)) <= set(map(label_key, labels)):
-        calls = data.labels.codes(np.array(levels, object)).tolist()
-    elif set(numbers) <= {-1, 0, 1} and not data.labels.are_several:
+def _calls(share: Share, levels: list[str], data: Dataset) -> list[int]:
+    """A column of old calls holds labels, or else booleans or what ``decide`` gave."""
+    classes, numbers = data.labels.classes, [to_code(level) for level in levels]
+    labels = [member for each in classes for member in (each, *members_of(each))]
+    are_flags = set(map(str.lower, levels)) <= set(TRUTH) - set(map(folded, labels))
+    if set(map(label_key, levels)) <= set(map(label_key, labels)) and not are_flags:
+        calls: list[int] = data.labels.codes(np.array(levels, object)).tolist()
+        return calls
+    if data.labels.are_several and set(numbers) <= set(range(-1, len(classes))):
+        return [int(each) for each in numbers]
+    if set(numbers) <= {-1, 0, 1}:
         meanings = {1.0: POSITIVE, 0.0: UNDECIDED if -1 in numbers else NEGATIVE, -1.0: NEGATIVE}
-        calls = [meanings[number] for number in numbers]
-    else:
-        raise InputError(
-            f"{column.title} holds {listed(levels)}. Old calls are the labels, "
-            f"{listed(data.labels.classes)}, or booleans, or what decide gives."
-        )
-    for call, level in zip(calls, levels, strict=True):
-        members = (*share.rows.members, (share.against, (level,)))
-        yield call, _rows(replace(share.rows, members=members), data.table)
+        return [meanings[number] for number in numbers]
+    raise InputError(
+        f"Column {shown(share.against)} holds {listed(levels)}. Old calls are the labels, "
+        f"{listed(classes)}, or booleans, or what decide gives."
+    )

@@ -15,7 +15,7 @@ from roc_opt.data.dataset import Dataset
 from roc_opt.display import interval_text
 from roc_opt.errors import InputError
 from roc_opt.guarantees.binding import bound_limits
-from roc_opt.guarantees.rates import FScore, Limit, Quantity, Rate, RateModel, Ratio
+from roc_opt.guarantees.rates import FScore, Limit, Quantity, Rate, RateModel, Ratio, Share
 from roc_opt.inference.cases import Cases
 from roc_opt.inference.tally import Tally
 
@@ -81,8 +81,18 @@ def _proportions(
     quantity: Quantity, data: Dataset, calls: Indices
 ) -> tuple[list[tuple[Bools, Floats]], Floats, Callable[[Floats], float]]:
     if isinstance(quantity, Rate):
-        factors = np.array([factor for factor, _ in quantity.terms])
-        pieces = [(share.hits(data, calls), share.base(data)) for _, share in quantity.terms]
+        # A cost matrix's cells of one price are one proportion.
+        is_matrix = all(share.joint for _, share in quantity.terms)
+        is_matrix &= len({(s.positive, s.called) for _, s in quantity.terms}) == len(quantity.terms)
+        groups: dict[object, tuple[float, list[Share]]] = {}
+        for k, (factor, share) in enumerate(quantity.terms):
+            key = (factor, share.rows.value_column) if is_matrix else k
+            groups.setdefault(key, (factor, []))[1].append(share)
+        factors = np.array([factor for factor, _ in groups.values()])
+        pieces = [
+            (np.any([each.hits(data, calls) for each in shares], axis=0), shares[0].base(data))
+            for _, shares in groups.values()
+        ]
         return pieces, factors, lambda rates: float(factors @ rates + quantity.constant)
     assert isinstance(quantity, Ratio)
     weight, made = quantity.rows.weight(data), calls == quantity.called

@@ -78,6 +78,8 @@ class Share:
     """Whether it is a share of all rows, though only those of its label count."""
     against: Hashable = None
     """A column of old calls. The share is then that of the calls which differ from them."""
+    meanings: tuple[tuple[str, int], ...] = ()
+    """The call that each of those stands for, as the training rows showed."""
     old: tuple[tuple[int, Rows], ...] = field(default=(), compare=False)
 
     def parts(self, sample: Labelled) -> tuple[float, list[Part]]:
@@ -192,7 +194,7 @@ class Rate(Quantity):
         return -self + other
 
     def __truediv__(self, other: float) -> "Rate":
-        return self * (1 / _number(other))
+        return self * _number(1 / other if _number(other) else nan)
 
     def __abs__(self) -> "Distance":
         return Distance(self)
@@ -217,6 +219,8 @@ class Rate(Quantity):
     __gt__ = __lt__
 
     def __repr__(self) -> str:
+        if all(share.joint for _, share in self.terms) and not self.constant:
+            return f"cost({len(self.terms)} entries)"
         parts = [
             (c, f"{share}" if abs(c) == 1 else f"{abs(c):g} {share}") for c, share in self.terms
         ]

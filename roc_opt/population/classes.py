@@ -14,7 +14,7 @@ from roc_opt.classifiers.priced_rule import priced_rule
 from roc_opt.classifiers.pricing import Pricing
 from roc_opt.classifiers.scoring import Odds, Scoring
 from roc_opt.classifiers.stakes import Stakes
-from roc_opt.data.arguments import read_count, read_positive
+from roc_opt.data.arguments import read_count, read_positive, refuse_unused
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import Label
@@ -70,6 +70,7 @@ class GaussianClasses:
     ) -> None:
         names = np.array(list(classes))
         self.labels = several_labels(names) or read_labels(names, pos_label)[1]
+        refuse_unused("on several labels", pos_label=len(names) > 2 and pos_label is not None)
         given = dict(zip(self.labels.codes(names).tolist(), classes.items(), strict=True))
         ordered = [given[code] for code in range(len(names))]
         shares = np.array([read_positive("Each share", own[0]) for _, own in ordered])

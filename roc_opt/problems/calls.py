@@ -126,7 +126,7 @@ class CallProblem:
         if isinstance(backend, DirectBackend):
             mix = (solver := ColumnGeneration(program.mass)).solve(program, settings)
             return (
-                settings.unless_late(Status.OPTIMAL),
+                settings.unless_late(Status.OPTIMAL if mix.is_feasible else Status.FAILED),
                 solver.shares(mix),
                 mix.multipliers,
                 mix.bound,

@@ -16,6 +16,7 @@ from roc_opt.features.encoding import Encoding
 from roc_opt.features.learning import learnt_terms
 from roc_opt.features.notes import blank_fault
 from roc_opt.rules.digits import printable_on_features
+from roc_opt.rules.notes import with_summaries
 from roc_opt.rules.scores import CANCELLATION, LinearScore
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -52,7 +53,7 @@ class Given:
         score = LinearScore(encoding, coef.copy(), intercept - clear_cut(X, coef, intercept))
         known = self.fingerprint(score.used)
         rule = ThresholdRule(score=score, labels=self.data.labels, fitted_on=known, in_sample=True)
-        return printable_on_features(rule, X, score.on(X))
+        return with_summaries([printable_on_features(rule, X, score.on(X))], self.data)[0]
 
     def fingerprint(self, used: list[int]) -> Fingerprint | None:
         return Fingerprint.of(self.data, self.data.source.header, used) if used else None

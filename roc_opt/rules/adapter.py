@@ -44,7 +44,7 @@ from roc_opt.rules.two_stage import TINY
 
 # Stands for log 0: just below the logarithm of the least positive float.
 LOG_OF_ZERO = -750.0
-USUAL_LOGIT = 4.0
+DOUBT = 0.02
 
 
 # What a fitted classifier computes is checked on this many of its rows.
@@ -81,7 +81,7 @@ class ClassifierScore(Score):
     column: int | None = None
     """With several labels: that of ``predict_proba`` whose logarithm is the score."""
     tempered: bool = False
-    """Whether far values are drawn in, as a probability of 0 would defeat any calibration."""
+    """Whether each probability gets a little added, as one of 0 would defeat any calibration."""
 
     @property
     def header(self) -> Header:
@@ -116,7 +116,12 @@ class ClassifierScore(Score):
                 self.classifier, table
             )
         found = np.nan_to_num(read_scores(found, name="The classifier's score"))
-        return USUAL_LOGIT * np.arcsinh(found / USUAL_LOGIT) if self.tempered else found
+        if not self.tempered:
+            return found
+        logs = found if self.column is not None else -np.logaddexp(0, [-found, found])
+        logs = np.logaddexp(logs, np.log(DOUBT))
+        # The last term keeps the order of chances that round to 0 or 1.
+        return np.asarray(logs if logs.ndim == 1 else logs[0] - logs[1]) + DOUBT * np.arcsinh(found)
 
     @property
     def column_terms(self) -> tuple[Term, ...]:

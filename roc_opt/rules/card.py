@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from textwrap import fill
 from typing import Self
 
 import numpy as np
@@ -114,6 +115,14 @@ class PointCard(ThresholdRule):
         lines += [f"{name:<{width}}  {value:+6d}" for name, value in points.items()]
         lines += ["", f"{names[1]} if the total is {self.cut} or more", f"{names[-1]} otherwise"]
         lines += ["A blank earns an item's points only where the item says so.", ""]
+        if self.risks:
+            totals, at = self.training[:, 0], self.prevalence or self.risks.prevalence
+            risks = zip(totals, self.risks(totals, at), strict=True)
+            listed = ", ".join(f"{total:g}: {risk:.1%}" for total, risk in risks)
+            lines += [
+                fill(f"The risk at each total, at prevalence {at:.4g}, is {listed}.", 100),
+                "",
+            ]
         lines.append(f"On the training rows, which flatter it{self.at_prevalence}:")
         return "\n".join([*lines, self.format_table(self.table())])
 

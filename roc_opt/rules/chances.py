@@ -122,6 +122,10 @@ class PricedScore(ComposedScore):
     def inner(self) -> dict[str, Score]:
         return {each.name: each.score for each in self.chances.factors}
 
+    @property
+    def evidence(self) -> Score:
+        return self.chances.factors[0].score
+
     def __call__(self, X: TableLike) -> Floats:
         return np.asarray(np.einsum("ij,j->i", self.chances(X), self.prices))
 

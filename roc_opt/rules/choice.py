@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from roc_opt.arrays import Floats, Indices
+from roc_opt.data.arguments import refuse_unused
 from roc_opt.data.cells import shown
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import TableLike
@@ -18,6 +19,7 @@ from roc_opt.errors import InputError
 from roc_opt.features import sql
 from roc_opt.guarantees.rates import UNDECIDED
 from roc_opt.rules.chances import Chances, PricedScore
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.threshold import ThresholdRule
 
@@ -55,6 +57,26 @@ class ChoiceRule(Rule):
     def scores(self, X: TableLike) -> Floats:
         gains = self._gains(X)[:, : len(self.labels.classes)]
         return gains if self.labels.are_several else gains[:, 1] - gains[:, 0]
+
+    def evidence(self, X: TableLike) -> Floats:
+        return self.chances.factors[0].score(X)
+
+    def _evidence_sql(self, dialect: str | None) -> str:
+        cells = sql.Cells(self.header, dialect)
+        return cells.whole(self.chances.factors[0].score.to_sql(cells))
+
+    def risk(self, X: TableLike, prevalence: float | None = None) -> Floats:
+        """With three or more labels: a column of chances for each, at their training shares."""
+        if not self.labels.are_several:
+            return super().risk(X, prevalence)
+        refuse_unused("with three or more labels", prevalence=prevalence is not None)
+        size = len(self.labels.classes)
+        return Chances(self.chances.factors[:size], tuple((k,) for k in range(size)))(X)
+
+    def _risks(self) -> Risks:
+        if self.labels.are_several:
+            raise InputError("A rule on three or more labels has a risk for each; call its risk.")
+        return super()._risks()
 
     def margins(self, X: TableLike) -> Floats:
         return self.scores(X)

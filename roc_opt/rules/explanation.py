@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from roc_opt.data.inputs import TableLike
-from roc_opt.data.shapes import as_table
+from roc_opt.data.shapes import Table, as_table
 from roc_opt.errors import InputError
 from roc_opt.rules.randomised import RandomisedRule
 from roc_opt.rules.rule import Rule
@@ -15,12 +15,18 @@ from roc_opt.rules.two_stage import TwoStageRule
 
 def explain(rule: Rule, X: TableLike) -> pd.DataFrame:
     """What each term adds to each row's score, and last the intercept."""
+    return _taken_apart(next(iter(rule.parts.values())).score, rows_of(rule, X))
+
+
+def rows_of(rule: Rule, X: TableLike) -> Table:
     if isinstance(rule, TwoStageRule | RandomisedRule):
         raise InputError("This rule has two scores. Explain its .first or its .second.")
-    return _taken_apart(next(iter(rule.parts.values())).score, X)
+    if isinstance(X, pd.Series):  # One case, as iloc gives it, or else one column.
+        return X.to_frame().T.infer_objects() if rule.header.width > 1 else X.to_frame()
+    return as_table(X)
 
 
-def _taken_apart(whole: Score, X: TableLike) -> pd.DataFrame:
+def _taken_apart(whole: Score, X: Table) -> pd.DataFrame:
     """A function of several scores has a block of columns for each."""
     if isinstance(whole, ComposedScore):
         blocks = {name: _taken_apart(score, X) for name, score in whole.inner.items()}
@@ -40,9 +46,7 @@ def _taken_apart(whole: Score, X: TableLike) -> pd.DataFrame:
     score = tables or whole.linear
     if score is None or isinstance(score, GivenScore):
         raise InputError("Only linear, additive and pairwise scores can be taken apart.")
-    if isinstance(X, pd.Series) and score.header.width > 1:  # One case, as iloc gives it.
-        X = X.to_frame().T.infer_objects()
-    table, titles = as_table(X), score.header.titles
+    table, titles = X, score.header.titles
     terms = (
         tables.tables() if tables else [t for t in score.encoding.split(score.coef) if t[1].any()]
     )
@@ -52,4 +56,4 @@ def _taken_apart(whole: Score, X: TableLike) -> pd.DataFrame:
     )
     names = beside_intercept([" × ".join(titles[j] for j in term.columns) for term, _ in terms])
     parts = parts.T.groupby(pd.Index(names), sort=False).sum().T.assign(intercept=score.intercept)
-    return parts.set_axis(X.index) if isinstance(X, pd.DataFrame | pd.Series) else parts
+    return parts.set_axis(X.index) if isinstance(X, pd.DataFrame) else parts

@@ -29,7 +29,9 @@ from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import Score
 
 FORMAT, VERSION = "roc-opt rule", 2
-ADDED = {2: {"in_sample": False, "stated": None}}
+ADDED: dict[int, dict[str, Any]] = {
+    2: {"in_sample": False, "stated": None, "risks": None, "summaries": []}
+}
 """The keys that each version added to a rule, with the values that older files stand for."""
 
 

@@ -1,7 +1,8 @@
 """Notes on the columns that some rules read: in their training rows, and in new ones."""
 
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from roc_opt.data.cells import first_few, listed
 from roc_opt.data.columns import UNSEEN, Column
@@ -10,8 +11,11 @@ from roc_opt.data.numbers import complete_columns
 from roc_opt.data.shapes import Table
 from roc_opt.features.notes import left_out_note, table_notes, worth_a_look
 from roc_opt.features.terms import Term, levels_of
+from roc_opt.rules.risks import column_summaries
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.scores import GivenScore
+
+AnyRule = TypeVar("AnyRule", bound=Rule)
 
 
 def terms_of(rules: Sequence[Rule]) -> list[Term]:
@@ -19,6 +23,16 @@ def terms_of(rules: Sequence[Rule]) -> list[Term]:
     scores = [part.score for rule in rules for part in rule.parts.values()]
     read = [score for score in scores if not isinstance(score, GivenScore)]
     return list(dict.fromkeys(term for score in read for term in score.column_terms))
+
+
+def with_summaries(rules: Sequence[AnyRule], data: Dataset) -> list[AnyRule]:
+    scores = [[part.score for part in rule.parts.values()] for rule in rules]
+    found = column_summaries([score for own in scores for score in own], data)
+    used = [sorted({j for score in own for j in score.used}) if found else [] for own in scores]
+    return [
+        replace(rule, summaries=tuple((j, found[j]) for j in own if j in found))
+        for rule, own in zip(rules, used, strict=True)
+    ]
 
 
 def notes_on_fit(rules: Sequence[Rule], data: Dataset) -> list[str]:

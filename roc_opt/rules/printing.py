@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,12 +13,16 @@ from roc_opt.data.cells import shown
 from roc_opt.data.labels import Labels
 from roc_opt.display import Report
 from roc_opt.rules.marker_cuts import MarkerCuts, remarks_on
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import ComposedScore, Score, SumScore
+from roc_opt.rules.segment_cuts import without_cuts
 from roc_opt.rules.table_score import TableScore
 from roc_opt.rules.table_text import format_tables
 
 if TYPE_CHECKING:
     from roc_opt.rules.threshold import ThresholdRule
+
+MOST_RATIOS = 100
 
 
 def call_names(labels: Labels) -> dict[int, str]:
@@ -29,7 +33,39 @@ def call_names(labels: Labels) -> dict[int, str]:
 def describe_rule(
     rule: ThresholdRule, undecided: str = "undecided", unfilled: Collection[int] = ()
 ) -> str:
-    return "\n".join([_calls_and_terms(rule, undecided), *remarks_on(rule, unfilled)])
+    score, cuts = without_cuts(rule.score)
+    if cuts is not None:
+        return _by_segment(replace(rule, score=score), cuts)
+    lines = [_calls_and_terms(rule, undecided), *remarks_on(rule, unfilled)]
+    if rule.risks and score.evidence is score and not MarkerCuts.of(rule):
+        lines += [rule.risks.describe(), *_odds_ratios(score, rule.risks)]
+    return "\n".join(lines)
+
+
+def _by_segment(rule: ThresholdRule, cuts: pd.Series[float]) -> str:
+    names, column = call_names(rule.labels), cuts.index.name
+    table = pd.DataFrame(
+        {"cut": [in_digits(rule.threshold + cut, rule.digits) for cut in cuts]}, cuts.index
+    )
+    if rule.bounds and not rule.stated:
+        kind = "guarantee" if rule.bounds.delta else "training bound" if rule.in_sample else "aim"
+        table[kind] = " and ".join(f"{k.upper()} {v}" for k, v in rule.bounds.stated.items())
+    lines = [
+        f"{names[1]} if the score is above the cut of its {column}",
+        f"{names[-1]} otherwise; another {column} or a blank gets no call",
+        table.reset_index().to_string(index=False),
+        f"The score ({rule.score.scale}) is {describe_score(rule.score, rule.digits, True)}",
+    ]
+    return "\n".join([*lines, rule.risks.describe()] if rule.risks else lines)
+
+
+def _odds_ratios(score: Score, risks: Risks) -> list[str]:
+    if TableScore.of(score) or (linear := score.linear) is None or len(linear.coef) > MOST_RATIOS:
+        return []
+    with np.errstate(over="ignore"):
+        ratios = np.exp(risks.slope * linear.terms().iloc[:-1])[linear.coef != 0]
+    listed = ", ".join(f"{name} {ratio:.4g}" for name, ratio in ratios.items())
+    return [f"Its odds ratios, for one unit: {listed}."] * bool(listed)
 
 
 def _calls_and_terms(rule: ThresholdRule, undecided: str) -> str:

@@ -64,7 +64,13 @@ class RandomisedRule(Rule):
     ) -> RandomisedRule:
         nothing, like = Encoding(rules[0].header, ()), replace(rules[0], bounds=None)
         choices = dict(enumerate(replace(rule, bounds=None) for rule in rules)) | {
-            name: replace(like, score=LinearScore(nothing, np.empty(0), score), fitted_on=None)
+            name: replace(
+                like,
+                score=LinearScore(nothing, np.empty(0), score),
+                fitted_on=None,
+                risks=None,
+                summaries=(),
+            )
             for name, score in ((NEVER, -1.0), (ALWAYS, 1.0))
         }
         return cls(
@@ -74,6 +80,7 @@ class RandomisedRule(Rule):
             training=training,
             labels=like.labels,
             bounds=Bounds(max_fpr=mixture.fpr),
+            summaries=like.summaries,
             method=f"{like.method}, randomised",
         )
 
@@ -138,6 +145,8 @@ class RandomisedRule(Rule):
             The name of a column of uniform numbers in [0, 1). By default the database draws them.
         """
         dialect, output = sql.read_dialect(dialect), read_choice("output", output, OUTPUTS)
+        if output == "risk":
+            return super().to_sql(dialect, output)
         return sql.in_dialect(self._sql(dialect, output, toss), dialect)
 
     def _sql(self, dialect: str | None, output: str, toss: str | None = None) -> str:

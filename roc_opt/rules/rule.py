@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -20,10 +20,14 @@ from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.readings import describe_readings
+from roc_opt.data.segments import Segments, SegmentsLike
 from roc_opt.data.shapes import as_table
+from roc_opt.data.summaries import Summary
+from roc_opt.errors import InputError
 from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.rates import NEGATIVE, POSITIVE, UNDECIDED, Limit, RateModel
+from roc_opt.rules.risks import Risks
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,7 +38,7 @@ if TYPE_CHECKING:
     from roc_opt.guarantees.zone_rates import ZoneReport
     from roc_opt.rules.threshold import ThresholdRule
 
-OUTPUTS = ("decision", "score")
+OUTPUTS = ("decision", "score", "risk")
 SOLVED = "Its limits hold on the training rows only. New cases may break them."
 
 
@@ -63,6 +67,8 @@ class Rule(ABC):
         Whether its limits were met on the training rows only, with no allowance for overfitting.
     stated : RateModel or None
         The goal and the limits of a ``RateClassifier``.
+    risks, summaries
+        What ``risk`` and ``validate`` need: a calibration, and the spread of each column.
     """
 
     kind: ClassVar[str]
@@ -72,6 +78,8 @@ class Rule(ABC):
     fitted_on: Fingerprint | None = None
     in_sample: bool = False
     stated: RateModel | None = None
+    risks: Risks | None = None
+    summaries: tuple[tuple[int, Summary], ...] = ()
 
     @property
     def limits(self) -> tuple[Limit, ...]:
@@ -146,6 +154,72 @@ class Rule(ABC):
         """Each row's ``score``, ``decision`` and ``prediction``, with the index of a frame."""
         return self._calls_table(X, self.scores(X), self.decide(X), self.margins(X) > 0)
 
+    def risk(self, X: TableLike, prevalence: float | None = None) -> Floats:
+        """Each row's chance of being positive, calibrated on held-out scores.
+
+        Parameters
+        ----------
+        X : table of shape (rows, columns)
+        prevalence : float, optional
+            The share of positives where the rows come from; by default that of the training rows.
+        """
+        return self._risks()(self.evidence(X), prevalence)
+
+    def evidence(self, X: TableLike) -> Floats:
+        # The score whose risks are known.
+        return self.scores(X)
+
+    def _risks(self) -> Risks:
+        if self.risks is None:
+            raise InputError(
+                "This rule holds no risks: it is from an older file, or no held-out scores set its "
+                "cut. recut on new rows adds them."
+            )
+        return self.risks
+
+    def reasons(self, X: TableLike, top: int = 3) -> pd.DataFrame:
+        """For each row, the columns that raise its score most, each with that ``effect``.
+
+        An effect is what the score would lose if that column alone were typical: its training
+        median, or its commonest category.
+        """
+        from roc_opt.rules.reasons import reasons
+
+        return reasons(self, X, top)
+
+    def recut(
+        self,
+        X: TableLike,
+        y: ArrayLike,
+        alpha: float | None = None,
+        delta: float | None = None,
+        segments: SegmentsLike = None,
+        *,
+        guarantee: str | None = None,
+        groups: ArrayLike | None = None,
+    ) -> ThresholdRule:
+        """A new rule with the same score. Its one cut, risks and summaries come from these rows.
+
+        Parameters
+        ----------
+        X, y, groups
+            Rows that took no part in the fit.
+        alpha : float, optional
+            The limit on the rate; by default the rule's own.
+        delta : float, optional
+            With it the limit is guaranteed, as in ``NeymanPearsonClassifier``.
+        segments : the name of a column, or an array, optional
+            The limit holds in each. If the rule's training table had that column, each has a cut.
+        guarantee : "fpr" or "fnr", optional
+            The rate that is limited; by default the rule's own.
+        """
+        from roc_opt.rules.recut import recut
+
+        data = self.read(X, y, None, None, groups)
+        if segments is not None:
+            data = replace(data, segments=Segments.read(segments, data.table))
+        return recut(self, data, alpha, delta, guarantee)
+
     def notes(self, X: TableLike) -> list[str]:
         """Counts of the blanks, detection limits and rare or unseen categories in these rows."""
         from roc_opt.rules.notes import NewRowCounts
@@ -193,11 +267,22 @@ class Rule(ABC):
         dialect : str, optional
             "sqlite", "postgres" or "duckdb", for columns of numbers, booleans and text. SQLGlot's
             other dialects are untested. With none it is for SQLite, and reads numbers in text too.
-        output : "decision" or "score"
-            With "score" it equals ``scores``.
+        output : "decision", "score" or "risk"
+            With the last two it equals ``scores`` or ``risk``.
         """
         dialect, output = sql.read_dialect(dialect), read_choice("output", output, OUTPUTS)
-        return sql.in_dialect(self._sql(dialect, output), dialect)
+        if output != "risk":
+            return sql.in_dialect(self._sql(dialect, output), dialect)
+        risks, cells = self._risks(), sql.Cells(self.header, dialect)
+        score = cells.alias("evidence")
+        odds = cells.within(
+            f"{sql.number(risks.slope)} * {score} + {sql.number(risks.shift)}", -700, 700
+        )
+        chance = f"CASE WHEN {score} IS NOT NULL THEN 1 / (1 + EXP(-{odds})) END"
+        return sql.in_dialect(sql.select(chance, {score: self._evidence_sql(dialect)}), dialect)
+
+    def _evidence_sql(self, dialect: str | None) -> str:
+        return self._sql(dialect, "score")
 
     @abstractmethod
     def _sql(self, dialect: str | None, output: str) -> str: ...

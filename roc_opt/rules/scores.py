@@ -20,7 +20,7 @@ from roc_opt.errors import InputError
 from roc_opt.features import sql
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.merging import merged
-from roc_opt.features.terms import Number, Term, remarks
+from roc_opt.features.terms import Category, Number, Term, remarks
 
 MARGIN, RATIO, GIVEN = "arbitrary units", "log-likelihood ratio", "units as given"
 # The rounding error of a sum, beside its terms.
@@ -68,6 +68,11 @@ class Score(ABC):
     def linear(self) -> "LinearScore | None":
         """The same score as a sum of terms, if it is one."""
         return None
+
+    @property
+    def evidence(self) -> "Score":
+        """The part that speaks of the label, without any cuts and prices."""
+        return self
 
     def terms(self) -> "pd.Series[float] | None":
         """The coefficients by which it can be worked out by hand, then its intercept."""
@@ -318,6 +323,19 @@ class SumScore(ComposedScore):
 
     def __call__(self, X: TableLike) -> Floats:
         return np.asarray(sum(part(X) for part in self.parts))
+
+    @property
+    def cuts(self) -> LinearScore | None:
+        """The second of two parts, if it takes off a cut for each segment."""
+        last = self.parts[-1]
+        if len(self.parts) != 2 or type(last) is not LinearScore or len(last.column_terms) != 1:
+            return None
+        (term,) = last.column_terms
+        return last if isinstance(term, Category) and term.usual is None else None
+
+    @property
+    def evidence(self) -> Score:
+        return self.parts[0].evidence if self.cuts else self
 
     @cached_property
     def _merged(self) -> LinearScore | None:

@@ -1,13 +1,14 @@
 """From a cut for each segment to the score that a rule uses."""
 
 import numpy as np
+import pandas as pd
 
 from roc_opt.arrays import Floats
 from roc_opt.data.arguments import read_choice, refuse_unused
 from roc_opt.data.segments import Segments
 from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
-from roc_opt.features.terms import Category
+from roc_opt.features.terms import Category, levels_of
 from roc_opt.rules.scores import LinearScore, Score, SumScore
 
 
@@ -29,3 +30,12 @@ def less_cuts(score: Score, segments: Segments, cuts: Floats) -> Score:
     encoding = Encoding(score.header, (Category(segments.column, segments.names),))
     offsets = LinearScore(encoding, np.asarray(cuts[0] - cuts[1:]), -float(cuts[0]))
     return SumScore((score, offsets), scale=score.scale)
+
+
+def without_cuts(score: Score) -> tuple[Score, "pd.Series[float] | None"]:
+    """The inverse of ``less_cuts``. The cuts are by segment, under the name of their column."""
+    if not (isinstance(score, SumScore) and (offsets := score.cuts)):
+        return score, None
+    (term,) = offsets.column_terms
+    names = pd.Index(levels_of(term, term.column), name=score.header.keys[term.column])
+    return score.parts[0], pd.Series(-offsets.intercept - np.append(0.0, offsets.coef), names)

@@ -60,6 +60,13 @@ class ThresholdRule(Rule):
     def scores(self, X: TableLike) -> Floats:
         return self.score(X)
 
+    def evidence(self, X: TableLike) -> Floats:
+        return self.score.evidence(X)
+
+    def _evidence_sql(self, dialect: str | None) -> str:
+        cells = sql.Cells(self.header, dialect)
+        return cells.whole(self.score.evidence.to_sql(cells))
+
     def margins(self, X: TableLike) -> Floats:
         with np.errstate(over="ignore"):
             return np.nan_to_num(self.score(X) - self.threshold, copy=False)

@@ -70,4 +70,5 @@ class Aim:
             threshold=0.0 - rule.threshold,
             labels=rule.labels.mirrored(),
             bounds=Bounds(max_fnr=self.alpha),
+            risks=rule.risks and rule.risks.mirrored(),
         )

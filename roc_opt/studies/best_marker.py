@@ -14,6 +14,7 @@ from roc_opt.data.folds import DEFAULT_FOLDS, make_folds
 from roc_opt.features.encoding import Encoding
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.rules.digits import printable_on_features
+from roc_opt.rules.risks import Risks
 from roc_opt.rules.scores import LinearScore
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
@@ -43,6 +44,7 @@ def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
         labels=data.labels,
         bounds=Bounds(max_fpr=aim.alpha),
         method="single marker",
+        risks=Risks.of(unseen, data),
     )
     return printable_on_features(rule, features, scores)
 

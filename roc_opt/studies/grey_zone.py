@@ -63,6 +63,8 @@ class GreyZone:
             bounds=bounds,
             method=rule.method,
             fitted_on=rule.fitted_on,
+            risks=rule.risks,
+            summaries=rule.summaries,
         )
         made = set(zoned.decide(trial.data.table).tolist())
         for (train, test), fit in zip(trial.plan.folds, trial.fits[kind], strict=True):

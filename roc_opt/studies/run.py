@@ -17,6 +17,7 @@ from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import left_out_note, table_notes
 from roc_opt.inference.cases import Cases, MergedRows
+from roc_opt.rules.notes import with_summaries
 from roc_opt.studies import tables
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.grey_zone import GreyZone, zone_bounds
@@ -131,7 +132,7 @@ def study_dataset(
     if found := recommend(trial, models, seed):
         kind, rule = found
         fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
-        rule = replace(rule, fitted_on=fingerprint)
+        (rule,) = with_summaries([replace(rule, fitted_on=fingerprint)], given)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
     accuracy = tables.accuracy_table(trial, kind, share)
