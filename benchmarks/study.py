@@ -4,6 +4,8 @@ coverage   how often its intervals hold the recommended rule's true rates, and h
            compares with scikit-learn's logistic regression on new people
 verdicts   how often it gives a rule on small tables with an AUC of 0.84, and on noise
 seeds      how far its sensitivity moves over eight seeds, for each CSV file with a "label" column
+added      how often a marker's added value has a p below 0.05, for noise and for AUC 0.75 to 0.82
+censored   how often the interval holds the true sensitivity at a horizon, with 40% lost before it
 """
 
 import argparse

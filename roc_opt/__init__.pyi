@@ -70,8 +70,14 @@ from .rules.randomised import RandomisedRule as RandomisedRule
 from .rules.rule import Rule as Rule
 from .rules.threshold import ThresholdRule as ThresholdRule
 from .rules.two_stage import TwoStageRule as TwoStageRule
+from .studies.added_value import AddedValue as AddedValue
+from .studies.calibration import Calibration as Calibration
+from .studies.censoring import outcome_at as outcome_at
 from .studies.result import Study as Study
 from .studies.run import study as study
+from .studies.validation import Validation as Validation
+from .studies.validation import published_cut as published_cut
+from .studies.validation import validate as validate
 from .validation.comparison import compare_methods as compare_methods
 from .validation.cross_validation import CrossValidatedCurve as CrossValidatedCurve
 from .validation.cross_validation import cross_validated_curve as cross_validated_curve

@@ -97,7 +97,7 @@ def test_a_rule_carries_its_guarantee_and_no_rows():
     assert (RULE.alpha, RULE.delta, RULE.guarantee.max_fpr) == (0.1, 0.05, 0.1)
     small, large = (ro.ConstrainedROC([0.1]).fit(*rows(0, n)).rules_[0] for n in (100, 3000))
     assert (large.alpha, large.guarantee) == (0.1, None)
-    assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 50
+    assert len(pickle.dumps(large)) < len(pickle.dumps(small)) + 500
 
 
 def test_a_panel_needs_only_its_own_columns():

@@ -72,7 +72,7 @@ def test_a_threshold_for_each_segment_leaves_python(codes, tmp_path):
     rule = ro.CutoffROC([0.1], thresholds="each").fit(X, y, segments="band").rules_[0]
     assert_array_equal(by_sql(rule.to_sql(), X), rule.decide(X))
     assert_array_equal(by_command(rule, X, tmp_path)["decision"], rule.decide(X))
-    assert "band=" in repr(rule)
+    assert "the cut of its band" in repr(rule)
     with pytest.raises(ro.InputError, match="never seen"):
         rule.decide(X.assign(band=7))
 

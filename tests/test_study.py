@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from joblib import Parallel, delayed
-from scipy.stats import binomtest
+from scipy.stats import binomtest, norm
 from sklearn.metrics import roc_auc_score
 
 import roc_opt as ro
@@ -73,7 +73,11 @@ def test_ratios_predictive_values_and_plans_follow_from_the_counts(found):
     figures = found.accuracy["estimate"]
     assert figures[["lr_positive", "lr_negative"]].tolist() == pytest.approx([tp / fp, fn / tn])
     assert figures["ppv"] == pytest.approx(0.2 * tp / (0.2 * tp + 0.8 * fp))
-    guarantee, _, _, precise, _ = found.planning["needed"]
+    guarantee, _, _, precise, _, _, for_auc = found.planning["needed"]
+    rng, shift = np.random.default_rng(0), 2**0.5 * norm.ppf(figures["auc"])
+    labels = np.arange(2 * for_auc) % 2
+    interval = ro.roc_curve(labels, rng.normal(shift * labels)).auc_interval()
+    assert np.ptp(interval) == pytest.approx(0.05, abs=0.008)
     assert 0.9**guarantee <= 0.05 < 0.9 ** (guarantee - 1)
     low, high = binomtest(round(found.sensitivity * precise), precise).proportion_ci()
     assert high - low == pytest.approx(0.1, abs=0.002)
@@ -111,7 +115,7 @@ def test_the_figures_that_compare_kinds_are_areas_with_twice_delongs_variance():
 def test_a_sign_too_common_in_controls_earns_nothing():
     y = np.arange(200) % 2
     data = Dataset.read(((np.arange(200) % 10 < 3) | y)[:, None] * 1.0, y)
-    fit = fit_kinds(data, np.arange(200), AIM, 0)[MARKER]
+    fit = fit_kinds([MARKER], data, np.arange(200), AIM, (), 0)[MARKER]
     assert Merit.of(data, [[(fit, np.arange(200))]], AIM).matched.value == 0
 
 
@@ -119,7 +123,7 @@ def test_a_sign_too_common_in_controls_earns_nothing():
 def test_a_fixed_sensitivity_gives_rules_for_the_users_own_classes(kind, tmp_path):
     X, y = rows(600)
     data = Dataset.read(X, np.where(y, "ill", "well"), pos_label="ill")
-    fit_rule(kind, data, Aim("sensitivity", 0.9), 0).save(tmp_path / "rule.json")
+    fit_rule(kind, data, Aim("sensitivity", 0.9), (), 0).save(tmp_path / "rule.json")
     X, y = rows(4000, seed=1)
     called = ro.load_rule(tmp_path / "rule.json").predict(X) == "ill"
     assert 0.85 < called[y == 1].mean() < 0.96

@@ -28,8 +28,7 @@ AIM = Aim("specificity", 0.95)
 
 @pytest.fixture(autouse=True)
 def two_kinds(monkeypatch):
-    for module in ("candidates", "trial"):
-        monkeypatch.setattr(f"roc_opt.studies.{module}.KINDS", (MARKER, LOGISTIC))
+    monkeypatch.setattr("roc_opt.studies.run.KINDS", (MARKER, LOGISTIC))
 
 
 def test_the_best_of_many_like_markers_keeps_near_its_specificity():

@@ -147,17 +147,17 @@ class NeymanPearsonClassifier(ThresholdClassifier[RocCurve]):
             labels=data.labels,
             bounds=Bounds.on_one_rate(self.guarantee, alpha, delta),
             method=self.method,
-            risks=Risks.of(own, data) if self._is_fitted_score() else self._inner_risks(data, side),
+            risks=self._risks(Risks.of(own, data), side),
         )
         return [printable(rule, data)]
 
-    def _inner_risks(self, data: Dataset, side: int) -> Risks | None:
-        """Those of our own estimator, which had fewer of the guarded class."""
-        if not (is_ours(self.estimator_) and (risks := self.estimator_.rules_[0].risks)):
-            return None
-        prevalence = float(np.average(data.positive, weights=data.weight))
-        moved: Risks = (risks if side > 0 else risks.mirrored()).at(prevalence)
-        return moved
+    def _risks(self, apparent: Risks | None, side: int) -> Risks | None:
+        """Our own estimator's folds calibrate its score, though with fewer of the guarded class."""
+        if apparent is None or self._is_fitted_score():
+            return apparent
+        inner: Risks | None = self.estimator_.rules_[0].risks if is_ours(self.estimator_) else None
+        inner = inner and (inner if side > 0 else inner.mirrored()).at(apparent.prevalence)
+        return inner and replace(inner, scores=apparent.scores)
 
     def _fit_score(self, rows: Dataset, alpha: float, mirrored: bool) -> tuple[Score, Any]:
         self._refuse_direction()

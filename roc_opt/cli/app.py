@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import Annotated, Any
@@ -79,6 +79,20 @@ class Selection:
     )
 
 
+def _outcome(
+    segments: Annotated[Text, _option("COLUMN", "Give the figures for each of its values.")] = None,
+    weights: Annotated[Text, _option("COLUMN", "How much each row matters.")] = None,
+    follow_up: Annotated[Text, _option("COLUMN", "The time to the event or last contact.")] = None,
+    horizon: Annotated[Rate, _option("TIME", "A case has the event by then.")] = None,
+) -> dict[str, Any]:
+    return {
+        "--segments": segments,
+        "--weights": weights,
+        "--follow-up": follow_up,
+        "--horizon": horizon,
+    }
+
+
 def _table(
     file: File,
     missing: Annotated[Names, _option("TEXT", "Means blank; COLUMN=TEXT for one column.")] = None,
@@ -101,10 +115,11 @@ def _table(
 
 
 def _command(short_help: str) -> Callable[[Callable[..., None]], Any]:
-    """A parameter `table`, `classes` or `selection` stands for the options that make it."""
+    """A parameter that has a maker stands for the options that make it."""
 
     def register(command: Callable[..., None]) -> Any:
         makers: dict[str, Any] = {"table": _table, "classes": Classes, "selection": Selection}
+        makers |= {"sides": _outcome}
         own = signature(command).parameters
         shared = {name: signature(make).parameters for name, make in makers.items() if name in own}
 
@@ -125,6 +140,9 @@ def study(
     table: Any,
     classes: Classes,
     selection: Selection,
+    sides: dict[str, Any],
+    required: Annotated[Names, _option("A,B", "In every rule; tests what the others add.")] = None,
+    sites: Annotated[Text, _option("COLUMN", "Leave one of its sites out at a time.")] = None,
     specificity: Annotated[
         Rate, _option("RATE", "Seek the most sensitivity at this, such as 0.95.")
     ] = None,
@@ -149,17 +167,18 @@ def study(
 ) -> None:
     """Compare each marker and six kinds of rule by cross-validation; save a report and a rule."""
     from roc_opt.cli.columns import select
-    from roc_opt.cli.study import claim_files, write_study
+    from roc_opt.cli.study import claim_files, parts_of, write_study
     from roc_opt.studies.aim import Aim
-    from roc_opt.studies.run import study_dataset
+    from roc_opt.studies.run import Options, study_dataset
 
     aim = Aim.read(specificity, sensitivity, prefix="--")
-    data, notes, times = select(table, classes, selection, time)
+    data, notes, rows = select(
+        table, classes, selection, sides | {"--time": time, "--sites": sites}
+    )
     files = claim_files(table.path, output, overwrite)
     typer.echo("\n".join(notes))
-    found = study_dataset(
-        data, notes, aim, prevalence, times, repeats, None, seed, True, min_ppv, min_npv
-    )
+    options = Options(aim, prevalence, min_ppv, min_npv, repeats, None, seed, None)
+    found = study_dataset(data, notes, options, parts_of(rows, data, required))
     typer.echo("\n".join([*found.notes[len(notes) :], "", repr(found)]))
     write_study(found, *files)
 
@@ -279,10 +298,86 @@ def predict(
 @_command("Measure a saved rule on a new file with labels.")
 def evaluate(rule: RuleFile, table: Any, classes: Classes) -> None:
     """Print the rule's rates on these rows, and say if they clearly break its bounds."""
-    from roc_opt.cli.evaluate import run_evaluate
+    from roc_opt.cli.validate import labelled_rows
+    from roc_opt.inference.cases import Cases
     from roc_opt.rules.json_format import load_rule
 
-    run_evaluate(load_rule(rule), table, classes)
+    data, _, notes = labelled_rows([own := load_rule(rule)], table, classes, {})
+    if shortage := Cases.of(data).shortage:
+        notes.append(f"There are no intervals, and no check of the rule's bounds: {shortage}.")
+    typer.echo("\n\n".join([*notes, repr(own), repr(own.evaluate_dataset(data))]))
+
+
+@_command("Report on a saved rule, or a published cut, in a new file.")
+def validate(
+    rules: Annotated[
+        list[Path] | None, typer.Argument(metavar="[RULE [OTHER]]", help="Saved rules.")
+    ] = None,
+    *,
+    table: Any,
+    sides: dict[str, Any],
+    label: Annotated[Text, _option("COLUMN", "The classes. Without it, only drift.")] = None,
+    positive: Annotated[Names, _option("A,B", "The positive labels, if not the rule's.")] = None,
+    negative: Annotated[Names, _option("A,B", "The negative ones. With both, others go.")] = None,
+    groups: Annotated[Text, _option("COLUMN", "Marks the rows of one person, say.")] = None,
+    marker: Annotated[Text, _option("COLUMN", "With --cut: a published rule.")] = None,
+    cut: Annotated[Rate, _option("VALUE", "Positive above this.")] = None,
+    below: Annotated[bool, _flag("--below", "Positive below the cut instead.")] = False,
+    prevalence: Prevalence = None,
+    output: Output = OUTPUT,
+    overwrite: Overwrite = False,
+) -> None:
+    """Measure a rule's accuracy, limits, risks and drift, compare it with another, and report."""
+    from roc_opt.cli.paths import stem_of
+    from roc_opt.cli.study import claim_report, write_report
+    from roc_opt.cli.validate import labelled_rows, unlabelled_rows
+    from roc_opt.data.arguments import refuse_unused
+    from roc_opt.rules.json_format import load_rule
+    from roc_opt.studies.validation import drift_alone, published_cut, validate_dataset
+
+    loaded = [load_rule(each) for each in rules or ()]
+    if marker is not None and cut is not None:
+        own = published_cut(marker, cut, "lower" if below else "higher")
+        loaded.append(replace(own, labels=loaded[0].labels) if loaded else own)
+    if (marker is None) != (cut is None) or not 1 <= len(loaded) <= 1 + bool(label):
+        raise typer.BadParameter(
+            "give a RULE, or --marker and --cut. With --label, two can be compared."
+        )
+    page = claim_report(output / f"{stem_of(table.path)}-validation.html", overwrite)
+    if label is None:
+        given = sides | {"--prevalence": prevalence, "--groups": groups}
+        refuse_unused("without --label", **{name: bool(each) for name, each in given.items()})
+        found = drift_alone(loaded[0], unlabelled_rows(loaded[0], table))
+    else:
+        classes = Classes(label, positive, negative, None, groups)
+        data, tables, notes = labelled_rows(loaded, table, classes, sides)
+        against = (loaded[1], tables[1]) if loaded[1:] else None
+        found = replace(validate_dataset(loaded[0], data, prevalence, against), notes=notes)
+    typer.echo(repr(found))
+    write_report(found, page, f"Validation on {stem_of(table.path)}")
+
+
+@_command("Set a saved rule's cut again, on a new file with labels.")
+def recut(
+    rule: RuleFile,
+    table: Any,
+    classes: Classes,
+    output: Annotated[Path, _option("FILE", "Where to write the new rule.")],
+    alpha: Annotated[Rate, _option("RATE", "The limit.  [default: the rule's own]")] = None,
+    delta: Annotated[Rate, _option("CHANCE", "Guarantee it, but for this chance.")] = None,
+    segments: Annotated[Text, _option("COLUMN", "It holds for each of its values.")] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Keep the score, and take its cut, risks and summaries from these rows."""
+    from roc_opt.cli.paths import claim
+    from roc_opt.cli.validate import labelled_rows
+    from roc_opt.rules import recut as cutting
+    from roc_opt.rules.json_format import load_rule
+
+    path, old = claim(output, overwrite), load_rule(rule)
+    data, _, notes = labelled_rows([old], table, classes, {"--segments": segments})
+    (new := cutting.recut(old, data, alpha, delta, None)).save(path)
+    typer.echo("\n\n".join([*notes, repr(new), f"The new rule: {path}"]))
 
 
 @app.command()

@@ -1,5 +1,6 @@
 """From a file to the features and labels that the options ask for."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -32,10 +33,10 @@ MOST_GRADES = 8
 
 
 def select(
-    file: TableFile, classes: Classes, selection: Selection, time: str | None = None
-) -> tuple[Dataset, list[str], "pd.Series[Any] | None"]:
-    """The rows, notes for the user on what was read and what was left out, and any times."""
-    rows = LabelledRows.read(file, classes, time)
+    file: TableFile, classes: Classes, selection: Selection, sides: Mapping[str, Any] = {}
+) -> tuple[Dataset, list[str], LabelledRows]:
+    """The rows, notes for the user on what was read and what was left out, and their origin."""
+    rows = LabelledRows.read(file, classes, sides)
     findings, names, y, positive = rows.findings, rows.sheet.names, rows.y, rows.positive
     if not rows.has_fault:
         with findings.noting_errors():
@@ -62,12 +63,11 @@ def select(
     table = _without_class_blanks(table, read_labels(y, positive)[0], findings)
     if table.columns.empty:
         raise errors.InputError("\n".join(["No column is left beside the label.", *findings.notes]))
-    data = Dataset.read(table, y, groups=groups, pos_label=positive)
+    data = rows.weighted(Dataset.read(table, y, groups=groups, pos_label=positive), findings.notes)
     if selection.drop_incomplete:
         data = _complete(data, table, findings)
     data = _ready(data, y, notation.readings(table, names), findings)
-    times = rows.side("--time").loc[pd.DataFrame(data.table).index] if time else None
-    return data, findings.notes + grouping, times
+    return data, findings.notes + grouping, rows
 
 
 def _check_classes(y: "pd.Series[Any]", positive: list[str] | None) -> None:

@@ -1,6 +1,6 @@
 """A file's rows with their labels and their people: the same way in for every command."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,13 @@ from roc_opt.cli.framing import Reader
 from roc_opt.cli.labels_file import with_labels
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.opening import TableFile
-from roc_opt.cli.sheets import Block, Sheet, find_column, split_list
+from roc_opt.cli.sheets import Block, Sheet, find_column, split_list, translated
 from roc_opt.data.cells import NO_NUMBER, folded, listed, shown
+from roc_opt.data.columns import column_of
+from roc_opt.data.dataset import Dataset
 from roc_opt.data.identifiers import FEWEST_VALUES, has_identifier_name, is_named_identifier
 from roc_opt.data.labels import label_key
+from roc_opt.data.weights import read_weights
 from roc_opt.errors import InputError
 
 AFTER_THE_STEM = r"[-_./ ][^-_./ ]+$"
@@ -42,19 +45,23 @@ class LabelledRows:
     sides: dict[str, str]
     """The columns that options such as --groups name."""
     no_markers: list[str]
+    horizon: float | None
 
     @classmethod
     def read(
         cls,
         table: TableFile,
         classes: Classes,
-        time: str | None = None,
+        options: Mapping[str, Any] = {},
         known: Collection[Any] = (0, 1),
         columns: Sequence[str] = (),
     ) -> "LabelledRows":
         """Codes that are ``known`` as labels stay codes. The header should have the ``columns``."""
         findings, joined = Findings(), list[str]()
-        sides = {"--groups": classes.groups, "--time": time}
+        sides = {"--groups": classes.groups, **options}
+        horizon = sides.pop("--horizon", None)
+        if (horizon is None) != (sides.get("--follow-up") is None):
+            raise InputError("--follow-up and --horizon go together. Give both, or neither.")
         wanted = [classes.label, *filter(None, sides.values())]
         reader = Reader([*columns, *([] if classes.labels_from else wanted[:1])], findings)
         sheet = table.open(reader)
@@ -87,8 +94,9 @@ class LabelledRows:
         problems = len(findings.problems)
         with findings.noting_errors():
             y, positive = read_classes(classes, y, notation, findings)
-        rest = len(findings.problems) > problems, named, [label, *named.values(), *joined]
-        return cls(sheet, every, notation, findings, y, positive, *rest)
+        rest = len(findings.problems) > problems, named
+        no_markers = [label, *(n for key, n in named.items() if key != "--segments"), *joined]
+        return cls(sheet, every, notation, findings, y, positive, *rest, no_markers, horizon)
 
     @cached_property
     def cases(self) -> Block:
@@ -97,10 +105,36 @@ class LabelledRows:
 
     def side(self, option: str) -> "pd.Series[Any]":
         name = self.sides[option]
-        column = self.notation.plain(self.cases[name], False if option == "--groups" else None)
+        is_text = option in ("--groups", "--sites", "--segments")
+        column = self.labelled(name) if is_text else self.notation.plain(self.cases[name])
         if blanks := column.isna().sum():
             raise InputError(f"Column {shown(name)} is blank in {blanks:,} rows; fill it in.")
         return column
+
+    def labelled(self, name: str) -> "pd.Series[Any]":
+        cells = translated(self.cases.cells[name], self.sheet.value_labels.get(name, {}))
+        return self.notation.plain(Block(self.cases.lines, {name: cells})[name], False)
+
+    def weighted(self, data: Dataset, notes: list[str]) -> Dataset:
+        """These rows under --weights, and with the outcome at any --horizon."""
+        weight = np.ones(len(self.y))
+        if "--weights" in self.sides:
+            weight = column_of(self.side("--weights")).numbers()
+        if self.horizon is not None:
+            from roc_opt.studies.censoring import outcome_at
+
+            times = column_of(self.side("--follow-up")).numbers()
+            cases, followed = outcome_at(self.horizon, times, data.positive)
+            data, weight = replace(data, positive=cases), weight * followed
+            notes.append(
+                f"A case has the event by {self.sides['--follow-up']} = {self.horizon:g}. "
+                f"{(followed == 0).sum():,} rows were lost sooner, and the others are weighted to "
+                "stand for them."
+            )
+        is_weighted = self.horizon is not None or "--weights" in self.sides
+        return (
+            replace(data, given_weight=read_weights(weight, data.positive)) if is_weighted else data
+        )
 
     def people(self, taken: Collection[str]) -> tuple[Indices | None, str | None, list[str]]:
         """Each row's person; and the repeating identifier that showed it, with a note, if any."""

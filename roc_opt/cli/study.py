@@ -1,28 +1,58 @@
-"""``roc-opt study``: the files that a study writes."""
+"""``roc-opt study``: what it reads beside the markers, and the files that a report writes."""
 
 from pathlib import Path
 
+import pandas as pd
 from typer import echo
 
+from roc_opt.cli.labelled import LabelledRows
 from roc_opt.cli.paths import claim, stem_of
+from roc_opt.cli.sheets import find_columns
+from roc_opt.data.dataset import Dataset
 from roc_opt.rules.rule import Rule
 from roc_opt.studies.page import folder_beside
 from roc_opt.studies.result import Study
+from roc_opt.studies.run import Parts
+from roc_opt.studies.validation import Validation
+
+
+def parts_of(rows: LabelledRows, data: Dataset, required: list[str] | None) -> Parts:
+    """Of the rows that are left in the data."""
+    lines, names = pd.DataFrame(data.table).index, data.source.header.titles
+    time, sites, segments = (
+        rows.side(option).loc[lines] if option in rows.sides else None
+        for option in ("--time", "--sites", "--segments")
+    )
+    kept = find_columns(names, "--required", required, rows.findings)
+    rows.findings.stop_if_any()
+    flow = {"in the file": len(rows.every), "with a label of either class": len(rows.y)}
+    flow |= {"with no blank": len(lines)} if len(lines) < len(rows.y) else {}
+    return Parts(kept, time, sites, segments, rows.y.loc[lines], flow)
+
+
+def claim_report(page: Path, overwrite: bool) -> Path:
+    beside = folder_beside(claim(page, overwrite))
+    for path in [beside / "models.csv", *beside.glob("*.csv"), *beside.glob("*.svg")]:
+        claim(path, overwrite)
+    return page
 
 
 def claim_files(file: Path, folder: Path, overwrite: bool) -> list[Path]:
     """The report, its rule, and the rule with a grey zone."""
-    ends = "study.html", "rule.json", "grey-zone-rule.json"
-    files = [claim(folder / f"{stem_of(file)}-{end}", overwrite) for end in ends]
-    beside = folder_beside(files[0])
-    for path in [beside / "models.csv", *beside.glob("*.csv"), *beside.glob("*.svg")]:
-        claim(path, overwrite)
-    return files
+    page, *rules = (
+        folder / f"{stem_of(file)}-{end}"
+        for end in ("study.html", "rule.json", "grey-zone-rule.json")
+    )
+    return [claim_report(page, overwrite), *(claim(each, overwrite) for each in rules)]
+
+
+def write_report(found: Study | Validation, page: Path, title: str) -> None:
+    found.save(page, title)
+    echo(f"\nReport: {page}\nIts tables and figures: {folder_beside(page)}")
 
 
 def write_study(found: Study, page: Path, rule: Path, zone: Path) -> None:
-    found.save(page, f"Diagnostic study of {page.stem.removesuffix('-study')}")
-    echo(f"\nReport: {page}\nIts tables and figures: {folder_beside(page)}")
+    write_report(found, page, f"Diagnostic study of {page.stem.removesuffix('-study')}")
     _write_rule(found.rule, rule, "For `roc-opt predict`")
     _write_rule(found.grey_zone.rule if found.grey_zone else None, zone, "With its grey zone")
 

@@ -159,7 +159,7 @@ class ScoreCurve(RocCurve):
 
     def auc_variance(self) -> float:
         """DeLong's estimate of the variance of the AUC."""
-        return self._area().variance
+        return self.area().variance
 
     def auc_interval(self, level: float = 0.95, method: str = "beta") -> tuple[float, float]:
         """A confidence interval (low, high) for the AUC.
@@ -174,7 +174,7 @@ class ScoreCurve(RocCurve):
             that on the logit scale, with one imagined row of each class that wins half its pairs.
         """
         level = read_level(level)
-        method, area = read_choice("method", method, ("beta", "delong", "logit")), self._area()
+        method, area = read_choice("method", method, ("beta", "delong", "logit")), self.area()
         if method == "delong":
             return normal_interval(area.value, area.variance, level)
         return area.interval(level) if method == "beta" else area.on_logits(self._sizes(), level)
@@ -224,7 +224,7 @@ class ScoreCurve(RocCurve):
         level = read_level(level)
         method = read_choice("method", method, ("beta", "delong"))
         rows = sum(self._sizes()), sum(other._sizes())
-        return compare_areas(self._area(), other._area(), rows, level, method)
+        return compare_areas(self.area(), other.area(), rows, level, method)
 
     def band(
         self,
@@ -283,7 +283,7 @@ class ScoreCurve(RocCurve):
             self._tallied = cases.running_tallies(level, len(self.levels))
         return super()._tallies(rows)
 
-    def _area(self) -> Area:
+    def area(self) -> Area:
         level, cases = self._cases()
         won = np.where(cases.positive, -placements(self.fpr)[level], placements(self.tpr)[level])
         return Area.of(self.auc(), cases, won)

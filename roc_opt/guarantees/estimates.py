@@ -69,8 +69,14 @@ class Estimate:
         return np.asarray(np.where(self.signs > 0, ends, ends[::-1]))
 
 
-def proportion(data: Dataset, hits: Bools, base: Floats) -> Tally:
+def proportion(data: Dataset, hits: Bools | Floats, base: Floats) -> Tally:
     """Of the weight ``base`` on these rows. ``Cases`` wants two classes, so one row comes twice."""
+    if (
+        data.groups is None
+        and data.given_weight is None
+        and ((base == 0) | (base == data.cases)).all()
+    ):
+        return Tally.of_counts(base @ hits, base.sum())
     rows = np.flatnonzero(base)[np.r_[0, : np.count_nonzero(base)]]
     groups = None if data.groups is None else data.groups[rows]
     cases = Cases(np.arange(len(rows)) > 0, base[rows], data.cases[rows], groups)

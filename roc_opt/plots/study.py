@@ -1,7 +1,9 @@
-"""The figures of a study, as SVG at the width of a printed page."""
+"""The figures of a report, as SVG at the width of a printed page."""
 
 import math
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import StringIO
 from textwrap import fill
 
@@ -11,10 +13,13 @@ from matplotlib import pyplot, style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from roc_opt.display import interval_text
 from roc_opt.plots.style import COLOURS, GREY, plain_text, style_axes
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.table_score import TableScore
+from roc_opt.studies.candidates import KINDS
 from roc_opt.studies.result import Study
+from roc_opt.studies.validation import Validation
 
 PAGE_WIDTH, MOST_MARKERS, LONGEST_NAME = 6.8, 30, 40
 MOST_TABLES, TABLES_ACROSS, TITLE_WIDTH = 15, 3, 24
@@ -29,15 +34,38 @@ SETTINGS = {
 DASHES = ("-", (0, (4, 1.5)), "-", (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)))
 
 
-def study_figures(study: Study) -> dict[str, str]:
+@contextmanager
+def _house_style() -> Iterator[None]:
     with style.context(["default", SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def validation_figures(report: Validation) -> dict[str, str]:
+    with _house_style():
+        figures = _of_risks(report, COLOURS[0])
+        if report.roc is not None and report.accuracy is not None:
+            figures["roc"], (ax,) = _panels(1, 3.6, 3.9)
+            _roc_axes(ax, report.roc, report.accuracy, COLOURS[0])
+            ax.plot(report.roc["tpr"], color=COLOURS[0], label=_auc_text(report.accuracy))
+            ax.legend(loc="lower right", frameon=False)
+        return {name: _svg(figure) for name, figure in figures.items()}
+
+
+def study_figures(study: Study) -> dict[str, str]:
+    with _house_style():
         figures = {"markers": _markers(study), "roc": _curves(study), "models": _models(study)}
+        figures |= _of_risks(study, _colour(study.recommended))
         if study.rule is not None and study.prevalence is not None:
             figures["predictive-values"] = _after_a_call(study, study.prevalence)
         if study.rule is not None and TableScore.of(study.rule.score):
             figures["rule"] = _tables(study.rule)
         return {name: _svg(figure) for name, figure in figures.items()}
+
+
+def _colour(kind: object) -> str:
+    """One for each kind of rule, in every figure."""
+    return COLOURS[KINDS.index(name) if (name := str(kind).lower()) in KINDS else 0]
 
 
 def _svg(figure: Figure) -> str:
@@ -61,7 +89,7 @@ def _panels(
 
 def _forest(ax: Axes, table: pd.DataFrame, name: str, marked: str | None = None) -> None:
     for row, (label, each) in enumerate(table.iterrows()):
-        colour, marker = (COLOURS[1], "D") if label == marked else (COLOURS[0], "o")
+        colour, marker = _colour(label if name != "auc" else None), "D" if label == marked else "o"
         ax.plot(each[[f"{name}_low", f"{name}_high"]], [row, row], color=colour, lw=1.3)
         ax.plot(each[name], row, marker, color=colour, markersize=5, clip_on=False)
     names = [n if len(n) <= LONGEST_NAME else n[: LONGEST_NAME - 1] + "…" for n in table.index]
@@ -96,24 +124,21 @@ def _curves(study: Study) -> Figure:
     figure, panels = _panels(2, 3.9)
     aim, fixed = study.aim, np.r_[1.0, study.curves.index]
     for ax in panels:
-        ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", lw=1)
-        for k, (kind, values) in enumerate(study.curves.items()):
+        _roc_axes(ax, study.roc, study.accuracy, _colour(study.recommended))
+        for kind, values in study.curves.items():
             sought, chosen = np.r_[0.0, values], kind == study.recommended
             x, y = (1 - fixed, sought) if aim.side > 0 else (1 - sought, fixed)
-            label = str(kind).capitalize() + " (recommended)" * chosen
+            auc = study.models["auc"][str(kind)]
+            label = f"{str(kind).capitalize()}{' *' * chosen}, AUC {auc:.2f}"
             ax.plot(
                 x,
                 y,
-                color=COLOURS[k],
-                linestyle=DASHES[k],
+                color=_colour(kind),
+                linestyle=DASHES[KINDS.index(str(kind))],
                 lw=1.9 if chosen else 1.1,
                 zorder=2 + chosen,
                 label=label,
             )
-        ax.set(
-            xlabel="1 − specificity", ylabel="Sensitivity", xlim=(-0.01, 1.01), ylim=(-0.01, 1.01)
-        )
-        ax.set_box_aspect(1)
     reach = min(1.0, max(4 * aim.alpha, 0.04))
     if aim.side > 0:
         panels[1].axvline(aim.alpha, color=GREY, linestyle="--", lw=1)
@@ -125,6 +150,56 @@ def _curves(study: Study) -> Figure:
     entries = panels[0].get_legend_handles_labels()
     figure.legend(*entries, loc="outside lower center", ncols=3, frameon=False, handlelength=3)
     return figure
+
+
+def _roc_axes(ax: Axes, roc: pd.DataFrame | None, accuracy: pd.DataFrame, colour: str) -> None:
+    """With the line of chance, the band, and the operating point."""
+    ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", lw=1)
+    if roc is not None:
+        ax.fill_between(roc.index, roc["low"], roc["high"], color=colour, alpha=0.15, lw=0)
+    rates = accuracy["estimate"]
+    ax.plot(
+        1 - rates["specificity"], rates["sensitivity"], "o", color=colour, mec="black", zorder=4
+    )
+    ax.set(xlabel="1 − specificity", ylabel="Sensitivity", xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
+    ax.set_box_aspect(1)
+
+
+def _auc_text(accuracy: pd.DataFrame) -> str:
+    auc, *ends = accuracy.loc["auc"].to_numpy(float)
+    return f"AUC {auc:.2f}" + f" ({interval_text(ends, '.2f')})" * bool(np.isfinite(ends).all())
+
+
+def _of_risks(found: Study | Validation, colour: str) -> dict[str, Figure]:
+    figures = {}
+    if calibration := found.calibration:
+        figures["calibration"], (ax,) = _panels(1, 3.4, 3.7)
+        risk, observed, low, high = calibration.bins.to_numpy().T
+        top = min(1.0, 1.05 * max(high.max(), risk.max()))
+        ax.plot([0, 1], [0, 1], color=GREY, linestyle=":", lw=1)
+        ax.vlines(risk, low, high, color=colour, lw=1)
+        ax.plot(risk, observed, "o-", color=colour, markersize=4, clip_on=False)
+        ax.set(xlabel="Risk", ylabel="Share of cases", xlim=(0, top), ylim=(0, top))
+        ax.set_title(
+            f"Slope {calibration.slope:z.2f}, intercept {calibration.intercept:z.2f}", size=9
+        )
+    if (benefit := found.net_benefit) is not None:
+        figures["decision-curve"], (ax,) = _panels(1, 3.2, 5.6)
+        lines = {
+            "risk": ("Treat by risk", colour, "-"),
+            "rule": ("Treat by the rule's call", colour, "--"),
+            "all": ("Treat all", GREY, "-"),
+            "none": ("Treat none", "black", ":"),
+        }
+        for name, values in benefit.items():
+            label, own, dashes = lines[str(name)]
+            ax.plot(values, color=own, linestyle=dashes, label=label)
+        top = max(benefit.to_numpy().max(), 1e-3)
+        ax.set(
+            xlabel="Threshold risk", ylabel="Net benefit", xlim=(0, 1), ylim=(-top / 5, 1.05 * top)
+        )
+        ax.legend(frameon=False)
+    return figures
 
 
 def _tables(rule: Rule) -> Figure:
@@ -146,7 +221,10 @@ def _tables(rule: Rule) -> Figure:
 def _after_a_call(study: Study, prevalence: float) -> Figure:
     figure, (ax,) = _panels(1, 3.2, 5.6)
     before = np.unique(np.r_[np.linspace(1e-4, 1 - 1e-4, 300), prevalence])
-    for colour, dashes, call in ((COLOURS[1], "-", "positive"), (COLOURS[0], "--", "negative")):
+    for colour, dashes, call in (
+        (own := _colour(study.recommended), "-", "positive"),
+        (own, "--", "negative"),
+    ):
         ratios = study.accuracy.loc[f"lr_{call}"].to_numpy(float)
         after, low, high = 1 - 1 / (1 + np.outer(ratios, before / (1 - before)))
         ax.plot(before, after, color=colour, linestyle=dashes, label=f"After a {call} call")

@@ -1,16 +1,18 @@
 """The rule on one column, with an allowance for the luck of the column that wins."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from roc_opt.arrays import Floats
+from roc_opt.cuts.calibration import logistic, platt
 from roc_opt.cuts.held_out import Scored, as_new
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.cuts.steps import share_above
 from roc_opt.data.arguments import ROUNDING
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import DEFAULT_FOLDS, make_folds
+from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.rules.digits import printable_on_features
@@ -47,6 +49,23 @@ def best_marker(data: Dataset, aim: Aim) -> ThresholdRule:
         risks=Risks.of(unseen, data),
     )
     return printable_on_features(rule, features, scores)
+
+
+def most_added(data: Dataset, base: ThresholdRule, required: Sequence[int]) -> int:
+    """The other column with the largest score statistic, given the rule on the required ones."""
+    scores = base.scores(data.table)
+    slope, shift = platt(scores, data.positive, data.weight)
+    chance, known, gains = logistic(slope * scores + shift), np.vander(scores, 2), {}
+    root = np.sqrt(data.weight * chance * (1 - chance))
+    for term, coef, features in scored_markers(data):
+        if term.column not in required:
+            own = features @ coef
+            own = own - known @ np.linalg.lstsq(known * root[:, None], own * root)[0]
+            spread = float(np.linalg.norm(own * root)) or np.inf
+            gains[term.column] = abs(own @ (data.weight * (data.positive - chance))) / spread
+    if not gains:
+        raise InputError("Only the required columns vary.")
+    return max(gains, key=gains.__getitem__)
 
 
 def _contest(scores: Floats, data: Dataset, aim: Aim) -> Callable[[Floats], int]:

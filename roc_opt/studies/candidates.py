@@ -1,5 +1,6 @@
 """The kinds of rule that a study compares, and their fits to one set of training rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from roc_opt.estimators.constrained import ConstrainedROC
 from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
-from roc_opt.studies.best_marker import best_marker
+from roc_opt.studies.best_marker import best_marker, most_added
 
 MARKER, POINTS, LOGISTIC = "single marker", "point score", "logistic regression"
 KERNELS = {"linear rule": "linear", "additive rule": "additive", "pairwise rule": "pairwise"}
@@ -20,10 +21,19 @@ KINDS = (MARKER, POINTS, LOGISTIC, *KERNELS)
 """The simplest first."""
 
 
-def fit_rule(kind: str, data: Dataset, aim: Aim, seed: int) -> ThresholdRule:
+def fit_rule(
+    kind: str, data: Dataset, aim: Aim, required: Sequence[int], seed: int
+) -> ThresholdRule:
     if kind == POINTS:
         card = PointScoreClassifier(aim.alpha, guarantee=aim.guarantee, random_state=seed)
+        if required:
+            card.set_params(required=[data.source.header.keys[j] for j in required])
+            card.set_params(max_items=card.max_items + len(required) - 1)
         return card.fit_dataset(data).rule_
+    if kind == MARKER and required:
+        base = fit_rule(LOGISTIC, data.using(list(required)), aim, (), seed)
+        added = most_added(data, base, required)
+        return fit_rule(LOGISTIC, data.using(sorted([*required, added])), aim, (), seed)
     if kind == MARKER:
         return aim.turned_back(best_marker(aim.facing(data), aim))
     method = CutoffROC if kind == LOGISTIC else ConstrainedROC
@@ -46,13 +56,20 @@ class Fitted:
     stuck: Bools
 
 
-def fit_kinds(data: Dataset, train: Indices, aim: Aim, seed: int) -> dict[str, Fitted | str]:
+def fit_kinds(
+    kinds: Sequence[str],
+    data: Dataset,
+    train: Indices,
+    aim: Aim,
+    required: Sequence[int],
+    seed: int,
+) -> dict[str, Fitted | str]:
     """Each kind's fit, or the reason why these rows allow none."""
     rows, fits = data.take(train), dict[str, Fitted | str]()
     controls = train[~aim.facing(rows).positive]
-    for kind in KINDS:
+    for kind in kinds:
         try:
-            rule = fit_rule(kind, rows, aim, seed)
+            rule = fit_rule(kind, rows, aim, required, seed)
         except InputError as error:
             fits[kind] = str(error)
             continue

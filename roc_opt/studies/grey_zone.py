@@ -17,7 +17,7 @@ from roc_opt.rules.digits import printable
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL
-from roc_opt.studies.tables import ENDS
+from roc_opt.studies.measures import ENDS
 from roc_opt.studies.trial import Trial
 
 # By custom a call is strong evidence if it multiplies, or divides, the odds by this.

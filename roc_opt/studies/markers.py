@@ -34,8 +34,10 @@ def marker_table(data: Dataset, aim: Aim, copies: Floats) -> pd.DataFrame:
         rows[header.titles[term.column]] = row | {"rows": round(copies[present].sum())}
     table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("marker")
     ends = [f"{aim.sought}_low", f"{aim.sought}_high"]
+    misses = (table[aim.fixed] < aim.rate - 1e-9) | (table["positive_if"] == "no useful cut")
+    table["reaches_aim"] = ~misses
     order = ["rows", "direction", "auc", "auc_low", "auc_high", "cut", "positive_if"]
-    table = table.reindex(columns=[*order, aim.sought, *ends, aim.fixed])
+    table = table.reindex(columns=[*order, aim.sought, *ends, aim.fixed, "reaches_aim"])
     return table.sort_values("auc", ascending=False, kind="stable")
 
 

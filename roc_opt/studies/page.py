@@ -1,11 +1,10 @@
-"""A study's report: one page that needs no other file, and its tables and figures beside it."""
-
-from __future__ import annotations
+"""A report: one page that needs no other file, and its tables and figures beside it."""
 
 import csv
 import re
+from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -13,48 +12,43 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from roc_opt.display import percent
 from roc_opt.files import written_whole
 from roc_opt.spreadsheet import as_text
-from roc_opt.studies import sheets, wording
+from roc_opt.studies import sheets
 
-if TYPE_CHECKING:
-    from roc_opt.studies.result import Study
-
-# Not every study has these, so an earlier report's must not stay behind.
-OPTIONAL_FILES = ("stability.csv", "grey-zone.csv", "rule.svg", "predictive-values.svg")
+INNER = {"grey_zone": "table", "added_value": "table", "calibration": "bins"}
+"""The results that are more than a table, and which table each has."""
+FIGURES = ("rule", "predictive-values", "calibration", "decision-curve", "roc")
+"""Not every report has these, so an earlier report's must not stay behind."""
 
 
 def folder_beside(page: Path) -> Path:
     return page.with_name(f"{page.stem}-files")
 
 
-def save_report(study: Study, path: Path, title: str) -> None:
-    from roc_opt.plots.study import study_figures
-
-    figures = study_figures(study)
-    files = {f"{name}.svg": svg for name, svg in figures.items()}
-    files |= {f"{name}.csv": _csv(table) for name, table in _tables(study).items()}
+def save_report(
+    template: str, path: Path, found: Any, figures: dict[str, str], about: dict[str, Any]
+) -> None:
+    files = dict.fromkeys((f"{name}.svg" for name in FIGURES), "")
+    files |= {f"{name}.svg": svg for name, svg in figures.items()}
+    for name in (each.name for each in fields(found)):
+        table = getattr(value := getattr(found, name), INNER.get(name, ""), value)
+        if table is None or isinstance(table, pd.DataFrame):
+            files[f"{name.replace('_', '-')}.csv"] = "" if table is None else _csv(table)
     with written_whole(path) as page:
-        page.write(_render(study, title, figures))
-        folder = folder_beside(path)
-        folder.mkdir(exist_ok=True)
+        page.write(_render(template, figures, about))
+        (folder := folder_beside(path)).mkdir(exist_ok=True)
         for name, text in files.items():
+            if not text:
+                (folder / name).unlink(missing_ok=True)
+                continue
             with written_whole(folder / name) as file:
                 file.write(text)
-        for name in set(OPTIONAL_FILES) - set(files):
-            (folder / name).unlink(missing_ok=True)
-
-
-def _tables(study: Study) -> dict[str, pd.DataFrame]:
-    names = ("accuracy", "counts", "markers", "models", "pairs", "curves", "stability", "planning")
-    tables = {name: getattr(study, name) for name in names}
-    tables["grey-zone"] = study.grey_zone and study.grey_zone.table
-    return {name: table for name, table in tables.items() if table is not None}
 
 
 def _csv(table: pd.DataFrame) -> str:
     return table.reset_index().apply(as_text).to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
 
 
-def _render(study: Study, title: str, figures: dict[str, str]) -> str:
+def _render(template: str, figures: dict[str, str], about: dict[str, Any]) -> str:
     environment = Environment(
         loader=PackageLoader("roc_opt.studies", ""),
         autoescape=True,
@@ -63,13 +57,9 @@ def _render(study: Study, title: str, figures: dict[str, str]) -> str:
         lstrip_blocks=True,
     )
     environment.filters["percent"] = percent
+    inline = {name: _inline(svg) for name, svg in figures.items()}
     return environment.get_template("page.html").render(
-        title=title,
-        study=study,
-        aim=study.aim,
-        sheets=sheets,
-        wording=wording,
-        figures={name: _inline(svg) for name, svg in figures.items()},
+        body=template, sheets=sheets, figures=inline, **about
     )
 
 

@@ -13,7 +13,9 @@ import pandas as pd
 from roc_opt.migration.studies import upgraded_study
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies import page, wording
+from roc_opt.studies.added_value import AddedValue
 from roc_opt.studies.aim import Aim
+from roc_opt.studies.calibration import Calibration
 from roc_opt.studies.grey_zone import GreyZone
 from roc_opt.studies.verdict import merit_of
 
@@ -33,6 +35,10 @@ class Design:
     repeats: int
     by_time: bool
     seed: int | None
+    by_site: bool = False
+    weighted: bool = False
+    flow: tuple[tuple[str, int], ...] = ()
+    """The rows that are left at each step from the file to the analysis."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -50,7 +56,7 @@ class Study:
         AUC, likelihood ratios and, with a prevalence, predictive values. Each has an ``estimate``
         and a 95% ``low`` and ``high``. With no rule, they are those of the single marker.
     counts : DataFrame
-        The 2 × 2 table of held-out calls, averaged over the repeats.
+        The 2 × 2 table of held-out calls, averaged over the repeats and rounded.
     markers : DataFrame
         Each column alone, on all rows: its direction, AUC and cut.
     models, pairs, curves : DataFrame
@@ -62,6 +68,14 @@ class Study:
         its ``rule`` is the recommended rule with that zone.
     planning : DataFrame
         The controls and cases that a guarantee, or a given precision, needs.
+    added_value : AddedValue or None
+        What the other columns add to the required ones.
+    sites, segments, controls : DataFrame or None
+        The held-out figures in each site, subgroup, and label of the controls.
+    baseline : DataFrame
+        Each marker by class.
+    calibration, net_benefit
+        Of the held-out risks, as in ``Validation``.
     notes : list of str
         What to know about the table.
     """
@@ -81,6 +95,14 @@ class Study:
     stability: pd.DataFrame | None
     grey_zone: GreyZone | None
     planning: pd.DataFrame
+    added_value: AddedValue | None = None
+    sites: pd.DataFrame | None = None
+    segments: pd.DataFrame | None = None
+    controls: pd.DataFrame | None = None
+    baseline: pd.DataFrame | None = None
+    calibration: Calibration | None = None
+    net_benefit: pd.DataFrame | None = None
+    roc: pd.DataFrame | None = None
 
     @property
     def sensitivity(self) -> float:
@@ -113,7 +135,10 @@ class Study:
         title : str
             The page's heading.
         """
-        page.save_report(self, Path(path), title)
+        from roc_opt.plots.study import study_figures
+
+        about = {"study": self, "aim": self.aim, "wording": wording, "title": title}
+        page.save_report("study.html", Path(path), self, study_figures(self), about)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(upgraded_study(state, merit_of))

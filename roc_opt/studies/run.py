@@ -1,31 +1,42 @@
 """``ro.study``: from a table to a recommended rule."""
 
-from dataclasses import replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
-from roc_opt.arrays import Floats, Indices
+from roc_opt.arrays import Bools, Floats, Indices
 from roc_opt.data.arguments import read_count, read_prevalence, refuse_unused
+from roc_opt.data.cells import listed, spelling
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.inputs import Label, RandomState, TableLike
-from roc_opt.data.shapes import check_order
+from roc_opt.data.labels import SeveralLabels, label_key
+from roc_opt.data.segments import MOST_SEGMENTS, Segments, SegmentsLike
+from roc_opt.data.shapes import as_vector, check_order
 from roc_opt.errors import InputError
 from roc_opt.features.encoding import Encoding
 from roc_opt.features.notes import left_out_note, table_notes
 from roc_opt.inference.cases import Cases, MergedRows
 from roc_opt.rules.notes import with_summaries
 from roc_opt.studies import tables
+from roc_opt.studies.added_value import AddedValue
 from roc_opt.studies.aim import Aim
+from roc_opt.studies.baseline import baseline_table
+from roc_opt.studies.calibration import Calibration, net_benefit
+from roc_opt.studies.candidates import KINDS, MARKER
 from roc_opt.studies.grey_zone import GreyZone, zone_bounds
 from roc_opt.studies.markers import marker_table
 from roc_opt.studies.result import Design, Study
-from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan, usual_repeats
+from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan, site_plan, usual_repeats
 from roc_opt.studies.trial import Trial
 from roc_opt.studies.verdict import recommend
+from roc_opt.validation.cross_validation import VARIANCE_FACTOR
 
 LEAST_OF_A_CLASS = 10
 
@@ -41,6 +52,10 @@ def study(
     min_npv: float | None = None,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
+    required: Hashable | Sequence[Hashable] = None,
+    sites: SegmentsLike = None,
+    segments: SegmentsLike = None,
+    sample_weight: ArrayLike | None = None,
     repeats: int | None = None,
     pos_label: Label = None,
     n_jobs: int | None = None,
@@ -70,6 +85,14 @@ def study(
         same, and intervals allow for them.
     time : array of shape (rows,), optional
         Numbers or dates. Rules are then tested only on rows later than those that fitted them.
+    required : list of columns, optional
+        Every rule contains them, and ``added_value`` says what the others add.
+    sites : array of shape (rows,), or the name of a column, optional
+        Each site in turn tests rules that the others fitted. Such a column is no marker.
+    segments : array of shape (rows,), or the name of a column, optional
+        Subgroups, each of which gets the figures.
+    sample_weight : array of shape (rows,), optional
+        How much each row matters, as from ``outcome_at``.
     repeats : int, optional
         How often the folds are drawn; by default from 5 for a small table to 1 for a wide one.
     pos_label : optional
@@ -81,62 +104,103 @@ def study(
     verbose : bool, optional
         Whether to show progress; by default only on long work in a terminal or notebook.
     """
-    aim = Aim.read(specificity, sensitivity)
+    options = Options(
+        Aim.read(specificity, sensitivity),
+        prevalence,
+        min_ppv,
+        min_npv,
+        repeats,
+        n_jobs,
+        random_state,
+        verbose,
+    )
     check_order(X=X, y=y, time=time)
-    data = Dataset.read(X, y, groups=groups, pos_label=pos_label)
+    data = Dataset.read(X, y, sample_weight, groups, pos_label=pos_label)
+    site_names, site_column = _names(sites, data)
+    if site_column is not None:
+        data = data.using([j for j in data.source.used if j != site_column])
     columns = data.source.header.columns(data.table, data.source.used)
     notes = [note for column in columns.values() if (note := left_out_note(column, data))]
     read = {j: columns[j] for j in Encoding.of(data).used}
     notes += table_notes(data, read, data.source.levels)
-    return study_dataset(
-        data, notes, aim, prevalence, time, repeats, n_jobs, random_state, verbose, min_ppv, min_npv
+    kept: Any = (
+        required if pd.api.types.is_list_like(required) else [required] * (required is not None)
     )
+    parts = Parts(
+        list(kept), time, site_names, _names(segments, data)[0], y, {"given": len(data.positive)}
+    )
+    return study_dataset(data, notes, options, parts)
 
 
-def study_dataset(
-    given: Dataset,
-    notes: list[str],
-    aim: Aim,
-    prevalence: float | str | None,
-    time: ArrayLike | None,
-    repeats: int | None,
-    n_jobs: int | None,
-    random_state: RandomState,
-    verbose: bool | None,
-    min_ppv: float | None = None,
-    min_npv: float | None = None,
-) -> Study:
-    share = None if prevalence is None else read_prevalence(prevalence, given.positive)
-    bounds = zone_bounds(share, min_ppv, min_npv)
-    data, origin = independent_cases(given)
-    data = MergedRows.of(data)
-    copies = data.weight * len(given.positive) / data.weight.sum()
-    if data.groups is not None:  # Or one person with many samples would set the cut for all.
-        units = 2 * data.groups + data.positive
-        weight = data.weight / np.bincount(units, data.weight)[units]
-        data = replace(data, given_weight=weight / weight.mean())
+@dataclass(frozen=True)
+class Options:
+    aim: Aim
+    prevalence: float | str | None
+    min_ppv: float | None
+    min_npv: float | None
+    repeats: int | None
+    n_jobs: int | None
+    random_state: RandomState
+    verbose: bool | None
+
+
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """The required columns; each row's time, site, segment and own label; and the rows so far."""
+
+    required: Sequence[Hashable]
+    time: ArrayLike | None
+    sites: ArrayLike | None
+    segments: ArrayLike | None
+    labels: ArrayLike
+    flow: dict[str, int]
+
+
+def study_dataset(whole: Dataset, notes: list[str], options: Options, parts: Parts) -> Study:
+    aim, kept = options.aim, np.flatnonzero(whole.weight)
+    given = whole.take(kept)
+    share = None
+    if options.prevalence is not None:
+        share = read_prevalence(options.prevalence, given.positive, given.weight)
+    bounds = zone_bounds(share, options.min_ppv, options.min_npv)
+    data, origin, copies = _cases(given)
+    origin = kept[origin]
     _check_enough(data, "the table has")
-    seed = int(check_random_state(random_state).randint(2**30))
-    if time is not None:
-        refuse_unused("on a split by time", repeats=repeats is not None)
-        plan = forward_plan(data, read_times(time, len(given.positive))[origin])
+    sites, segments = (_members(each, whole, origin) for each in (parts.sites, parts.segments))
+    seed = int(check_random_state(options.random_state).randint(2**30))
+    if parts.time is not None:
+        refuse_unused("on a split by time", repeats=options.repeats is not None, sites=bool(sites))
+        plan = forward_plan(data, read_times(parts.time, len(whole.positive))[origin])
         _check_enough(data.take(plan.rows), "the later periods have")
+    elif parts.sites is not None:
+        refuse_unused("on a split by site", repeats=options.repeats is not None)
+        plan = site_plan(data, sites)
     else:
         usual = usual_repeats(len(origin), len(Encoding.of(data).names))
-        plan = shuffled_plan(
-            data, usual if repeats is None else read_count("repeats", repeats), seed
-        )
-    trial = Trial.run(data, aim, plan, seed, n_jobs, verbose)
+        repeats = usual if options.repeats is None else read_count("repeats", options.repeats)
+        plan = shuffled_plan(data, repeats, seed)
+    required = _required(parts.required, data)
+    trial = Trial(data, aim, plan, required, seed, options.n_jobs, options.verbose).run(KINDS)
 
     models, kind, rule, stability, zone = tables.model_table(trial), None, None, None, None
-    if found := recommend(trial, models, seed):
+    if found := recommend(trial, models):
         kind, rule = found
-        fingerprint = Fingerprint.of(given, given.source.header, rule.marked_columns)
+        fingerprint = Fingerprint.of(whole, whole.source.header, rule.marked_columns)
         (rule,) = with_summaries([replace(rule, fitted_on=fingerprint)], given)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
     accuracy = tables.accuracy_table(trial, kind, share)
-    design = _design(given, copies, trial, origin, random_state)
+    flow = parts.flow | (
+        {"with a weight above 0": len(kept)} if len(kept) < len(whole.weight) else {}
+    )
+    design = _design(given, copies, trial, options.random_state, flow)
+    calls, risk, rows = trial.calls(kind or MARKER, share)
+
+    def by_part(members: dict[str, Bools], name: str) -> pd.DataFrame | None:
+        return (
+            calls.by_part({k: each[rows] for k, each in members.items()}, name) if members else None
+        )
+
     return Study(
         aim=aim,
         design=design,
@@ -152,8 +216,68 @@ def study_dataset(
         curves=tables.curve_table(trial),
         stability=stability,
         grey_zone=zone,
-        planning=tables.planning_table(aim, float(accuracy["estimate"][aim.sought]), share),
+        planning=tables.planning_table(aim, accuracy, share, design.independent),
+        added_value=AddedValue.of(trial, kind) if required else None,
+        sites=by_part(sites, "site"),
+        segments=by_part(segments, "segment"),
+        controls=by_part(_control_groups(parts.labels, whole, origin), "label"),
+        baseline=baseline_table(given),
+        calibration=None if risk is None or kind is None else Calibration.of(calls, risk),
+        net_benefit=net_benefit(calls, risk) if kind else None,
+        roc=tables.roc_table(trial.pooled_curves(kind or MARKER), VARIANCE_FACTOR),
     )
+
+
+def _cases(given: Dataset) -> tuple[Dataset, Indices, Floats]:
+    """The independent cases, the row that each comes from, and how many rows it stands for."""
+    data, origin = independent_cases(given)
+    rows = (
+        data
+        if given.given_weight is None
+        else independent_cases(replace(given, given_weight=None))[0]
+    )
+    copies = rows.weight * len(given.positive) / rows.weight.sum()
+    data = MergedRows.of(data) if given.given_weight is None else data
+    if data.groups is not None:  # Or one person with many samples would set the cut for all.
+        units = 2 * data.groups + data.positive
+        weight = data.weight / np.bincount(units, copies)[units]
+        data = replace(data, given_weight=weight / weight.mean())
+    return data, origin, copies
+
+
+def _names(parts: SegmentsLike, data: Dataset) -> tuple[ArrayLike | None, int | None]:
+    """Each row's part, and the column that holds them, if one does."""
+    if parts is None:
+        return None, None
+    segments = Segments.read(parts, data.table)
+    return np.array(segments.names, object)[segments.codes], segments.column
+
+
+def _members(names: ArrayLike | None, whole: Dataset, origin: Indices) -> dict[str, Bools]:
+    if names is None:
+        return {}
+    parts = Segments.read(np.asarray(names, object), whole.table)
+    return {name: parts.codes[origin] == k for k, name in enumerate(parts.names)}
+
+
+def _control_groups(labels: ArrayLike, whole: Dataset, origin: Indices) -> dict[str, Bools]:
+    """The controls of each label, if they have several."""
+    if not isinstance(name := whole.labels.mirrored().pos_label, SeveralLabels):
+        return {}
+    keys = pd.Series(as_vector(labels, "y")).map(label_key).to_numpy()[origin]
+    return {spelling(each): keys == label_key(each) for each in name.members[:MOST_SEGMENTS]}
+
+
+def _required(names: Sequence[Hashable], data: Dataset) -> tuple[int, ...]:
+    places, used = [data.source.header.position(name) for name in names], Encoding.of(data).used
+    if odd := [name for name, j in zip(names, places, strict=True) if j not in used]:
+        known = [data.source.header.titles[j] for j in used]
+        raise InputError(f"required names {listed(odd)}, but the markers are {listed(known)}.")
+    if places and set(used) <= set(places):
+        raise InputError(
+            "required names every marker, which leaves none whose added value to test."
+        )
+    return tuple(j for j in used if j in places)
 
 
 def _independent(data: Dataset) -> tuple[int, int]:
@@ -174,7 +298,7 @@ def _check_enough(data: Dataset, subject: str) -> None:
 
 
 def _design(
-    given: Dataset, copies: Floats, trial: Trial, origin: Indices, seed: RandomState
+    given: Dataset, copies: Floats, trial: Trial, seed: RandomState, flow: dict[str, int]
 ) -> Design:
     data, rows = trial.data, trial.plan.rows
     controls, cases = np.bincount(given.positive).tolist()
@@ -184,12 +308,15 @@ def _design(
         cases=cases,
         tested=(tested[0], tested[1]),
         independent=_independent(data),
-        copies=len(given.positive) - len(origin),
+        copies=len(given.positive) - len(copies),
         groups=None if given.groups is None else len(np.unique(given.groups)),
         positive_label=str(given.labels.pos_label),
         folds=len(trial.plan.repeats[0]),
         repeats=len(trial.plan.repeats),
         by_time=trial.plan.by_time,
+        by_site=trial.plan.by_site,
+        weighted=given.given_weight is not None,
+        flow=tuple(flow.items()),
         seed=int(seed) if isinstance(seed, int | np.integer) else None,
     )
 
@@ -199,6 +326,10 @@ def _notes_on_trial(trial: Trial, design: Design) -> list[str]:
         f"The {kind} is left out, as a fold could not fit it: {why}"
         for kind, why in trial.failures.items()
     ]
+    if trial.required:
+        notes.append(
+            "Every rule has the required columns, so the single marker is one beside them."
+        )
     if design.copies:
         notes.append(
             f"Rows that are exact copies of another: {design.copies:,}. Each stays in the fold of "

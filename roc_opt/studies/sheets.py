@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -23,26 +23,84 @@ MEASURES = {
     "ppv": "Positive predictive value",
     "npv": "Negative predictive value",
     "undecided": "Share of people in the grey zone",
+    "average_precision": "Average precision",
+    "slope": "Calibration slope",
+    "intercept": "Calibration intercept",
+    "brier": "Brier score",
 }
 
 
 def accuracy_sheet(table: pd.DataFrame) -> pd.DataFrame:
     figures = [
-        _figure(value, low, high, ".3f" if name in ("ppv", "npv") else ".2f")
+        _figure(value, low, high, ".3f" if name in ("ppv", "npv", "brier") else ".2f")
         for name, value, low, high in table.itertuples()
     ]
     return pd.DataFrame({"Measure": table.index.map(MEASURES), "Estimate (95% interval)": figures})
 
 
-def count_sheet(study: Study) -> pd.DataFrame:
-    counts = study.counts.assign(total=study.counts.sum(axis=1))
+def count_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    counts = table.rename(str).rename(columns=str).assign(total=table.sum(axis=1).to_numpy())
     counts.loc["total"] = counts.sum()
     return (
         counts.map(lambda count: f"{count:,.1f}".removesuffix(".0"))
-        .rename(str.capitalize)
+        .rename(_capital)
         .reset_index()
-        .rename(columns=str.capitalize)
+        .rename(columns=_capital)
     )
+
+
+def _capital(name: str) -> str:
+    """A user's labels stay as they are."""
+    ours = "call", "cases", "controls", "total", "positive", "negative", "undecided"
+    return name.capitalize() if name in ours else name
+
+
+def part_sheet(
+    table: pd.DataFrame, names: Sequence[str] = ("sensitivity", "specificity", "auc")
+) -> pd.DataFrame:
+    sheet: dict[str, object] = {str(table.index.name).capitalize(): table.index}
+    sheet |= {
+        n.capitalize(): table[n].map("{:,}".format) for n in ("cases", "controls") if table[n].any()
+    }
+    return _sheet(sheet | {MEASURES[name]: _figures(table, name) for name in names})
+
+
+def comparison_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    ends = table[["difference", "low", "high"]].to_numpy()
+    return _sheet(
+        {"Measure": table.index.map(MEASURES)}
+        | {
+            name.capitalize(): [_number(each, ".3f") for each in table[name]]
+            for name in table.columns[:2]
+        }
+        | {"Difference (95% interval)": [_figure(*row, form="+z.3f") for row in ends]}  # type: ignore[misc]
+        | {"p": table["pvalue"].map(pvalue_text)}
+    )
+
+
+def limit_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    rows, limits = (table.index.get_level_values(k) for k in range(2))
+    values = [_figure(*row, form=".3f") for row in table[["value", "low", "high"]].to_numpy(float)]  # type: ignore[misc]
+    return _sheet(
+        {"Limit": limits, "Rows": rows, "Verdict": table["verdict"], "Value (95% interval)": values}
+    )
+
+
+def drift_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    shares = {
+        name.capitalize(): [_number(each, ".1%") for each in table[name]]
+        for name in ("before", "now")
+    }
+    shifted = np.where(table["shifted"], "yes", "no")
+    return _sheet({"Marker": table.index, "Drifted": shifted, "Rows": table["rows"]} | shares)
+
+
+def baseline_sheet(table: pd.DataFrame) -> pd.DataFrame:
+    return table.reset_index().rename(columns=str.capitalize)
+
+
+def pvalue_text(pvalue: float) -> str:
+    return "< 0.001" if pvalue < 0.001 else f"{pvalue:.2g}"
 
 
 def marker_sheet(study: Study) -> pd.DataFrame:
@@ -53,7 +111,8 @@ def marker_sheet(study: Study) -> pd.DataFrame:
             "Rows": table["rows"].map("{:,}".format),
             "Direction": table["direction"],
             "AUC": _figures(table, "auc"),
-            "Positive if": table["positive_if"],
+            "Positive if": table["positive_if"]
+            + np.where(table.get("reaches_aim", True), "", " (cannot reach the aim)"),
             MEASURES[aim.sought]: _figures(table, aim.sought),
             MEASURES[aim.fixed]: table[aim.fixed].map(_number),
         }

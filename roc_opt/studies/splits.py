@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from roc_opt.arrays import Bools, Indices
+from roc_opt.data.cells import listed
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.folds import Fold, make_folds
 from roc_opt.data.inputs import RandomState
@@ -24,6 +25,7 @@ MANY_FEATURES = 35
 class Plan:
     repeats: list[list[Fold]]
     by_time: bool = False
+    by_site: bool = False
 
     @property
     def folds(self) -> list[Fold]:
@@ -44,6 +46,25 @@ def usual_repeats(rows: int, features: int) -> int:
 def shuffled_plan(data: Dataset, repeats: int, random_state: RandomState) -> Plan:
     random = check_random_state(random_state)
     return Plan([make_folds(FOLDS, data.positive, data.groups, random) for _ in range(repeats)])
+
+
+def site_plan(data: Dataset, sites: dict[str, Bools]) -> Plan:
+    """Each site tests what the others fitted. A group that it shares with them fits nothing."""
+    if len(sites) < 2:
+        raise InputError("Leaving one site out needs at least two sites.")
+    if short := [name for name, rows in sites.items() if not _has_both(data.positive[rows])]:
+        raise InputError(
+            f"Each site needs 2 cases and 2 controls, which {listed(short)} lacks. Merge it with "
+            "another, or pass the sites as segments."
+        )
+    units = np.arange(len(data.positive)) if data.groups is None else data.groups
+    folds = [
+        (np.flatnonzero(~np.isin(units, units[rows])), np.flatnonzero(rows))
+        for rows in sites.values()
+    ]
+    if not all(_has_both(data.positive[train]) for train, _ in folds):
+        raise InputError("The sites share their groups, so leaving one out leaves too few rows.")
+    return Plan([folds], by_site=True)
 
 
 def forward_plan(data: Dataset, order: Indices) -> Plan:

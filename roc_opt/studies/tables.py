@@ -1,26 +1,28 @@
 """A trial's figures, as tables."""
 
+import math
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from roc_opt.curves.roc import RocCurve
+from roc_opt.curves.scores import ScoreCurve
 from roc_opt.display import percent
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
 from roc_opt.studies.candidates import MARKER
+from roc_opt.studies.measures import ENDS, Figure
 from roc_opt.studies.trial import Trial
 from roc_opt.studies.verdict import chance_pvalue, merit_of
 
-ENDS = ["estimate", "low", "high"]
 HALF_WIDTHS = (0.1, 0.05, 0.025)
 MOST_PLANNED = 2000
 CURVE_POINTS = 401
-
-Figure = tuple[float, float, float]
 
 
 def both_rates(curve: RocCurve) -> dict[str, Figure]:
@@ -45,11 +47,11 @@ def accuracy_table(trial: Trial, kind: str | None, prevalence: float | None) -> 
 
 
 def count_table(accuracy: pd.DataFrame, controls: int, cases: int) -> pd.DataFrame:
-    """Means over the repeats. Whole numbers would not give the rates and ratios beside them."""
+    """The whole numbers that come nearest to the rates, which are means over the repeats."""
     rates = accuracy["estimate"]
-    found, cleared = cases * rates["sensitivity"], controls * rates["specificity"]
+    found, cleared = round(cases * rates["sensitivity"]), round(controls * rates["specificity"])
     counts = {"cases": [found, cases - found], "controls": [controls - cleared, cleared]}
-    return pd.DataFrame(counts, pd.Index(["positive", "negative"], name="call")).round(9).abs()
+    return pd.DataFrame(counts, pd.Index(["positive", "negative"], name="call"))
 
 
 def model_table(trial: Trial) -> pd.DataFrame:
@@ -88,6 +90,23 @@ def curve_table(trial: Trial) -> pd.DataFrame:
     return table
 
 
+def roc_table(curves: Sequence[ScoreCurve], widening: float = 1.0) -> pd.DataFrame:
+    """The mean curve, with an interval at each FPR that joins the errors of both rates."""
+    fpr, rows = np.linspace(0, 1, CURVE_POINTS), []
+    for curve in curves:
+        tpr = curve.tpr_at(fpr)
+        sizes = np.array(curve.sizes or curve.totals) / widening
+        (left, right), (low, high) = (
+            Tally.of_counts(rate * size, size).interval(LEVEL)
+            for rate, size in zip((fpr, tpr), sizes, strict=True)
+        )
+        down = np.hypot(tpr - low, tpr - np.interp(left, fpr, tpr))
+        up = np.hypot(high - tpr, np.interp(right, fpr, tpr) - tpr)
+        rows.append([tpr, tpr - down, tpr + up])
+    table = dict(zip(("tpr", "low", "high"), np.mean(rows, axis=0).clip(0, 1), strict=True))
+    return pd.DataFrame(table, pd.Index(fpr, name="fpr"))
+
+
 def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFrame:
     """How the terms of the final rule, and any others, fare in the folds' rules of its kind."""
 
@@ -114,8 +133,11 @@ def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFram
     return table.sort_values(["share", "used"], ascending=False).rename_axis("term")
 
 
-def planning_table(aim: Aim, sought: float, prevalence: float | None) -> pd.DataFrame:
+def planning_table(
+    aim: Aim, accuracy: pd.DataFrame, prevalence: float | None, sizes: tuple[int, int]
+) -> pd.DataFrame:
     """The sizes of a further study, which would test one fixed rule."""
+    sought, auc = accuracy["estimate"][[aim.sought, "auc"]]
     bounded, other = ("controls", "cases")[:: aim.side]
     delta, claim = 1 - LEVEL, f"Guarantee {aim}, with probability {LEVEL:.0%}"
     # With the fewest rows the cut lies beyond them all, which costs much of the sought rate.
@@ -127,11 +149,17 @@ def planning_table(aim: Aim, sought: float, prevalence: float | None) -> pd.Data
     )
     closer = f"The same, overshooting on average to no more than {percent(1 - aim.alpha / 2)}"
     rows = {claim: (least_rows(aim.alpha, delta), bounded), closer: (close, bounded)}
-    sizes = np.arange(1, MOST_PLANNED + 1)
-    low, high = Tally.of_counts(sought * sizes, sizes).interval(LEVEL)
+    ratio, tried = sizes[0] / sizes[1], np.arange(1, MOST_PLANNED + 1)
+    low, high = Tally.of_counts(sought * tried, tried).interval(LEVEL)
     for half in HALF_WIDTHS:
-        needed = int(sizes[np.argmax(high - low <= 2 * half)])
+        needed = int(tried[np.argmax(high - low <= 2 * half)])
         rows[f"Measure a {aim.sought} of {sought:.2f} to within ±{half:g}"] = needed, other
+    # Hanley and McNeil's variance. A sample with no pair out of order does not show an AUC of 1.
+    auc = min(max(auc, 0.5), 0.99)
+    variance = auc / (1 + auc) * 2 * auc - auc**2 + (auc / (2 - auc) - auc**2) / ratio
+    for half in HALF_WIDTHS[1:]:
+        goal = f"Measure an AUC of {auc:.2f} to within ±{half:g}, with {ratio:.2g} controls a case"
+        rows[goal] = math.ceil(variance * (ndtri((1 + LEVEL) / 2) / half) ** 2), "cases"
     table = pd.DataFrame.from_dict(rows, orient="index", columns=["needed", "of"])
     if prevalence is not None:
         share = np.where(table["of"] == "cases", prevalence, 1 - prevalence)

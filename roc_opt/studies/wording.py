@@ -10,8 +10,14 @@ from roc_opt.features.notes import LEAKING_AUC
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.studies.candidates import MARKER, POINTS
-from roc_opt.studies.sheets import accuracy_sheet, marker_sheet, model_sheet
+from roc_opt.studies.candidates import LOGISTIC, MARKER, POINTS
+from roc_opt.studies.sheets import (
+    accuracy_sheet,
+    marker_sheet,
+    model_sheet,
+    part_sheet,
+    pvalue_text,
+)
 from roc_opt.studies.verdict import LEAST_YOUDEN, MARGIN, beats_chance
 from roc_opt.version import __version__
 
@@ -32,13 +38,26 @@ def recommendation(study: Study) -> str:
         )
     names = study.rule.columns
     on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
-    what = f"{on} alone" if study.recommended == MARKER else f"the {study.recommended} on {on}"
+    kind = LOGISTIC if study.recommended == MARKER and study.added_value else study.recommended
+    what = f"{on} alone" if kind == MARKER else f"the {kind} on {on}"
     ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
     return (
         f"Use {what}, the simplest rule that is about as good as the best: expect a "
         f"{study.aim.sought} of {rates[study.aim.sought]:.0%} ({ends}) "
         f"at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
+    )
+
+
+def added_value(study: Study) -> str:
+    assert study.added_value is not None
+    added, auc = study.added_value, study.added_value.table.iloc[0]
+    ends, p = interval_text((added.low, added.high), "+z.3f", 0.95), pvalue_text(added.pvalue)
+    verdict = "add" if added.pvalue < 0.05 else "are not shown to add"
+    return (
+        f"The other markers {verdict} to {_joined(added.required)}: with them the AUC of the "
+        f"{added.kind} is {auc['with']:.3f} against {auc['without']:.3f}, a gain of "
+        f"{added.difference:+z.3f} ({ends}; one-sided p {'= ' * (p[0] != '<')}{p})."
     )
 
 
@@ -101,6 +120,8 @@ def methods(study: Study) -> str:
     else:
         times = f", repeated {design.repeats} times" * (design.repeats > 1)
         folds = f"Accuracy was estimated by {design.folds}-fold cross-validation{times}"
+        if design.by_site:
+            folds = f"Each of the {design.folds} sites tested rules that the others had fitted"
         grouped = (
             "Each group stayed within one fold and weighed the same; intervals allow for that."
         )
@@ -113,7 +134,14 @@ def methods(study: Study) -> str:
         rows_used(study),
         f"We sought the highest {aim.sought} at {aim}, and compared, from the simplest up, "
         f"{_joined(kinds)}.",
-        "The point score has up to five yes-or-no items. The logistic regression has a ridge "
+        f"Every rule contained {_joined(study.added_value.required)}, so the single marker was a "
+        "logistic regression on those and one more. Added value was the paired gain of the "
+        f"{study.added_value.kind} over the same on those alone."
+        if study.added_value
+        else "",
+        "Every figure but the baseline table is weighted, and the weights were taken as known."
+        * design.weighted,
+        "The point score has a few yes-or-no items. The logistic regression has a ridge "
         "penalty. The linear, additive and pairwise rules start from a logistic fit, and move "
         f"towards the greatest smoothed {aim.sought} at that {aim.fixed} as far as "
         "inner folds support.",
@@ -132,6 +160,8 @@ def methods(study: Study) -> str:
         "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
         "and predictive values. Cross-validated ones have their variance doubled, as folds share "
         "training rows, and are approximate.",
+        "Risks came from Platt's calibration of inner folds. They, and the AUCs of subgroups, "
+        "were judged on the first repeat." * bool(study.calibration),
         "The interval at a single marker's cut allows for the cut being estimated.",
         f"Predictive values assume a prevalence of {percent(study.prevalence)}."
         if study.prevalence
@@ -145,7 +175,7 @@ def rule_text(study: Study) -> str:
     """A card is given without its table, whose rates are those of training rows."""
     assert study.rule is not None
     text = study.rule.describe()
-    if study.recommended == MARKER and not MarkerCuts.of(study.rule):
+    if study.recommended == MARKER and not study.added_value and not MarkerCuts.of(study.rule):
         return f"{_categories_called(study.rule)}\n\nAs a score:\n{text}"
     return text.split("\n\nOn the training rows")[0] if study.recommended == POINTS else text
 
@@ -171,11 +201,16 @@ def summary(study: Study) -> str:
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
         f"The {study.recommended or MARKER}, on held-out rows": accuracy_sheet(study.accuracy),
     }
+    for title, table in {"By site": study.sites, "By segment": study.segments}.items():
+        tables |= {} if table is None else {title: part_sheet(table)}
+    if study.controls is not None:
+        tables["By label of the controls"] = part_sheet(study.controls, ["specificity"])
     parts = [fill(rows_used(study), WIDTH)]
     parts += [f"{title}:\n{table.to_string(index=False)}" for title, table in tables.items()]
     if study.recommended in (MARKER, POINTS):
         parts.append(rule_text(study))
-    sentences = [study.recommendation, *cautions(study)]
+    sentences = [added_value(study)] if study.added_value else []
+    sentences += [study.recommendation, *cautions(study)]
     sentences += [study.grey_zone.sentence] if study.grey_zone else []
     return "\n\n".join([*parts, "\n".join(fill(each, WIDTH) for each in sentences)])
 
