@@ -14,6 +14,7 @@ import time
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -96,6 +97,37 @@ def verdicts(runs, repeats):
         print(f"{name}: a rule in {sum(found)} of {runs}")
 
 
+def adds(shift, run, repeats):
+    rng, y = np.random.default_rng([run, 1]), np.arange(400) % 2
+    X = rng.normal(size=(400, 2)) + np.outer(y, [2**0.5 * norm.ppf(0.75), shift])
+    found = ro.study(X, y, specificity=0.9, required=[0], random_state=run, repeats=repeats)
+    return found.added_value.pvalue < 0.05
+
+
+def added(runs, repeats):
+    real = (2 * norm.ppf(0.82) ** 2 - 2 * norm.ppf(0.75) ** 2) ** 0.5
+    for name, shift in {"noise": 0, "AUC 0.75 to 0.82": real}.items():
+        found = Parallel(-1)(delayed(adds)(shift, run, repeats) for run in range(runs))
+        print(f"{name}: found in {sum(found)} of {runs}")
+
+
+def covers_at_a_horizon(run, repeats):
+    rng = np.random.default_rng([run, 2])
+    X = rng.normal(size=(50_400, 2))
+    event, lost = rng.exponential(2.5 * np.exp(-X @ [1, 0.5])), rng.exponential(1.5, 400)
+    y, weight = ro.outcome_at(1, np.minimum(event[:400], lost), event[:400] < lost)
+    found = ro.study(
+        X[:400], y, specificity=0.9, sample_weight=weight, random_state=run, repeats=repeats
+    )
+    true = np.mean(found.rule.predict(X[400:])[event[400:] <= 1])
+    return found.interval[0] <= true <= found.interval[1], np.mean(weight == 0)
+
+
+def censored(runs, repeats):
+    found = Parallel(-1)(delayed(covers_at_a_horizon)(run, repeats) for run in range(runs))
+    print("Covered in {:.1%}, with {:.0%} lost".format(*np.mean(found, axis=0)))
+
+
 def seeds(files, runs):
     for file in files:
         table, figures = pd.read_csv(file), []
@@ -113,14 +145,15 @@ def seeds(files, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["coverage", "verdicts", "seeds"])
+    parser.add_argument("part", choices=["coverage", "verdicts", "added", "censored", "seeds"])
     parser.add_argument("files", nargs="*")
     parser.add_argument("--runs", type=int)
     parser.add_argument("--repeats", type=int)
     options = parser.parse_args()
     if options.part == "coverage":
         coverage(options.runs or 300, options.repeats)
-    elif options.part == "verdicts":
-        verdicts(options.runs or 200, options.repeats)
+    elif options.part != "seeds":
+        parts = {"verdicts": verdicts, "added": added, "censored": censored}
+        parts[options.part](options.runs or 200, options.repeats)
     else:
         seeds(options.files, options.runs or 8)

@@ -6,18 +6,30 @@ from roc_opt.arrays import Bools, Floats
 
 LEAST_SLOPE = 0.01
 """For each deviation. A score that folds find useless still keeps its order."""
-MOST_STEPS = 50
+MOST_STEPS, PASSES = 50, 5
 
 
 def platt(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float]:
-    """The slope and the shift. A weight counts cases, and each class imagines one of the other."""
-    sizes, centre = np.bincount(positive, weight, 2), float(np.average(scores, weights=weight))
-    deviation = float(np.average((scores - centre) ** 2, weights=weight)) ** 0.5 or 1.0
-    target = np.where(positive, 1 - 1 / (sizes[1] + 2), 1 / (sizes[0] + 2))
-    X = np.array([(scores - centre) / deviation, np.ones(len(scores))])
-    slope, shift = logistic_line(X, target, weight)
-    slope = max(slope, LEAST_SLOPE) / deviation
-    return float(slope), float(shift - slope * centre)
+    """The slope and the shift. A weight counts cases, and each class imagines one of the other.
+
+    n cases cannot show odds beyond n to 1, so a score that far out counts as if it lay there.
+    """
+    sizes = np.bincount(positive, weight, 2)
+    target, furthest = (
+        np.where(positive, 1 - 1 / (sizes[1] + 2), 1 / (sizes[0] + 2)),
+        np.log(sizes.sum() + 2),
+    )
+    for _ in range(PASSES):
+        centre = float(np.average(scores, weights=weight))
+        deviation = float(np.average((scores - centre) ** 2, weights=weight)) ** 0.5 or 1.0
+        X = np.array([(scores - centre) / deviation, np.ones(len(scores))])
+        slope, shift = logistic_line(X, target, weight)
+        slope = max(slope, LEAST_SLOPE) / deviation
+        shift -= slope * centre
+        if np.abs(slope * scores + shift).max() < 1.2 * furthest:
+            break
+        scores = scores.clip((-furthest - shift) / slope, (furthest - shift) / slope)
+    return float(slope), float(shift)
 
 
 def logistic_line(

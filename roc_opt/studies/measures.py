@@ -42,11 +42,13 @@ class Calls:
     prevalence: float | None
     widening: float = 1.0
     """Of every variance, as for rows that folds have tested."""
+    copies: Floats | None = None
+    """How many of the user's rows each stands for, if not its count."""
 
     def take(self, rows: Bools) -> "Calls":
         own = {name: getattr(self, name)[rows] for name in ("positive", "negative", "scores")}
         bare = replace(self.data, table=np.empty((len(rows), 0)))
-        return replace(self, data=bare.take(rows), **own)
+        return replace(self, data=bare.take(rows), copies=None, **own)
 
     def figures(self) -> dict[str, Figure]:
         """The predictive values are at the prevalence, or else the rows' own."""
@@ -84,11 +86,11 @@ class Calls:
         return table.rename_axis("measure")
 
     def by_part(self, parts: Mapping[str, Bools], name: str) -> pd.DataFrame:
-        rows = {}
+        rows, counts = {}, self.data.cases if self.copies is None else self.copies
         for title, members in parts.items():
             if self.data.weight @ members > 0:
                 part = self.take(members)
-                sizes = np.bincount(part.data.positive, part.data.cases, 2).round().astype(int)
+                sizes = np.bincount(part.data.positive, counts[members], 2).round().astype(int)
                 figures = dict.fromkeys(("auc", "average_precision", "ppv", "npv"), UNKNOWN)
                 rows[title] = {"cases": sizes[1], "controls": sizes[0]} | {
                     measure + end: value

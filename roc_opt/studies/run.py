@@ -191,10 +191,13 @@ def study_dataset(whole: Dataset, notes: list[str], options: Options, parts: Par
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
     accuracy = tables.accuracy_table(trial, kind, share)
     flow = parts.flow | (
-        {"with a weight above 0": len(kept)} if len(kept) < len(whole.weight) else {}
+        {"that were not lost to follow-up, or given no weight": len(kept)}
+        if len(kept) < len(whole.weight)
+        else {}
     )
     design = _design(given, copies, trial, options.random_state, flow)
     calls, risk, rows = trial.calls(kind or MARKER, share)
+    calls = replace(calls, copies=copies[rows])
 
     def by_part(members: dict[str, Bools], name: str) -> pd.DataFrame | None:
         return (

@@ -38,8 +38,8 @@ def recommendation(study: Study) -> str:
         )
     names = study.rule.columns
     on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
-    kind = LOGISTIC if study.recommended == MARKER and study.added_value else study.recommended
-    what = f"{on} alone" if kind == MARKER else f"the {kind} on {on}"
+    name = LOGISTIC if study.recommended == MARKER and study.added_value else study.recommended
+    what = f"{on} alone" if name == MARKER else f"the {name} on {on}"
     ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
     return (
@@ -47,6 +47,12 @@ def recommendation(study: Study) -> str:
         f"{study.aim.sought} of {rates[study.aim.sought]:.0%} ({ends}) "
         f"at a {study.aim.fixed} of {rates[study.aim.fixed]:.0%}."
     )
+
+
+def kind(study: Study) -> str:
+    """That of which the figures speak."""
+    name = study.recommended or MARKER
+    return "rule with one added marker" if name == MARKER and study.added_value else name
 
 
 def added_value(study: Study) -> str:
@@ -126,8 +132,8 @@ def methods(study: Study) -> str:
             "Each group stayed within one fold and weighed the same; intervals allow for that."
         )
     kinds = [
-        f"{'the best' if kind == MARKER else 'a' + 'n' * (kind[0] == 'a')} {kind}"
-        for kind in study.models.index
+        f"{'the best' if name == MARKER else 'a' + 'n' * (name[0] == 'a')} {name}"
+        for name in study.models.index
     ]
     seed = f", with seed {design.seed}" * (design.seed is not None)
     sentences = [
@@ -199,7 +205,7 @@ def summary(study: Study) -> str:
     tables = {
         alone: markers.drop(columns=["Rows", "Direction"]),
         "Each kind of rule, on held-out rows": model_sheet(study).iloc[:, :4],
-        f"The {study.recommended or MARKER}, on held-out rows": accuracy_sheet(study.accuracy),
+        f"The {kind(study)}, on held-out rows": accuracy_sheet(study.accuracy),
     }
     for title, table in {"By site": study.sites, "By segment": study.segments}.items():
         tables |= {} if table is None else {title: part_sheet(table)}
