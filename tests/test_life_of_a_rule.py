@@ -15,6 +15,7 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 
 import roc_opt as ro
+from roc_opt import rates
 from roc_opt.cli import main
 from roc_opt.rates import fpr, tpr
 
@@ -73,7 +74,7 @@ def test_a_rule_prints_odds_ratios_and_a_card_its_risks():
 def test_an_older_file_says_that_it_has_no_risks_and_recut_adds_them(tmp_path):
     RULE.save(path := tmp_path / "rule.json")
     document = json.loads(path.read_text())
-    for key in ("risks", "summaries", "stated", "in_sample"):
+    for key in ("risks", "summaries", "stated", "in_sample", "cut_on"):
         del document["rule"][key]
     path.write_text(
         json.dumps({"format": document["format"], "version": 1, "rule": document["rule"]})
@@ -107,6 +108,30 @@ def test_a_new_cut_is_the_umbrella_rules_in_each_segment():
     assert sensitive.predict(NEW)[Y_NEW].mean() == pytest.approx(0.9, abs=0.003)
     with pytest.raises(ro.InputError, match="new rows"):
         RULE.recut(X, Y)
+
+
+def test_the_rows_of_a_new_cut_cannot_validate_it(tmp_path):
+    RULE.recut(NEW, Y_NEW, 0.05).save(path := tmp_path / "rule.json")
+    for seen in ((NEW, Y_NEW), (X, Y)):
+        for rule in (ro.load_rule(path), RULE.recut(NEW, Y_NEW, segments="site")):
+            with pytest.raises(ro.InputError, match="needs new rows"):
+                ro.validate(rule, *seen)
+
+
+def test_a_new_cut_takes_weights_and_the_cap_of_a_model_in_rates():
+    model = ro.RateClassifier(maximize=rates.tpr(), subject_to=[rates.fpr() <= 0.2]).fit(X, Y)
+    weight = 1 + 9.0 * (model.scores(NEW) > 0)
+    called = model.rule_.recut(NEW, Y_NEW, sample_weight=weight).predict(NEW)
+    assert np.average(called[~Y_NEW], weights=weight[~Y_NEW]) == pytest.approx(0.2, abs=0.005)
+
+
+def test_a_segments_own_cut_is_no_reason():
+    one, each = RULE.recut(NEW, Y_NEW), RULE.recut(NEW, Y_NEW, segments="site")
+    pd.testing.assert_frame_equal(one.reasons(NEW), each.reasons(NEW))
+
+
+def test_a_score_that_points_the_wrong_way_has_risks_at_the_prevalence():
+    assert RULE.recut(NEW, ~Y_NEW).risk(NEW).mean() == pytest.approx(1 - Y_NEW.mean(), abs=0.002)
 
 
 @pytest.mark.parametrize("weighted", [False, True])

@@ -17,7 +17,8 @@ import roc_opt as ro
 from roc_opt.cli import main
 from roc_opt.data.dataset import Dataset
 from roc_opt.studies.aim import Aim
-from roc_opt.studies.candidates import KINDS, MARKER, Fitted, fit_kinds, fit_rule
+from roc_opt.studies.candidates import Fitted, fit_kinds, fit_rule
+from roc_opt.studies.kinds import KINDS, MARKER
 from roc_opt.studies.merits import Merit
 from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan
 
@@ -185,7 +186,7 @@ def test_a_browser_shows_the_page_within_its_width(page, tmp_path):
     flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = ["chromium", *(f"--{flag}" for flag in flags), copy.as_uri()]
     shown = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True)
-    assert re.search(r'data-seen="(&lt;|<)i(&gt;|>)Ours[^,]*,0,4,true,true"', shown.stdout)
+    assert re.search(r'data-seen="(&lt;|<)i(&gt;|>)Ours[^,]*,0,6,true,true"', shown.stdout)
 
 
 def test_the_command_splits_by_time_and_keeps_groups_out_of_the_rule(tmp_path, capsys):
@@ -199,7 +200,7 @@ def test_the_command_splits_by_time_and_keeps_groups_out_of_the_rule(tmp_path, c
     printed = capsys.readouterr()
     assert "240 rows, in 80 groups" in printed.out
     assert "3 columns" in printed.out
-    assert "cross-validating" in printed.err
+    assert not printed.err
     assert "order of time" in (tmp_path / "ours-study.html").read_text("utf-8")
     assert NAME in ro.load_rule(tmp_path / "ours-rule.json").columns
     assert main(command) == 1

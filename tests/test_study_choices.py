@@ -1,7 +1,5 @@
 """What a study makes of lucky markers, close contests, copies, repeated people and grey zones."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,7 +16,7 @@ from roc_opt.plots.study import _tables
 from roc_opt.studies import sheets, tables, wording
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker
-from roc_opt.studies.candidates import LOGISTIC, MARKER
+from roc_opt.studies.kinds import LOGISTIC, MARKER
 from roc_opt.studies.markers import marker_table
 from roc_opt.studies.verdict import fisher, mann_whitney
 from roc_opt.version import __version__
@@ -123,8 +121,8 @@ def test_the_report_warns_of_a_leak_and_of_few_people_and_names_its_version():
     assert f"roc-opt {__version__}, with seed 3." in wording.methods(found)
 
     rates = pd.DataFrame({"estimate": {"sensitivity": 58.6 / 75, "specificity": 0.5}})
-    sheet = sheets.count_sheet(replace(found, counts=tables.count_table(rates, 100, 75)))
-    assert list(sheet["Cases"]) == ["58.6", "16.4", "75"]
+    sheet = sheets.count_sheet(tables.count_table(rates, 100, 75))
+    assert list(sheet["Cases"]) == ["59", "16", "75"]
 
 
 @pytest.mark.parametrize("aim", [AIM, Aim("sensitivity", 0.95)])
@@ -182,7 +180,14 @@ def test_the_tests_against_chance_equal_scipys():
     peer = mannwhitneyu(scores[y], scores[~y], use_continuity=False, method="asymptotic")
     assert 2 * ndtr(-mann_whitney([people])) == pytest.approx(peer.pvalue)
     peer = fisher_exact(pd.crosstab(y, scores > 1), "greater")
-    assert ndtr(-fisher(people)) == pytest.approx(peer.pvalue)
+    assert ndtr(-fisher([people])) == pytest.approx(peer.pvalue)
+
+
+def test_sites_that_differ_in_both_marker_and_prevalence_make_no_rule():
+    site = np.arange(900) % 3
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(2 * site[:, None], size=(900, 2)), rng.random(900) < 0.1 + 0.35 * site
+    assert ro.study(X, y, specificity=0.9, sites=site).rule is None
 
 
 def test_one_person_with_many_samples_does_not_set_the_cut():

@@ -27,7 +27,7 @@ def test_added_value(marker, gain):
     added = found.added_value
     assert added.low < gain < added.high
     assert (added.pvalue < 0.05) == (gain > 0)
-    assert "age" in found.rule.columns
+    assert found.rule.columns == ["age", "new"][: 1 + (gain > 0)]
 
 
 def test_each_site_is_tested_by_the_others_and_each_label_of_controls_counted(tmp_path):

@@ -80,7 +80,7 @@ class Selection:
 
 
 def _outcome(
-    segments: Annotated[Text, _option("COLUMN", "Give the figures for each of its values.")] = None,
+    segments: Annotated[Text, _option("COLUMN", "Each of its values is a subgroup.")] = None,
     weights: Annotated[Text, _option("COLUMN", "How much each row matters.")] = None,
     follow_up: Annotated[Text, _option("COLUMN", "The time to the event or last contact.")] = None,
     horizon: Annotated[Rate, _option("TIME", "A case has the event by then.")] = None,
@@ -329,13 +329,14 @@ def validate(
 ) -> None:
     """Measure a rule's accuracy, limits, risks and drift, compare it with another, and report."""
     from roc_opt.cli.paths import stem_of
-    from roc_opt.cli.study import claim_report, write_report
+    from roc_opt.cli.reports import claim_report, write_report
     from roc_opt.cli.validate import labelled_rows, unlabelled_rows
     from roc_opt.data.arguments import refuse_unused
     from roc_opt.rules.json_format import load_rule
     from roc_opt.studies.validation import drift_alone, published_cut, validate_dataset
 
     loaded = [load_rule(each) for each in rules or ()]
+    refuse_unused("without --cut", **{"--below": below and cut is None})
     if marker is not None and cut is not None:
         own = published_cut(marker, cut, "lower" if below else "higher")
         loaded.append(replace(own, labels=loaded[0].labels) if loaded else own)
@@ -346,6 +347,7 @@ def validate(
     page = claim_report(output / f"{stem_of(table.path)}-validation.html", overwrite)
     if label is None:
         given = sides | {"--prevalence": prevalence, "--groups": groups}
+        given |= {"--positive": positive, "--negative": negative}
         refuse_unused("without --label", **{name: bool(each) for name, each in given.items()})
         found = drift_alone(loaded[0], unlabelled_rows(loaded[0], table))
     else:
@@ -362,20 +364,23 @@ def recut(
     rule: RuleFile,
     table: Any,
     classes: Classes,
+    sides: dict[str, Any],
     output: Annotated[Path, _option("FILE", "Where to write the new rule.")],
     alpha: Annotated[Rate, _option("RATE", "The limit.  [default: the rule's own]")] = None,
     delta: Annotated[Rate, _option("CHANCE", "Guarantee it, but for this chance.")] = None,
-    segments: Annotated[Text, _option("COLUMN", "It holds for each of its values.")] = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Keep the score, and take its cut, risks and summaries from these rows."""
+    """Keep the score, and take its cut, risks and summaries from these rows.
+
+    With --segments, the limit holds in each.
+    """
     from roc_opt.cli.paths import claim
     from roc_opt.cli.validate import labelled_rows
     from roc_opt.rules import recut as cutting
     from roc_opt.rules.json_format import load_rule
 
     path, old = claim(output, overwrite), load_rule(rule)
-    data, _, notes = labelled_rows([old], table, classes, {"--segments": segments})
+    data, _, notes = labelled_rows([old], table, classes, sides)
     (new := cutting.recut(old, data, alpha, delta, None)).save(path)
     typer.echo("\n\n".join([*notes, repr(new), f"The new rule: {path}"]))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from roc_opt.arrays import Indices
 from roc_opt.cli.app import Classes
@@ -15,7 +16,7 @@ from roc_opt.cli.framing import Reader
 from roc_opt.cli.labels_file import with_labels
 from roc_opt.cli.notation import Notation
 from roc_opt.cli.opening import TableFile
-from roc_opt.cli.sheets import Block, Sheet, find_column, split_list, translated
+from roc_opt.cli.sheets import Block, Sheet, Texts, find_column, may_hold, split_list, translated
 from roc_opt.data.cells import NO_NUMBER, folded, listed, shown
 from roc_opt.data.columns import column_of
 from roc_opt.data.dataset import Dataset
@@ -141,8 +142,11 @@ class LabelledRows:
         if "--groups" in self.sides:
             return pd.factorize(self.side("--groups"))[0], None, []
         found, skipped = [], {*taken, self.y.name, *self.sides.values()}
-        keys = self.y.isin(self.positive) if self.positive else self.y.map(label_key)
+        keys = self.y.map({each: label_key(each) for each in self.y.unique()})
+        keys = self.y.isin(self.positive) if self.positive else keys
         for name in filter(has_identifier_name, [n for n in self.sheet.places if n not in skipped]):
+            if not _may_repeat(self.cases.cells[name]):
+                continue
             entries = self.notation.plain(self.cases[name], numeric=False).astype("string")
             is_sure = is_named_identifier(name, np.array(entries.value_counts(), np.intp))
             stems = entries.str.replace(AFTER_THE_STEM, "", regex=True)
@@ -167,6 +171,14 @@ class LabelledRows:
                     "on another, as in a REDCap export of events.\nMerge each person's rows into "
                     "one, or leave those columns out with --drop."
                 )
+
+
+def _may_repeat(cells: Texts) -> bool:
+    """A quick look, which spares a long column of different identifiers the rest."""
+    forms = [cells]
+    if may_hold(cells, "-_./ "):
+        forms.append(pc.replace_substring_regex(cells, AFTER_THE_STEM, ""))
+    return any(FEWEST_VALUES <= len(each.unique()) < len(cells) for each in forms)
 
 
 def _people(identifiers: "pd.Series[Any]") -> Indices | None:

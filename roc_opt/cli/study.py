@@ -1,4 +1,4 @@
-"""``roc-opt study``: what it reads beside the markers, and the files that a report writes."""
+"""``roc-opt study``: what it reads beside the markers, and the files that it writes."""
 
 from pathlib import Path
 
@@ -7,13 +7,12 @@ from typer import echo
 
 from roc_opt.cli.labelled import LabelledRows
 from roc_opt.cli.paths import claim, stem_of
+from roc_opt.cli.reports import claim_report, write_report
 from roc_opt.cli.sheets import find_columns
 from roc_opt.data.dataset import Dataset
 from roc_opt.rules.rule import Rule
-from roc_opt.studies.page import folder_beside
 from roc_opt.studies.result import Study
 from roc_opt.studies.run import Parts
-from roc_opt.studies.validation import Validation
 
 
 def parts_of(rows: LabelledRows, data: Dataset, required: list[str] | None) -> Parts:
@@ -30,13 +29,6 @@ def parts_of(rows: LabelledRows, data: Dataset, required: list[str] | None) -> P
     return Parts(kept, time, sites, segments, rows.y.loc[lines], flow)
 
 
-def claim_report(page: Path, overwrite: bool) -> Path:
-    beside = folder_beside(claim(page, overwrite))
-    for path in [beside / "models.csv", *beside.glob("*.csv"), *beside.glob("*.svg")]:
-        claim(path, overwrite)
-    return page
-
-
 def claim_files(file: Path, folder: Path, overwrite: bool) -> list[Path]:
     """The report, its rule, and the rule with a grey zone."""
     page, *rules = (
@@ -44,11 +36,6 @@ def claim_files(file: Path, folder: Path, overwrite: bool) -> list[Path]:
         for end in ("study.html", "rule.json", "grey-zone-rule.json")
     )
     return [claim_report(page, overwrite), *(claim(each, overwrite) for each in rules)]
-
-
-def write_report(found: Study | Validation, page: Path, title: str) -> None:
-    found.save(page, title)
-    echo(f"\nReport: {page}\nIts tables and figures: {folder_beside(page)}")
 
 
 def write_study(found: Study, page: Path, rule: Path, zone: Path) -> None:

@@ -24,7 +24,9 @@ def platt(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float
         deviation = float(np.average((scores - centre) ** 2, weights=weight)) ** 0.5 or 1.0
         X = np.array([(scores - centre) / deviation, np.ones(len(scores))])
         slope, shift = logistic_line(X, target, weight)
-        slope = max(slope, LEAST_SLOPE) / deviation
+        if slope < LEAST_SLOPE:
+            slope, shift = LEAST_SLOPE, logistic_line(X[1:], target, weight, LEAST_SLOPE * X[0])[0]
+        slope /= deviation
         shift -= slope * centre
         if np.abs(slope * scores + shift).max() < 1.2 * furthest:
             break

@@ -57,6 +57,12 @@ def read_rates(name: str, values: Any, closed: bool = True, copy: bool = True) -
     return np.array([read_rate(f"Each of {name}", entry, closed) for entry in entries])
 
 
+def read_finite(name: str, value: Any) -> float:
+    if not math.isfinite(number := _real(value)):
+        raise InputError(f"{name} must be a finite number, not {shown(value)}.")
+    return number
+
+
 def read_positive(name: str, value: Any) -> float:
     """A finite number above 0."""
     number = _real(value)

@@ -1,11 +1,14 @@
 """The figures of a report, as SVG at the width of a printed page."""
 
+from __future__ import annotations
+
 import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import StringIO
 from textwrap import fill
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -17,9 +20,11 @@ from roc_opt.display import interval_text
 from roc_opt.plots.style import COLOURS, GREY, plain_text, style_axes
 from roc_opt.rules.rule import Rule
 from roc_opt.rules.table_score import TableScore
-from roc_opt.studies.candidates import KINDS
-from roc_opt.studies.result import Study
-from roc_opt.studies.validation import Validation
+from roc_opt.studies.kinds import KINDS, REQUIRED
+
+if TYPE_CHECKING:
+    from roc_opt.studies.result import Study
+    from roc_opt.studies.validation import Validation
 
 PAGE_WIDTH, MOST_MARKERS, LONGEST_NAME = 6.8, 30, 40
 MOST_TABLES, TABLES_ACROSS, TITLE_WIDTH = 15, 3, 24
@@ -31,7 +36,8 @@ SETTINGS = {
     "font.sans-serif": ["DejaVu Sans", "Helvetica", "Arial"],
 }
 # So that the curves differ in black and white too.
-DASHES = ("-", (0, (4, 1.5)), "-", (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)))
+DASHES = ("-", (0, (4, 1.5)), "-", (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (2, 2)), (0, (1, 3)))
+STYLES = dict(zip((*KINDS, REQUIRED), zip(COLOURS, DASHES, strict=True), strict=True))
 
 
 @contextmanager
@@ -65,7 +71,7 @@ def study_figures(study: Study) -> dict[str, str]:
 
 def _colour(kind: object) -> str:
     """One for each kind of rule, in every figure."""
-    return COLOURS[KINDS.index(name) if (name := str(kind).lower()) in KINDS else 0]
+    return STYLES.get(str(kind).lower(), COLOURS)[0]
 
 
 def _svg(figure: Figure) -> str:
@@ -134,7 +140,7 @@ def _curves(study: Study) -> Figure:
                 x,
                 y,
                 color=_colour(kind),
-                linestyle=DASHES[KINDS.index(str(kind))],
+                linestyle=STYLES[str(kind)][1],
                 lw=1.9 if chosen else 1.1,
                 zorder=2 + chosen,
                 label=label,
@@ -221,10 +227,8 @@ def _tables(rule: Rule) -> Figure:
 def _after_a_call(study: Study, prevalence: float) -> Figure:
     figure, (ax,) = _panels(1, 3.2, 5.6)
     before = np.unique(np.r_[np.linspace(1e-4, 1 - 1e-4, 300), prevalence])
-    for colour, dashes, call in (
-        (own := _colour(study.recommended), "-", "positive"),
-        (own, "--", "negative"),
-    ):
+    colour = _colour(study.recommended)
+    for dashes, call in (("-", "positive"), ("--", "negative")):
         ratios = study.accuracy.loc[f"lr_{call}"].to_numpy(float)
         after, low, high = 1 - 1 / (1 + np.outer(ratios, before / (1 - before)))
         ax.plot(before, after, color=colour, linestyle=dashes, label=f"After a {call} call")

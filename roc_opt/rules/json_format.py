@@ -30,7 +30,7 @@ from roc_opt.rules.scores import Score
 
 FORMAT, VERSION = "roc-opt rule", 2
 ADDED: dict[int, dict[str, Any]] = {
-    2: {"in_sample": False, "stated": None, "risks": None, "summaries": []}
+    2: {"in_sample": False, "stated": None, "risks": None, "summaries": [], "cut_on": None}
 }
 """The keys that each version added to a rule, with the values that older files stand for."""
 

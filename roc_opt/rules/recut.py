@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from roc_opt.cuts.division import Division, segments_of
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.fingerprint import Fingerprint
 from roc_opt.data.header import Header
 from roc_opt.errors import InputError
 from roc_opt.guarantees.bounds import Bounds
@@ -19,6 +21,8 @@ from roc_opt.rules.rule import Rule
 from roc_opt.rules.segment_cuts import less_cuts, without_cuts
 from roc_opt.rules.threshold import ThresholdRule
 
+CAPPED = {("fpr()", 1): "fpr", ("tnr()", -1): "fpr", ("fnr()", 1): "fnr", ("tpr()", -1): "fnr"}
+
 
 def recut(
     rule: Rule, data: Dataset, alpha: float | None, delta: float | None, guarantee: str | None
@@ -27,12 +31,13 @@ def recut(
         raise InputError("Only a rule with one score can be cut again; this one has several.")
     if rule.was_fitted_on(data):
         raise InputError("These rows fitted the rule, and flatter it. A new cut needs new rows.")
-    old = rule.bounds or Bounds(max_fpr=1.0)
-    own = "fnr" if old.max_fpr is None and old.max_fnr is not None else "fpr"
+    caps = {rate: getattr(rule.bounds, f"max_{rate}", None) for rate in ("fpr", "fnr")}
+    for limit in rule.limits:
+        if rate := CAPPED.get((str(limit.quantity), limit.side)):
+            caps[rate] = limit.limit if limit.side > 0 else 1 - limit.limit
+    own = "fnr" if caps["fpr"] is None and caps["fnr"] is not None else "fpr"
     guarantee = read_choice("guarantee", guarantee or own, ("fpr", "fnr"))
-    if alpha is None and (
-        rule.bounds is None or (alpha := getattr(old, f"max_{guarantee}")) is None
-    ):
+    if alpha is None and (alpha := caps[guarantee]) is None:
         raise InputError(f"Give alpha, as the rule has no limit on {guarantee.upper()} to keep.")
     bounds = Bounds.on_one_rate(guarantee, alpha := read_rate("alpha", alpha, closed=False), delta)
     job, side, guarded = (
@@ -55,12 +60,14 @@ def recut(
     if data.segments and column is not None:
         cuts = np.array([at_fpr(scored.take(rows), alpha, delta=each) for rows in parts])
         score, threshold = less_cuts(score, replace(data.segments, column=column), side * cuts), 0.0
-    summaries = tuple(column_summaries([score], data).items())
+    renewed: dict[str, Any] = {
+        "bounds": bounds,
+        "risks": risks,
+        "summaries": tuple(column_summaries([score], data).items()),
+        "cut_on": Fingerprint.of(data, score.header, score.used) if score.used else None,
+    }
     if isinstance(rule, PointCard) and column is None:
         threshold = side * (math.floor(side * threshold) + 0.5)
-        return replace(rule, threshold=threshold, bounds=bounds, risks=risks, summaries=summaries)
-    known = rule.fitted_on if score.used == rule.score.used else None
-    new = ThresholdRule(score=score, threshold=threshold, labels=rule.labels, bounds=bounds)
-    return printable(
-        replace(new, method=rule.method, fitted_on=known, risks=risks, summaries=summaries), data
-    )
+        return replace(rule, threshold=threshold, **renewed)
+    new = ThresholdRule(score=score, threshold=threshold, labels=rule.labels, **renewed)
+    return printable(replace(new, method=rule.method, fitted_on=rule.fitted_on), data)

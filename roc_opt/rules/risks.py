@@ -22,6 +22,8 @@ from roc_opt.rules.scores import Score
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 500
 """More rows than this are sampled, and more columns are not summarised."""
+FINITE = 1e150
+"""An infinite score comes as the largest float, whose square would overflow."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,7 @@ class Risks:
     @classmethod
     def of(cls, scores: Floats, data: Dataset | Scored) -> Self | None:
         """From held-out scores, with NaN where there are none. None if a class has none at all."""
-        positive, known = data.positive, np.isfinite(scores) & (data.weight > 0)
+        positive, known = data.positive, (np.abs(scores) < FINITE) & (data.weight > 0)
         classes = [_some(known & side) for side in (~positive, positive)]
         if not all(map(len, classes)):
             return None

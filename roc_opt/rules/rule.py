@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from html import escape
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -20,7 +20,7 @@ from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
 from roc_opt.data.labels import Labels
 from roc_opt.data.readings import describe_readings
-from roc_opt.data.segments import Segments, SegmentsLike
+from roc_opt.data.segments import SegmentsLike
 from roc_opt.data.shapes import as_table
 from roc_opt.data.summaries import Summary
 from roc_opt.errors import InputError
@@ -28,6 +28,7 @@ from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Bounds
 from roc_opt.guarantees.rates import NEGATIVE, POSITIVE, UNDECIDED, Limit, RateModel
 from roc_opt.rules.risks import Risks
+from roc_opt.rules.segment_cuts import without_cuts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,8 +62,8 @@ class Rule(ABC):
         The rates that it was fitted to meet.
     method : str
         What fitted it.
-    fitted_on : Fingerprint or None
-        Checksums by which ``evaluate`` knows the training rows, and gives them no intervals.
+    fitted_on, cut_on : Fingerprint or None
+        Checksums by which ``evaluate`` knows the rows of the fit and of ``recut``.
     in_sample : bool
         Whether its limits were met on the training rows only, with no allowance for overfitting.
     stated : RateModel or None
@@ -76,6 +77,7 @@ class Rule(ABC):
     bounds: Bounds | None = None
     method: str = ""
     fitted_on: Fingerprint | None = None
+    cut_on: Fingerprint | None = None
     in_sample: bool = False
     stated: RateModel | None = None
     risks: Risks | None = None
@@ -119,8 +121,11 @@ class Rule(ABC):
         return tuple(next(iter(self.parts.values())).score.used)
 
     def was_fitted_on(self, data: Dataset) -> bool:
-        known = self.fitted_on
-        return known is not None and known.recognises(data, self.header, self.marked_columns)
+        known = filter(None, (self.fitted_on, self.cut_on))
+        # A new cut may have brought a column of segments, which the fit did not read.
+        bare = tuple(without_cuts(next(iter(self.parts.values())).score)[0].used)
+        marks = {self.marked_columns, bare} - {()}
+        return any(each.recognises(data, self.header, mark) for each in known for mark in marks)
 
     @property
     def header(self) -> Header:
@@ -172,8 +177,8 @@ class Rule(ABC):
     def _risks(self) -> Risks:
         if self.risks is None:
             raise InputError(
-                "This rule holds no risks: it is from an older file, or no held-out scores set its "
-                "cut. recut on new rows adds them."
+                "This rule holds no risks: it is from an older file, or its fit had no held-out "
+                "scores of two classes. recut on new rows adds them to a rule with one score."
             )
         return self.risks
 
@@ -196,13 +201,14 @@ class Rule(ABC):
         segments: SegmentsLike = None,
         *,
         guarantee: str | None = None,
+        sample_weight: ArrayLike | None = None,
         groups: ArrayLike | None = None,
     ) -> ThresholdRule:
         """A new rule with the same score. Its one cut, risks and summaries come from these rows.
 
         Parameters
         ----------
-        X, y, groups
+        X, y, sample_weight, groups
             Rows that took no part in the fit.
         alpha : float, optional
             The limit on the rate; by default the rule's own.
@@ -215,9 +221,7 @@ class Rule(ABC):
         """
         from roc_opt.rules.recut import recut
 
-        data = self.read(X, y, None, None, groups)
-        if segments is not None:
-            data = replace(data, segments=Segments.read(segments, data.table))
+        data = self.read(X, y, sample_weight, None, groups, segments)
         return recut(self, data, alpha, delta, guarantee)
 
     def notes(self, X: TableLike) -> list[str]:
@@ -251,8 +255,11 @@ class Rule(ABC):
         sample_weight: ArrayLike | None,
         counts: ArrayLike | None,
         groups: ArrayLike | None = None,
+        segments: SegmentsLike = None,
     ) -> Dataset:
-        return Dataset.read(X, y, sample_weight, groups, counts=counts, labels=self.labels)
+        return Dataset.read(
+            X, y, sample_weight, groups, counts=counts, segments=segments, labels=self.labels
+        )
 
     @abstractmethod
     def evaluate_dataset(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from numpy.typing import ArrayLike
 from roc_opt.arrays import Floats, Indices
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.inputs import TableLike
+from roc_opt.data.segments import SegmentsLike
 from roc_opt.features import sql
 from roc_opt.guarantees.bounds import Zone
 from roc_opt.rules.marker_cuts import MarkerCuts
@@ -90,10 +92,13 @@ class ThresholdRule(Rule):
         sample_weight: ArrayLike | None,
         counts: ArrayLike | None,
         groups: ArrayLike | None = None,
+        segments: SegmentsLike = None,
     ) -> Dataset:
         given = isinstance(self.score, GivenScore) and not isinstance(X, pd.DataFrame | dict)
-        read = Dataset.of_scores if given else Dataset.read
-        return read(X, y, sample_weight, groups, counts=counts, labels=self.labels)  # type: ignore[arg-type]
+        read: Callable[..., Dataset] = Dataset.of_scores if given else Dataset.read
+        return read(
+            X, y, sample_weight, groups, counts=counts, segments=segments, labels=self.labels
+        )
 
     def evaluate_dataset(self, data: Dataset) -> RocCurve | ZoneReport | CallTable:
         from roc_opt.guarantees.call_table import CallTable

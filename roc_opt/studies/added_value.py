@@ -6,7 +6,7 @@ from typing import Self
 import pandas as pd
 from scipy.special import ndtr
 
-from roc_opt.studies.candidates import KERNELS, LOGISTIC
+from roc_opt.studies.kinds import KERNELS, LOGISTIC, REQUIRED
 from roc_opt.studies.trial import Trial
 
 
@@ -38,8 +38,10 @@ class AddedValue:
     @classmethod
     def of(cls, trial: Trial, recommended: str | None) -> Self:
         kind = recommended if recommended in KERNELS else LOGISTIC
-        alone = trial.data.using(list(trial.required))
-        full, base = trial.merits[kind], replace(trial, data=alone).run([kind]).merits[kind]
+        full, base = trial.merits[kind], trial.merits[REQUIRED]
+        if kind != LOGISTIC:
+            alone = trial.data.using(list(trial.required))
+            base = replace(trial, data=alone).run([kind]).merits[kind]
         rows = {}
         for name, own, other in (
             ("auc", full.auc, base.auc),

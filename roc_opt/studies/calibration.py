@@ -56,7 +56,8 @@ class Calibration:
             name: value + reach * _error(parts, data) for name, (value, parts) in figures.items()
         }
         table = pd.DataFrame.from_dict(rows, orient="index", columns=ENDS).rename_axis("measure")
-        parted = risk[data.positive].min() >= risk[~data.positive].max()
+        cases, controls = risk[data.positive], risk[~data.positive]
+        parted = cases.min() >= controls.max() or cases.max() <= controls.min()
         table.loc["slope"] *= np.nan if parted else 1  # It would grow without end.
         return cls(table, _bins(risk, ill, weight, calls.widening))
 

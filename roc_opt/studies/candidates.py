@@ -1,4 +1,4 @@
-"""The kinds of rule that a study compares, and their fits to one set of training rows."""
+"""The fits of each kind of rule to one set of training rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,11 +14,7 @@ from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker, most_added
-
-MARKER, POINTS, LOGISTIC = "single marker", "point score", "logistic regression"
-KERNELS = {"linear rule": "linear", "additive rule": "additive", "pairwise rule": "pairwise"}
-KINDS = (MARKER, POINTS, LOGISTIC, *KERNELS)
-"""The simplest first."""
+from roc_opt.studies.kinds import KERNELS, LOGISTIC, MARKER, POINTS, REQUIRED
 
 
 def fit_rule(
@@ -30,9 +26,10 @@ def fit_rule(
             card.set_params(required=[data.source.header.keys[j] for j in required])
             card.set_params(max_items=card.max_items + len(required) - 1)
         return card.fit_dataset(data).rule_
+    if kind == REQUIRED:
+        return fit_rule(LOGISTIC, data.using(list(required)), aim, (), seed)
     if kind == MARKER and required:
-        base = fit_rule(LOGISTIC, data.using(list(required)), aim, (), seed)
-        added = most_added(data, base, required)
+        added = most_added(data, fit_rule(REQUIRED, data, aim, required, seed), required)
         return fit_rule(LOGISTIC, data.using(sorted([*required, added])), aim, (), seed)
     if kind == MARKER:
         return aim.turned_back(best_marker(aim.facing(data), aim))

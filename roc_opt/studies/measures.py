@@ -1,6 +1,6 @@
 """What some calls and scores achieve, overall and in parts of the rows, with intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,18 +14,10 @@ from roc_opt.guarantees.estimates import LEVEL, proportion
 from roc_opt.inference.cases import LEAST_GROUPS
 from roc_opt.inference.rates import predictive_values
 from roc_opt.inference.tally import Tally, predictive_interval, ratio_interval
+from roc_opt.studies.sheets import MEASURES
 
 ENDS = ["estimate", "low", "high"]
-ORDER: tuple[str, ...] = (
-    "sensitivity",
-    "specificity",
-    "undecided",
-    "ppv",
-    "npv",
-    "lr_positive",
-    "lr_negative",
-)
-ORDER += ("auc", "average_precision")
+CURVE_POINTS = 401
 UNKNOWN = (np.nan, np.nan, np.nan)
 
 Figure = tuple[float, float, float]
@@ -76,7 +68,7 @@ class Calls:
             figures["undecided"] = _figure(
                 self._share(undecided, at_prevalence(self.data, self.prevalence))
             )
-        figures = {name: figures[name] for name in ORDER if name in figures}
+        figures = {name: figures[name] for name in MEASURES if name in figures}
         if self._has_few_groups:
             return {name: (each[0], np.nan, np.nan) for name, each in figures.items()}
         return figures
@@ -92,11 +84,9 @@ class Calls:
                 part = self.take(members)
                 sizes = np.bincount(part.data.positive, counts[members], 2).round().astype(int)
                 figures = dict.fromkeys(("auc", "average_precision", "ppv", "npv"), UNKNOWN)
-                rows[title] = {"cases": sizes[1], "controls": sizes[0]} | {
-                    measure + end: value
-                    for measure, figure in (figures | part.figures()).items()
-                    for end, value in zip(("", "_low", "_high"), figure, strict=True)
-                }
+                rows[title] = {"cases": sizes[1], "controls": sizes[0]} | flat(
+                    figures | part.figures()
+                )
         return pd.DataFrame.from_dict(rows, orient="index").rename_axis(name)
 
     @cached_property
@@ -124,6 +114,14 @@ class Calls:
         return {"auc": auc, "average_precision": _figure(Tally.of_counts(precision * size, size))}
 
 
+def flat(figures: Mapping[str, Figure]) -> dict[str, float]:
+    return {
+        name + end: value
+        for name, figure in figures.items()
+        for end, value in zip(("", "_low", "_high"), figure, strict=True)
+    }
+
+
 def at_prevalence(data: Dataset, prevalence: float | None) -> Floats:
     """The rows' weights, with the classes in those shares."""
     if prevalence is None:
@@ -133,6 +131,23 @@ def at_prevalence(data: Dataset, prevalence: float | None) -> Floats:
     return np.asarray(
         data.weight * (shares / np.where(totals, totals, 1))[data.positive.astype(np.intp)]
     )
+
+
+def roc_table(curves: Sequence[ScoreCurve], widening: float = 1.0) -> pd.DataFrame:
+    """The mean curve, with an interval at each FPR that joins the errors of both rates."""
+    fpr, rows = np.linspace(0, 1, CURVE_POINTS), []
+    for curve in curves:
+        tpr = curve.tpr_at(fpr)
+        sizes = np.array(curve.sizes or curve.totals) / widening
+        (left, right), (low, high) = (
+            Tally.of_counts(rate * size, size).interval(LEVEL)
+            for rate, size in zip((fpr, tpr), sizes, strict=True)
+        )
+        down = np.hypot(tpr - low, tpr - np.interp(left, fpr, tpr))
+        up = np.hypot(high - tpr, np.interp(right, fpr, tpr) - tpr)
+        rows.append([tpr, tpr - down, tpr + up])
+    table = dict(zip(("tpr", "low", "high"), np.mean(rows, axis=0).clip(0, 1), strict=True))
+    return pd.DataFrame(table, pd.Index(fpr, name="fpr"))
 
 
 def _figure(tally: Tally | None) -> Figure:

@@ -29,9 +29,10 @@ from roc_opt.studies.added_value import AddedValue
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.baseline import baseline_table
 from roc_opt.studies.calibration import Calibration, net_benefit
-from roc_opt.studies.candidates import KINDS, MARKER
 from roc_opt.studies.grey_zone import GreyZone, zone_bounds
+from roc_opt.studies.kinds import KINDS, MARKER, REQUIRED
 from roc_opt.studies.markers import marker_table
+from roc_opt.studies.measures import roc_table
 from roc_opt.studies.result import Design, Study
 from roc_opt.studies.splits import forward_plan, read_times, shuffled_plan, site_plan, usual_repeats
 from roc_opt.studies.trial import Trial
@@ -180,13 +181,15 @@ def study_dataset(whole: Dataset, notes: list[str], options: Options, parts: Par
         repeats = usual if options.repeats is None else read_count("repeats", options.repeats)
         plan = shuffled_plan(data, repeats, seed)
     required = _required(parts.required, data)
-    trial = Trial(data, aim, plan, required, seed, options.n_jobs, options.verbose).run(KINDS)
+    trial = Trial(data, aim, plan, required, seed, options.n_jobs, options.verbose)
+    trial = trial.run((REQUIRED, *KINDS) if required else KINDS)
 
     models, kind, rule, stability, zone = tables.model_table(trial), None, None, None, None
     if found := recommend(trial, models):
         kind, rule = found
         fingerprint = Fingerprint.of(whole, whole.source.header, rule.marked_columns)
-        (rule,) = with_summaries([replace(rule, fitted_on=fingerprint)], given)
+        risks = rule.risks and rule.risks.at(share)
+        (rule,) = with_summaries([replace(rule, fitted_on=fingerprint, risks=risks)], given)
         stability = tables.stability_table(trial, kind, rule)
         zone = None if bounds is None else GreyZone.of(trial, kind, rule, bounds)
     accuracy = tables.accuracy_table(trial, kind, share)
@@ -227,7 +230,7 @@ def study_dataset(whole: Dataset, notes: list[str], options: Options, parts: Par
         baseline=baseline_table(given),
         calibration=None if risk is None or kind is None else Calibration.of(calls, risk),
         net_benefit=net_benefit(calls, risk) if kind else None,
-        roc=tables.roc_table(trial.pooled_curves(kind or MARKER), VARIANCE_FACTOR),
+        roc=roc_table(trial.pooled_curves(kind or MARKER), VARIANCE_FACTOR),
     )
 
 

@@ -13,7 +13,7 @@ from roc_opt.display import interval_text
 if TYPE_CHECKING:
     from roc_opt.studies.result import Study
 
-NONE = "–"
+NONE, WIDTH = "–", 100
 MEASURES = {
     "sensitivity": "Sensitivity",
     "specificity": "Specificity",

@@ -1,7 +1,6 @@
 """A trial's figures, as tables."""
 
 import math
-from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,20 +8,18 @@ import pandas as pd
 from scipy.special import ndtri
 
 from roc_opt.curves.roc import RocCurve
-from roc_opt.curves.scores import ScoreCurve
 from roc_opt.display import percent
 from roc_opt.guarantees.umbrella import least_rows, most_errors
 from roc_opt.inference.tally import Tally
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import LEVEL, Aim
-from roc_opt.studies.candidates import MARKER
-from roc_opt.studies.measures import ENDS, Figure
+from roc_opt.studies.kinds import MARKER
+from roc_opt.studies.measures import CURVE_POINTS, ENDS, Figure, flat
 from roc_opt.studies.trial import Trial
 from roc_opt.studies.verdict import chance_pvalue, merit_of
 
 HALF_WIDTHS = (0.1, 0.05, 0.025)
 MOST_PLANNED = 2000
-CURVE_POINTS = 401
 
 
 def both_rates(curve: RocCurve) -> dict[str, Figure]:
@@ -60,12 +57,7 @@ def model_table(trial: Trial) -> pd.DataFrame:
         figures = both_rates(trial.rates(kind))
         for name, mean in {"auc": merit.auc, "matched": merit.matched}.items():
             figures[name] = (mean.value, *mean.area.interval(LEVEL))
-        rows[kind] = {
-            name + end: value
-            for name, figure in figures.items()
-            for end, value in zip(("", "_low", "_high"), figure, strict=True)
-        }
-        rows[kind]["pvalue"] = chance_pvalue(trial, kind)
+        rows[kind] = flat(figures) | {"pvalue": chance_pvalue(trial, kind)}
     return pd.DataFrame.from_dict(rows, orient="index").assign(merit=merit_of).rename_axis("model")
 
 
@@ -88,23 +80,6 @@ def curve_table(trial: Trial) -> pd.DataFrame:
     for kind, merit in trial.merits.items():
         table[kind] = np.mean([curve.tpr_at(errors) for curve in merit.curves], axis=0)
     return table
-
-
-def roc_table(curves: Sequence[ScoreCurve], widening: float = 1.0) -> pd.DataFrame:
-    """The mean curve, with an interval at each FPR that joins the errors of both rates."""
-    fpr, rows = np.linspace(0, 1, CURVE_POINTS), []
-    for curve in curves:
-        tpr = curve.tpr_at(fpr)
-        sizes = np.array(curve.sizes or curve.totals) / widening
-        (left, right), (low, high) = (
-            Tally.of_counts(rate * size, size).interval(LEVEL)
-            for rate, size in zip((fpr, tpr), sizes, strict=True)
-        )
-        down = np.hypot(tpr - low, tpr - np.interp(left, fpr, tpr))
-        up = np.hypot(high - tpr, np.interp(right, fpr, tpr) - tpr)
-        rows.append([tpr, tpr - down, tpr + up])
-    table = dict(zip(("tpr", "low", "high"), np.mean(rows, axis=0).clip(0, 1), strict=True))
-    return pd.DataFrame(table, pd.Index(fpr, name="fpr"))
 
 
 def stability_table(trial: Trial, kind: str, rule: ThresholdRule) -> pd.DataFrame:

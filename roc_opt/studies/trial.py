@@ -13,6 +13,7 @@ from roc_opt.errors import InputError
 from roc_opt.parallel import run_tasks
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.candidates import Fitted, fit_kinds
+from roc_opt.studies.kinds import MARKER
 from roc_opt.studies.measures import Calls
 from roc_opt.studies.merits import Merit, Tested
 from roc_opt.studies.splits import Plan
@@ -34,7 +35,7 @@ class Trial:
     failures: dict[str, str] = field(default_factory=dict)
 
     def run(self, kinds: Sequence[str]) -> "Trial":
-        """The first kind must fit."""
+        """The first kind must fit, and so must the single marker."""
         tasks = [
             (kinds, self.data, train, self.aim, self.required, self.seed + k)
             for k, (train, _) in enumerate(self.plan.folds)
@@ -43,8 +44,8 @@ class Trial:
         failures = {
             kind: why for each in found for kind, why in each.items() if isinstance(why, str)
         }
-        if kinds[0] in failures:
-            raise InputError(f"A fold has too little to fit. {failures[kinds[0]]}")
+        if why := failures.get(kinds[0]) or failures.get(MARKER):
+            raise InputError(f"A fold has too little to fit. {why}")
         fits = {
             kind: [fit for each in found if isinstance(fit := each[kind], Fitted)]
             for kind in kinds

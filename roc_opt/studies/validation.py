@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from roc_opt.arrays import Bools, Floats, Indices
-from roc_opt.data.arguments import Direction, read_rate, read_sign, refuse_unused
+from roc_opt.data.arguments import Direction, read_finite, read_rate, read_sign, refuse_unused
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import Label, TableLike
@@ -37,8 +37,7 @@ from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies import page, validation_wording
 from roc_opt.studies.calibration import Calibration, net_benefit
 from roc_opt.studies.drift import drift_table
-from roc_opt.studies.measures import Calls
-from roc_opt.studies.tables import roc_table
+from roc_opt.studies.measures import Calls, roc_table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -131,9 +130,7 @@ def validate(
         given |= {"prevalence": prevalence, "against": against}
         refuse_unused("without y", **{name: each is not None for name, each in given.items()})
         return drift_alone(rule, as_table(X))
-    data = rule.read(X, y, sample_weight, None, groups)
-    if segments is not None:
-        data = replace(data, segments=Segments.read(segments, data.table))
+    data = rule.read(X, y, sample_weight, None, groups, segments)
     return validate_dataset(rule, data, prevalence, (against, data.table) if against else None)
 
 
@@ -157,7 +154,8 @@ def published_cut(
     sign, encoding = read_sign(direction), Encoding(Header(1, (marker,)), (Number(0),))
     score = LinearScore(encoding, np.array([sign]), 0.0, scale=GIVEN)
     own = read_labels(np.asarray(labels), pos_label)[1]
-    return ThresholdRule(score=score, threshold=sign * cut, labels=own, method="published cut")
+    threshold = sign * read_finite("cut", cut)
+    return ThresholdRule(score=score, threshold=threshold, labels=own, method="published cut")
 
 
 def drift_alone(rule: Rule, table: Table) -> Validation:

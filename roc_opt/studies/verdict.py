@@ -52,7 +52,10 @@ def chance_pvalue(trial: Trial, kind: str) -> float:
     """Of its scores or its calls, whichever is less, with Bonferroni's correction for all tests."""
     data = trial.aim.facing(trial.data)
     repeats = [[_people(data, *fold) for fold in folds] for folds in trial.tested(kind)]
-    z = np.mean([[mann_whitney(folds), fisher(pd.concat(folds))] for folds in repeats], axis=0)
+    differ = trial.plan.by_site or trial.plan.by_time
+    z = np.mean(
+        [[mann_whitney(each), fisher(each if differ else [pd.concat(each)])] for each in repeats], 0
+    )
     return min(1.0, float(2 * len(trial.fits) * ndtr(-z.max())))
 
 
@@ -73,8 +76,12 @@ def mann_whitney(folds: list[pd.DataFrame]) -> float:
     return float(total / np.sqrt(variance)) if variance > 0 else 0.0
 
 
-def fisher(people: pd.DataFrame) -> float:
-    """The z that has the one-sided p-value of the exact test of their calls."""
-    called, label = people["margin"] > 0, people["label"] > 0
-    p = hypergeom.sf((called & label).sum() - 1, len(people), label.sum(), called.sum())
-    return float(-ndtri(np.clip(p, 1e-300, 0.5)))
+def fisher(strata: list[pd.DataFrame]) -> float:
+    """The z that has the one-sided p-value of the exact test of their calls, within each."""
+    law, hits = np.ones(1), 0
+    for people in strata:
+        called, label = people["margin"] > 0, people["label"] > 0
+        own = hypergeom(len(people), label.sum(), called.sum())
+        law = np.convolve(law, np.exp(own.logpmf(np.arange(own.support()[1] + 1))))
+        hits += (called & label).sum()
+    return float(-ndtri(np.clip(law[hits:].sum(), 1e-300, 0.5)))

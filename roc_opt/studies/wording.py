@@ -10,8 +10,9 @@ from roc_opt.features.notes import LEAKING_AUC
 from roc_opt.rules.marker_cuts import MarkerCuts
 from roc_opt.rules.printing import call_names
 from roc_opt.rules.threshold import ThresholdRule
-from roc_opt.studies.candidates import LOGISTIC, MARKER, POINTS
+from roc_opt.studies.kinds import LOGISTIC, MARKER, POINTS, REQUIRED
 from roc_opt.studies.sheets import (
+    WIDTH,
     accuracy_sheet,
     marker_sheet,
     model_sheet,
@@ -24,7 +25,7 @@ from roc_opt.version import __version__
 if TYPE_CHECKING:
     from roc_opt.studies.result import Study
 
-WIDTH, MOST_NAMED, MOST_PRINTED_MARKERS = 100, 6, 10
+MOST_NAMED, MOST_PRINTED_MARKERS = 6, 10
 # An interval wider than this leaves the main question open.
 WIDE = 0.3
 PROMISING_AUC = 0.7
@@ -38,7 +39,8 @@ def recommendation(study: Study) -> str:
         )
     names = study.rule.columns
     on = _joined(names) if 0 < len(names) <= MOST_NAMED else f"{len(names):,} markers"
-    name = LOGISTIC if study.recommended == MARKER and study.added_value else study.recommended
+    name = study.recommended
+    name = LOGISTIC if name in (MARKER, REQUIRED) and study.added_value else name
     what = f"{on} alone" if name == MARKER else f"the {name} on {on}"
     ends = interval_text(study.interval, ".0%", 0.95)
     rates = study.accuracy["estimate"]
