@@ -31,7 +31,7 @@ def as_new(own: Floats, strata: Bools | Indices, folds: Iterable[FoldScores]) ->
     for train, test, scores in folds:
         known = ~np.isnan(scores + own)
         train, test = train[known[train]], test[known[test]]
-        for stratum in np.intersect1d(strata[test], strata[train]):
+        for stratum in np.flatnonzero(np.bincount(strata[train])):
             seen, new = (rows[strata[rows] == stratum] for rows in (train, test))
             old = np.sort(scores[seen])
             new = new[(old[0] <= scores[new]) & (scores[new] <= old[-1])]
@@ -43,12 +43,14 @@ def as_new(own: Floats, strata: Bools | Indices, folds: Iterable[FoldScores]) ->
 
 def _at_same_rank(values: Floats, old: Floats, new: Floats) -> Floats:
     """From one sorted scale to another, which go on in proportion beyond their ends."""
+    values = values.take(order := values.argsort())  # Searches in order are much quicker.
     first, end = old.searchsorted(values), old.searchsorted(values, "right")
     slope = (new[-1] - new[0]) / (old[-1] - old[0] or np.inf)
     between = np.interp(values, old, new) + slope * (values - values.clip(old[0], old[-1]))
     # The values in a tie are spread evenly over its ranks.
-    ranks = first + (end - first) * (np.arange(1, len(values) + 1) * GOLDEN_RATIO % 1)
-    return np.where(end > first, new.take(ranks.astype(np.intp), mode="clip"), between)
+    ranks = first + (end - first) * ((order + 1) * GOLDEN_RATIO % 1)
+    values[order] = np.where(end > first, new.take(ranks.astype(np.intp), mode="clip"), between)
+    return values
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from roc_opt.arrays import Floats
+from roc_opt.arrays import Floats, Indices
 from roc_opt.cuts.held_out import FoldScores, Scored, as_new
 from roc_opt.cuts.limits import at_fpr
 from roc_opt.estimators.training import Fit, Found, Solved, Training
@@ -17,25 +17,26 @@ from roc_opt.rules.segment_cuts import less_cuts
 
 
 def scored_rows(
-    training: Training, own: Floats, noise: float, folds: Sequence[FoldScores]
+    training: Training,
+    own: Floats,
+    noise: float,
+    folds: Sequence[FoldScores],
+    divided: Indices | slice = slice(None),
 ) -> Scored:
-    data, segments = training.data, training.data.segments
-    strata = data.positive + 2 * (0 if segments is None else segments.codes)
-    unseen = as_new(own, strata, folds) if folds else None
-    return Scored(data.positive, data.weight, own, unseen, noise)
+    """Rows beyond those that the folds have ``divided`` are too many to be overfitted."""
+    data, segments, unseen = training.data, training.data.segments, own.copy()
+    strata = data.positive[divided] + 2 * (0 if segments is None else segments.codes[divided])
+    unseen[divided] = as_new(own[divided], strata, folds)
+    return Scored(data.positive, data.weight, own, unseen if folds else None, noise)
 
 
 def scored_by(training: Training, coef: Floats, rules: FoldRules | None, point: float) -> Scored:
     """The rows under one of the model's directions, which was fitted at this point of its grid."""
     own = training.scores(coef)
-    folds = [] if rules is None else list(rules.scores(training, point))
-    scored = scored_rows(training, own, training.score(coef, 0.0).noise(own), folds)
-    if rules is not None and scored.unseen is not None:
-        # Rows beyond those that the folds divide are too many to be overfitted.
-        beyond = np.ones(len(own), bool)
-        beyond[rules.rows] = False
-        scored.unseen[beyond] = own[beyond]
-    return scored
+    noise = training.score(coef, 0.0).noise(own)
+    if rules is None:
+        return scored_rows(training, own, noise, [])
+    return scored_rows(training, own, noise, rules.scores(training, point), rules.rows)
 
 
 def risks_of(scored: Scored) -> Risks | None:

@@ -14,7 +14,7 @@ from roc_opt.estimators.cutoff import CutoffROC
 from roc_opt.rules.threshold import ThresholdRule
 from roc_opt.studies.aim import Aim
 from roc_opt.studies.best_marker import best_marker, most_added
-from roc_opt.studies.kinds import KERNELS, LOGISTIC, MARKER, POINTS, REQUIRED
+from roc_opt.studies.kinds import ADDITIVE, KERNELS, LOGISTIC, MARKER, POINTS, REQUIRED
 
 
 def fit_rule(
@@ -33,10 +33,20 @@ def fit_rule(
         return fit_rule(LOGISTIC, data.using(sorted([*required, added])), aim, (), seed)
     if kind == MARKER:
         return aim.turned_back(best_marker(aim.facing(data), aim))
+    return _fit_model(kind, data, aim, seed)[0]
+
+
+def _fit_model(kind: str, data: Dataset, aim: Aim, seed: int) -> tuple[ThresholdRule, str]:
+    """The rule, and a simpler kind if this one came out as that: with no pair, or as logistic."""
     method = CutoffROC if kind == LOGISTIC else ConstrainedROC
     kernel = KERNELS.get(kind, "linear")
-    estimator = method([aim.alpha], kernel=kernel, random_state=seed, verbose=False)
-    return aim.turned_back(estimator.fit_dataset(aim.facing(data)).rules_[0])
+    model = method([aim.alpha], kernel=kernel, random_state=seed, verbose=False)
+    (rule,) = model.fit_dataset(aim.facing(data)).rules_
+    if kernel == "pairwise" and all(len(each.columns) == 1 for each in rule.score.column_terms):
+        kind = ADDITIVE
+    elif kernel == "linear" and model.loss_ == "logistic":
+        kind = LOGISTIC
+    return aim.turned_back(rule), kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,9 +74,13 @@ def fit_kinds(
     """Each kind's fit, or the reason why these rows allow none."""
     rows, fits = data.take(train), dict[str, Fitted | str]()
     controls = train[~aim.facing(rows).positive]
-    for kind in kinds:
+    for kind in (each for each in reversed(kinds) if each not in fits):
         try:
-            rule = fit_rule(kind, rows, aim, required, seed)
+            rule, simpler = (
+                _fit_model(kind, rows, aim, seed)
+                if kind in KERNELS
+                else (fit_rule(kind, rows, aim, required, seed), kind)
+            )
         except InputError as error:
             fits[kind] = str(error)
             continue
@@ -76,5 +90,5 @@ def fit_kinds(
         reached = len(ordered) - ordered.searchsorted(margins) <= aim.window[1] * len(ordered)
         stuck = (margins <= 0) & ~reached & (tied > max(1, aim.alpha * len(ordered) / 2))
         spread = np.ptp(np.quantile(margins[train], [0.1, 0.9])) or np.ptp(margins[train]) or 1.0
-        fits[kind] = Fitted(rule, raw > 0, margins / spread, stuck)
+        fits[kind] = fits[simpler] = Fitted(rule, raw > 0, margins / spread, stuck)
     return fits

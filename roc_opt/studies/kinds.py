@@ -1,7 +1,8 @@
 """The names of the kinds of rule that a study compares."""
 
 MARKER, POINTS, LOGISTIC = "single marker", "point score", "logistic regression"
-KERNELS = {"linear rule": "linear", "additive rule": "additive", "pairwise rule": "pairwise"}
+ADDITIVE = "additive rule"
+KERNELS = {"linear rule": "linear", ADDITIVE: "additive", "pairwise rule": "pairwise"}
 KINDS = (MARKER, POINTS, LOGISTIC, *KERNELS)
 """The simplest first."""
 REQUIRED = "rule on the required columns"

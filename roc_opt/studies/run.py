@@ -95,7 +95,7 @@ def study(
     sample_weight : array of shape (rows,), optional
         How much each row matters, as from ``outcome_at``.
     repeats : int, optional
-        How often the folds are drawn; by default from 5 for a small table to 1 for a wide one.
+        How often the folds are drawn; by default from 5 for a small table to 1 for a large one.
     pos_label : optional
         The positive label; not needed for 0/1, ±1, booleans, yes/no and true/false.
     n_jobs : int, optional
@@ -177,7 +177,7 @@ def study_dataset(whole: Dataset, notes: list[str], options: Options, parts: Par
         refuse_unused("on a split by site", repeats=options.repeats is not None)
         plan = site_plan(data, sites)
     else:
-        usual = usual_repeats(len(origin), len(Encoding.of(data).names))
+        usual = usual_repeats(data.positive, len(Encoding.of(data).names))
         repeats = usual if options.repeats is None else read_count("repeats", options.repeats)
         plan = shuffled_plan(data, repeats, seed)
     required = _required(parts.required, data)

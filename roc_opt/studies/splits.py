@@ -18,7 +18,7 @@ from roc_opt.errors import InputError
 FOLDS, PERIODS, MOST_REPEATS = 5, 6, 5
 # By default, rows × repeats stays near this, with each feature counted as some more rows.
 EFFORT, ROWS_A_FEATURE = 3000, 40
-MANY_FEATURES = 35
+MANY_FEATURES, MANY_OF_A_CLASS = 35, 500
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +37,11 @@ class Plan:
         return np.concatenate([test for _, test in self.repeats[0]])
 
 
-def usual_repeats(rows: int, features: int) -> int:
+def usual_repeats(positive: Bools, features: int) -> int:
     """Small tables get the most: their folds are the noisiest, and the quickest."""
-    affordable = round(EFFORT / (rows + ROWS_A_FEATURE * features))
-    return int(np.clip(affordable, 1 if features > MANY_FEATURES else 2, MOST_REPEATS))
+    affordable = round(EFFORT / (len(positive) + ROWS_A_FEATURE * features))
+    is_noisy = features <= MANY_FEATURES and np.bincount(positive).min() < MANY_OF_A_CLASS
+    return int(np.clip(affordable, 1 + is_noisy, MOST_REPEATS))
 
 
 def shuffled_plan(data: Dataset, repeats: int, random_state: RandomState) -> Plan:

@@ -62,8 +62,9 @@ def chance_pvalue(trial: Trial, kind: str) -> float:
 def _people(data: Dataset, fit: Fitted, test: Indices) -> pd.DataFrame:
     """A group counts once in each class, by its mean margin, however many rows it has."""
     people = test if data.groups is None else data.groups[test]
-    rows = pd.DataFrame({"margin": fit.margins[test], "label": 1.0 * data.positive[test]})
-    return rows.groupby(2 * people + data.positive[test]).mean()
+    units, unit = np.unique(2 * people + data.positive[test], return_inverse=True)
+    margins = np.bincount(unit, fit.margins[test]) / np.bincount(unit)
+    return pd.DataFrame({"margin": margins, "label": units % 2})
 
 
 def mann_whitney(folds: list[pd.DataFrame]) -> float:
@@ -81,7 +82,7 @@ def fisher(strata: list[pd.DataFrame]) -> float:
     law, hits = np.ones(1), 0
     for people in strata:
         called, label = people["margin"] > 0, people["label"] > 0
-        own = hypergeom(len(people), label.sum(), called.sum())
-        law = np.convolve(law, np.exp(own.logpmf(np.arange(own.support()[1] + 1))))
+        sizes = len(people), label.sum(), called.sum()
+        law = np.convolve(law, np.exp(hypergeom.logpmf(np.arange(min(sizes) + 1), *sizes)))
         hits += (called & label).sum()
     return float(-ndtri(np.clip(law[hits:].sum(), 1e-300, 0.5)))

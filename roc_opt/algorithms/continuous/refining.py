@@ -18,7 +18,7 @@ from roc_opt_solvers.result import Result, Settings, Status
 
 ROUGH, FINE = 1e-4, 3e-5
 USUAL_CURVATURE = 0.025
-"""A sigmoid's mean curvature, which weighs the rows' spread against the penalty."""
+"""A sigmoid's mean curvature at width 1, which weighs the rows' spread against the penalty."""
 SAME_RULE = 0.07
 CLOSE = 0.03
 """A start whose objective is within this of the best is promising."""
@@ -69,6 +69,16 @@ class Refiner:
         found = move(curve, starts, kept, replace(self.settings, tolerance=tolerance))
         return self._distinct(kept + found)
 
+    def each(
+        self, curve: Sequence[Program], starts: list[Result], tolerance: float
+    ) -> list[Result]:
+        """Where each program's one start leads."""
+        settings = replace(self.settings, tolerance=tolerance)
+        if self.batched:
+            fresh = replace(self, metric=None)
+            return [rule for _, rule in fresh._together(curve, [*enumerate(starts)], [], settings)]
+        return [refined(*pair, settings, tolerance) for pair in zip(curve, starts, strict=True)]
+
     def _in_turn(
         self, curve: Sequence[Program], starts: Rules, kept: Rules, settings: Settings
     ) -> Rules:
@@ -87,7 +97,8 @@ class Refiner:
         (at, points, objectives), count = _stacked(starts + kept), len(starts)
         programs = cast(list[MarginProgram], [curve[k] for k, _ in starts])
         batch = Batch(Table(programs[0], np.float32), programs, programs[0].loss)
-        self.metric = self.metric or Metric.of(batch.table.hessian([USUAL_CURVATURE] * 2, settings))
+        curvatures = [USUAL_CURVATURE / batch.width**2] * 2
+        self.metric = self.metric or Metric.of(batch.table.hessian(curvatures, settings))
 
         def worth_going(reached: Floats, values: Floats) -> Bools:
             points[:count], objectives[:count] = reached, values

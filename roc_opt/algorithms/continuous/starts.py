@@ -34,16 +34,23 @@ LONGER_LOGISTIC, LONGER_NEIGHBOUR = 2.0, 1.3
 """A longer β starts with a sharper view of the rows, so it finds other optima."""
 RIDGES = (1e-3, 1e-4, 1e-5)
 LEAST_STRENGTH = 1e-5
+NEARLY_DONE = 1e-10
+"""A batch's steps are so cheap that it leaves Newton's method about one."""
 
 
 def curve_starts(
     programs: Sequence[MarginProgram], settings: Settings, n_jobs: int | None = None
 ) -> list[Result]:
     """A start for each program. They share their data, and come in order along the curve."""
+    batched = len(programs) * len(programs[0].X) >= BATCHED_MARGINS and is_free(programs[0])
     if programs[0].regulariser.center.any():
-        return run_tasks(_from_centre, [(smoothed(each), settings) for each in programs], n_jobs)
+        smooth = [smoothed(each) for each in programs]
+        if batched and len(programs) > 1:
+            rough = thinned_curves(smooth, [_at_centre(smooth[0])])[0]
+            return _from_centre(rough, smooth, Refiner(True, settings))
+        tasks = [([each], [each], Refiner(False, settings)) for each in smooth]
+        return [start for (start,) in run_tasks(_from_centre, tasks, n_jobs)]
     base = distinct_rows(canonical(smoothed(replace(programs[0], budget=0.0))))
-    batched = len(programs) * len(programs[0].X) >= BATCHED_MARGINS and is_free(base)
     odds = [1.0]
     if batched and base.has_budget and len(programs) <= FEW_POINTS:
         odds = [1 / NEIGHBOUR, 1.0, NEIGHBOUR]
@@ -65,7 +72,7 @@ def lone_starts(program: RowProgram, neighbour: Result, settings: Settings) -> l
     program = smoothed(program)
     penalty = program.regulariser
     if penalty.center.any():
-        return [_from_centre(program, settings)]
+        return _from_centre([program], [program], Refiner(False, settings))
     logistic = logistic_fit(program, settings)
     far, near = ([], [logistic, neighbour]) if neighbour.has_point else ([logistic], [logistic])
     if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
@@ -104,13 +111,24 @@ def _schedule(
     return rules if fine is whole else refine(whole, best, [], FINE) or best
 
 
-def _from_centre(program: Program, settings: Settings) -> Result:
-    """The first penalty is so strong that doubling the centre would cost about the whole loss."""
-    penalty = program.regulariser
+def _at_centre(program: Program) -> Result:
+    return Result(Status.FEASIBLE, np.append(program.regulariser.center, 0.0))
+
+
+def _from_centre(
+    rough: Sequence[Program], curve: Sequence[Program], refine: Refiner
+) -> list[Result]:
+    """The first penalty is so strong that doubling the centre would cost about the whole loss.
+
+    ``rough`` is the curve, perhaps on fewer rows.
+    """
+    penalty = curve[0].regulariser
     strength = max(float(penalty.center @ penalty.quadratic @ penalty.center), LEAST_STRENGTH)
-    stronger = (penalty.scaled(10.0**k) for k in range(int(np.log10(2 / strength)), 0, -1))
-    center = Result(Status.FEASIBLE, np.append(penalty.center, 0.0))
-    return refined(program, _loosened(program, center, stronger, settings), settings)
+    rules = [_at_centre(curve[0])] * len(curve)
+    for k in refine.settings.in_time(range(int(np.log10(2 / strength)), 0, -1)):
+        stronger = penalty.scaled(10.0**k)
+        rules = refine.each([replace(each, regulariser=stronger) for each in rough], rules, ROUGH)
+    return refine.each(curve, rules, NEARLY_DONE if refine.batched else FINE)
 
 
 def _loosened(

@@ -1,6 +1,5 @@
 """What tuning hands to the final fit, and to its cuts."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,15 +25,15 @@ class FoldRules:
     anchors: Floats
     """The points of the grid at which they were fitted."""
 
-    def scores(self, training: Training, point: float) -> Iterator[FoldScores]:
-        """From the anchor that is nearest to this point of the grid."""
-        coef = self.coef[:, np.abs(np.sqrt(self.anchors) - np.sqrt(point)).argmin()]
-        for own, scores, (train, test) in zip(
-            coef, training.scores(coef), self.splits, strict=False
-        ):
+    def scores(self, training: Training, point: float) -> list[FoldScores]:
+        """Of those rows, from the anchor that is nearest to this point of the grid."""
+        coef = self.coef[: len(self.splits), np.abs(self.anchors**0.5 - point**0.5).argmin()]
+        X = training.sample.X
+        found = coef @ (X if len(self.rows) == len(X) else X.take(self.rows, axis=0)).T
+        for own, scores, (_, test) in zip(coef, found, self.splits, strict=True):
             if training.as_new is not None:
-                scores[self.rows[test]] = training.as_new[self.rows[test]] @ own
-            yield self.rows[train], self.rows[test], scores
+                scores[test] = training.as_new[self.rows[test]] @ own
+        return [(*fold, scores) for fold, scores in zip(self.splits, found, strict=True)]
 
 
 @dataclass(frozen=True, eq=False)

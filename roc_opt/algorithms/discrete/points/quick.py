@@ -51,13 +51,13 @@ class Merit:
         """From the FPR, the TPR and the FPR that ``aim`` bounds; (3, falling cuts, cards...)."""
         (fpr, tpr, counted), width = rates, self.high - self.low
         # A positive counts by the share of the window that lies above its FPR.
-        inside = fpr.clip(self.low, self.high)
-        integral = np.minimum(fpr, self.high) - (inside - self.low) ** 2 / (2 * width)
-        step = np.diff(fpr, axis=0)
-        worth = (self.high - inside[1:]) / width
-        np.divide(np.diff(integral, axis=0), step, out=worth, where=step > NOISE)
-        worth -= AREA * (fpr[1:] - step / 2)
-        merit: Rates = (np.diff(tpr, axis=0) * worth).sum(axis=0)
+        capped = np.minimum(fpr, self.high)
+        inside = (np.maximum(capped, self.low) - self.low) / width
+        integral = capped - inside * inside * (width / 2)
+        step = fpr[1:] - fpr[:-1]
+        mean = (integral[1:] - integral[:-1]) / np.maximum(step, NOISE)
+        worth = np.where(step > NOISE, mean, 1 - inside[1:]) - AREA / 2 * (fpr[1:] + fpr[:-1])
+        merit: Rates = np.einsum("i...,i...->...", tpr[1:] - tpr[:-1], worth)
         if self.bonus:
             merit += self.bonus * (tpr * (counted <= self.aim)).max(axis=0)
         return merit
@@ -92,6 +92,11 @@ def shortened(patterns: Patterns, limits: PointLimits, points: Indices) -> Indic
         return points
     search, card = _Search(patterns, limits), {int(k): int(points[k]) for k in points.nonzero()[0]}
     return search.points_of(search.prune(card, Merit(0.0, 1.0, aim=0.0, bonus=100.0)))
+
+
+def _running(tallies: Rates) -> Rates:
+    """The sums down the middle axis. A product is several times quicker than cumsum there."""
+    return np.asarray(np.tri(tallies.shape[1], dtype=np.float32) @ tallies.astype(np.float32))
 
 
 def _without(card: Card, *items: int) -> Card:
@@ -145,7 +150,7 @@ class _Search:
             most = self.limits.max_points
             # A first item's points only set the scale, so they leave room on both sides.
             sizes = np.arange(1, most + 1) if card else np.array([most // 2 + 1])
-            points = np.r_[sizes, -sizes]
+            points = np.append(sizes, -sizes)
             values = merit(self._rates_with_each(card, points))
             values -= POINT_PRICE * (np.abs(points)[:, None] + sum(map(abs, card.values())))
             values[:, list(avoided)] -= 1 + merit.bonus
@@ -171,7 +176,7 @@ class _Search:
             np.bincount(place.ravel(), np.bincount(cell, share).repeat(len(tried)), size)
             for share in self.shares.T
         ]
-        values = merit(np.reshape(tallies, (3, -1, len(tried))).cumsum(axis=1))
+        values = merit(_running(np.reshape(tallies, (3, -1, len(tried)))))
         values -= POINT_PRICE * np.abs(tried).sum(axis=1)
         return dict(zip(card, tried[values.argmax()].tolist(), strict=True)), float(values.max())
 
@@ -185,8 +190,8 @@ class _Search:
         index = (place[:, None] + places * np.arange(3)).ravel()
         layout = self.shares.ravel(), index, 3 * np.arange(rows + 1)
         tally = sparse.csc_array(layout, shape=(3 * places, rows))
-        yes = (tally @ self.answers).reshape(3, places, -1).cumsum(axis=1)
-        every = np.bincount(index, layout[0], 3 * places).reshape(3, places, 1).cumsum(axis=1)
-        no, cuts = every.astype(np.float32) - yes, np.arange(most, places - most)
-        rates: Rates = no[:, cuts, None] + yes[:, cuts[:, None] + points]
+        yes = _running((tally @ self.answers).reshape(3, places, -1))
+        no = _running(np.bincount(index, layout[0], 3 * places).reshape(3, places, 1)) - yes
+        rates: Rates = yes.take(np.arange(most, places - most)[:, None] + points, axis=1)
+        rates += no[:, most:-most, None]
         return rates
