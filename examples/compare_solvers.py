@@ -1,9 +1,8 @@
 # %% [markdown]
-# Every installed backend and formulation on the same problems.
+# Several backends and formulations on the same problems.
 #
 # Backends must agree on a convex problem, so there only the time differs. Under the 0/1 loss the
-# formulations differ in what they know: the search and the MILP prove their answer, and DC does
-# not.
+# search and the MILP prove the same optimum by different methods.
 
 # %%
 import matplotlib.pyplot as plt
@@ -24,7 +23,7 @@ convex = ro.compare_solvers(
 )
 exact = ro.compare_solvers(
     {f"0/1, α = {a}": ro.ConstrainedProblem(X, y, a, "zero_one") for a in (0.05, 0.2)},
-    solvers=["search", "direct", "pyomo:highs", "pyomo:scip"],
+    solvers=["search", "pyomo:highs"],
     formulations=["search", "milp"],
     time_limit=10,
 )
@@ -32,12 +31,8 @@ for table in convex, exact:
     print(table.drop(columns="error").to_string(index=False, float_format="{:.4g}".format), "\n")
 
 # %%
-# A backend that is unfit or missing is a row, and its message says what to use.
-print(*exact["error"][exact["status"] == "error"].unique(), sep="\n")
-
-# %%
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 5.2), layout="constrained")
 ro.plot_performance_profile(convex, left).set_title("Weighted hinge")
-ro.plot_performance_profile(exact[exact["status"] != "error"], right).set_title("0/1 loss")
+ro.plot_performance_profile(exact, right).set_title("0/1 loss")
 figure.savefig("compare_solvers.png", dpi=120)
 plt.show()

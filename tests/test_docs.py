@@ -2,9 +2,12 @@
 
 import doctest
 import importlib
+import os
 import pkgutil
 import re
 import shlex
+import subprocess
+import uuid
 import zipfile
 from pathlib import Path
 
@@ -19,7 +22,7 @@ from roc_opt.cli import main
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = sorted([*ROOT.glob("*.md"), *DOCS.rglob("*.md")])
-TUTORIAL = DOCS / "tutorial.md"
+GUIDES = [DOCS / f"{name}.md" for name in ("tutorial", "deploying", "modelling", "teaching")]
 FENCE = re.compile(r"^```(\S*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 SHELLS = ("bash", "console", "sh", "shell")
 
@@ -32,10 +35,10 @@ def prose(page):
     return FENCE.sub("", read(page))
 
 
-def commands(block):
-    """The arguments of each ``roc-opt`` line. Lines that install, test or benchmark are left."""
+def commands(block, program="roc-opt"):
+    """The arguments of a program's lines. Lines that install, test or benchmark are left."""
     for line in block.replace("\\\n", " ").splitlines():
-        if match := re.match(r"(?:\$ )?roc-opt (.*)", line):
+        if match := re.match(rf"(?:\$ )?{program} (.*)", line):
             yield shlex.split(match[1], comments=True)
 
 
@@ -64,7 +67,7 @@ def empty_folder(tmp_path, monkeypatch):
     plt.close("all")
 
 
-def run_blocks(text, page):
+def run_blocks(text, page, psql=lambda arguments: None):
     names = {"__name__": "__main__"}
     for fence in FENCE.finditer(text):
         language, block = fence.groups()
@@ -75,13 +78,15 @@ def run_blocks(text, page):
         elif language in SHELLS:
             for arguments in commands(block):
                 run_command(arguments)
+            for arguments in commands(block, "psql"):
+                psql(arguments)
     return names
 
 
 @pytest.mark.usefixtures("empty_folder")
 @pytest.mark.parametrize(
     "page",
-    [page for page in PAGES if has_code(page) and page != TUTORIAL],
+    [page for page in PAGES if has_code(page) and page not in GUIDES],
     ids=lambda page: page.name,
 )
 def test_code_blocks_run(page):
@@ -103,29 +108,109 @@ def test_links_and_images_exist(page):
     assert not broken
 
 
-@pytest.mark.usefixtures("empty_folder")
-def test_the_tutorial_is_true(capsys):
-    """It runs with no other file, and what it says of its results holds."""
-    names = run_blocks(read(TUTORIAL), TUTORIAL)
-    assert "Usage:" not in capsys.readouterr().out, "a command found no file, and was not run"
-    quoted = dict(FENCE.findall(read(TUTORIAL)))["text"]
-    assert read(Path("patients.csv")).startswith(quoted)
+@pytest.fixture
+def follow(empty_folder, capsys):
+    """Run a guide with no other file, and give its names and what it printed."""
 
-    assert "Use the logistic regression" in read(Path("roc-opt-output", "patients-study.html"))
-    new, share_called = names["new"], names["share_called"]
-    called = pd.read_csv("calls.csv")["prediction"] == "ill"
-    assert called.groupby(new["outcome"]).mean().to_dict() == {
-        "ill": pytest.approx(0.65, abs=0.06),
-        "well": pytest.approx(0.05, abs=0.015),
+    def run(name, **options):
+        page = DOCS / f"{name}.md"
+        names = run_blocks(read(page), page, **options)
+        printed = capsys.readouterr().out
+        assert "Usage:" not in printed, "a command found no file, and was not run"
+        return names, " ".join(printed.split())
+
+    return run
+
+
+def test_the_statisticians_guide_is_true(follow):
+    _, printed = follow("tutorial")
+    assert "The logistic regression, on held-out rows" in printed
+    written = re.findall(r"`((?:patients|new)-[\w./-]+)`", prose(DOCS / "tutorial.md"))
+    assert written
+    assert all(Path("roc-opt-output", name).exists() for name in written)
+    found = re.search(r"expect a sensitivity of (\d+)% \(95% interval (\d+)% to (\d+)%", printed)
+    assert list(map(int, found.groups())) == pytest.approx([61, 48, 72], abs=2)
+    aucs = re.search(r"regression is ([\d.]+) against ([\d.]+),", printed)
+    assert list(map(float, aucs.groups())) == pytest.approx([0.93, 0.54], abs=0.015)
+    calls = pd.read_csv("calls.csv")
+    assert (calls["prediction"] == "ill").groupby(calls["outcome"]).mean().to_dict() == {
+        "ill": pytest.approx(0.65, abs=0.03),
+        "well": pytest.approx(0.05, abs=0.01),
     }
 
-    plain = share_called(names["plain"].decide(new) == 1)
-    fair = share_called(pd.read_csv("fair-calls.csv")["decision"] == 1)
-    assert plain.loc["well", "yes"] == pytest.approx(0.1, abs=0.025)
-    assert fair.loc["well", "yes"] == pytest.approx(0.05, abs=0.02)
-    assert (fair.loc["ill"] < plain.loc["ill"]).all()
-    assert names["calls"].mean() == pytest.approx(0.19, abs=0.02)
-    assert list(pd.read_csv("own-calls.csv")["prediction"] == "ill") == list(names["calls"])
+
+def false_alerts():
+    good = pd.read_csv("february.csv").query("not fraud")
+    return [(roc_opt.load_rule(f"{n}.json").decide(good) == 1).sum() for n in ("fraud", "march")]
+
+
+def test_the_analysts_guide_is_true(follow):
+    _, printed = follow("deploying")
+    for claim in ("tries has drifted", "The score has drifted", "clearly broken", "AUC 0.91"):
+        assert claim in printed
+    before, after = false_alerts()
+    assert before == pytest.approx(1000, rel=0.1)
+    assert after < 390
+
+
+@pytest.mark.skipif("ROC_OPT_POSTGRES" not in os.environ, reason="needs a PostgreSQL server")
+def test_the_analysts_guide_runs_in_postgres(follow):
+    schema, counts = f"guide_{uuid.uuid4().hex}", []
+
+    def psql(arguments):
+        command = ["psql", "-XqtA", "-v", "ON_ERROR_STOP=1", "-d", os.environ["ROC_OPT_POSTGRES"]]
+        environment = os.environ | {"PGOPTIONS": f"-c search_path={schema}"}
+        counts.extend(subprocess.check_output([*command, *arguments], env=environment).split())
+
+    psql(["-c", f"CREATE SCHEMA {schema}"])
+    try:
+        follow("deploying", psql=psql)
+    finally:
+        psql(["-c", f"DROP SCHEMA {schema} CASCADE"])
+    assert list(map(int, counts)) == false_alerts()
+
+
+def test_the_modellers_guide_is_true(follow):
+    names, _ = follow("modelling")
+    model, table = names["model"], names["table"]
+    assert model.constraints_["price"].idxmax().startswith("fpr(smoker=yes)")
+    assert -names["lp"].value == pytest.approx(model.value_, abs=0.05)
+    assert names["leaning"].solve().value < names["line"].solve().value
+    assert list(table["status"]) == 3 * ["optimal"] + 3 * ["local"]
+    assert table.groupby("problem")["objective"].std().max() < 1e-5
+
+
+def test_the_teachers_guide_is_true(follow):
+    names, _ = follow("teaching")
+    cutoff, constrained = (curve.tpr for curve in names["curves"].values())
+    assert constrained[:3] == pytest.approx(cutoff[:3], abs=0.04)
+    assert [cutoff[4], constrained[4]] == pytest.approx([0.82, 1], abs=0.01)
+    assert plt.imread("lesson.png").std() > 0
+
+
+def test_the_readme_says_what_each_fit_exports_to():
+    from roc_opt.rates import fpr, tpr
+
+    ro, goal = roc_opt, {"maximize": tpr(), "subject_to": fpr() <= 0.3}
+    X, y = ro.population.paper_2d().sample(500, random_state=0)
+    both = [
+        ro.RateClassifier(**goal).fit(X, y).problem_,
+        ro.RateProblem(X, y, loss="hinge", **goal),
+        ro.CutoffROC([0.1], kernel="additive").fit(X, y).problems_[0],
+        ro.WeightedROC([0.5]).fit(X, y).problems_[0],
+    ]
+    pyomo_only = [ro.RateProblem(X, y, **goal), ro.ConstrainedROC([0.7]).fit(X, y).problems_[0]]
+    for problem in both:
+        assert problem.to_cvxpy().is_dcp()
+    for problem in pyomo_only:
+        with pytest.raises(ro.InputError, match="to_pyomo"):
+            problem.to_cvxpy()
+    card = ro.PointScoreClassifier(0.1, 2).fit(X, y)
+    guaranteed = ro.NeymanPearsonClassifier().fit(X, y).estimator_.problems_[0]
+    for problem in [*both, *pyomo_only, card.problem_, guaranteed]:
+        assert problem.to_pyomo().nobjectives() == 1
+    assert card.solution_.status == "feasible"
+    assert card.problem_.solve().objective <= card.solution_.objective + 1e-9
 
 
 def test_the_gallery_shows_every_example():

@@ -41,7 +41,9 @@ def lesson(request, tmp_path, monkeypatch, capsys):
         exec(compile("\n" * before.count("\n") + cell, str(script), "exec"), names)
         assert not plt.get_fignums(), "the cell that starts a figure shows it"
         before += cell
-    assert capsys.readouterr().out, "a lesson prints its key numbers"
+    printed = capsys.readouterr()
+    assert printed.out, "a lesson prints its key numbers"
+    assert not re.search(r"\w+(Error|Warning):", printed.out + printed.err)
     assert len(shown) == 1, "a lesson shows one figure"
     assert plt.imread(f"{script.stem}.png").std() > 0, "a lesson saves its figure"
     return SimpleNamespace(**names)
@@ -193,6 +195,7 @@ def test_randomised_rule(lesson):
 
 def test_compare_solvers(lesson):
     for table in (lesson.convex, lesson.exact):
+        assert "error" not in set(table["status"])
         objectives = table[table["status"] == "optimal"].groupby("problem")["objective"]
         assert objectives.ngroups == table["problem"].nunique()
         assert objectives.size().min() >= 2
