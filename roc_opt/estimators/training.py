@@ -88,6 +88,12 @@ class Training:
     def is_centred(self) -> bool:
         return self.standardised or self.start is not None
 
+    @property
+    def has_many_columns(self) -> bool:
+        """For a linear rule, before they are turned into the span of the rows."""
+        is_linear = isinstance(self.inputs, Features) and self.inputs.basis is None
+        return is_linear and len(self.inputs.used) > MANY_FEATURES
+
     @cached_property
     def members(self) -> list[Bools]:
         """The rows of each segment."""

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from roc_opt.arrays import Bools, Floats, Indices
+from roc_opt.cuts.calibration import platt
 from roc_opt.cuts.steps import share_above
 from roc_opt.data.folds import Fold
 from roc_opt.data.sample import Sample
 from roc_opt.data.thinning import thinned
-from roc_opt.data.weights import class_shares
+from roc_opt.data.weights import as_effective_rows, class_shares
 from roc_opt.estimators.training import Training
 from roc_opt.models.goals import FprBudget, Goal, WeightedRisk
 from roc_opt.models.statement import prices
@@ -25,6 +26,8 @@ from roc_opt_solvers.result import NO_LIMIT, Result, Settings, Status
 
 MOST_ROWS_OF_A_CLASS = 25_000
 SINGLE_PRECISION_LIMIT = 1e4
+MOST_FOR_HESSIANS = 600
+"""With more features, the steps that a Hessian saves cost less than it does."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,15 @@ class Folds:
         ]
         segments = [each[rows] for each in training.capped_segments]
         return cls(training, rows, Sample(X, sample.positive, weight), usable, segments)
+
+    @property
+    def is_separable(self) -> bool:
+        """With under two rows a feature, a plane parts almost any labels (Cover)."""
+        return self.training.has_many_columns and 2 * self.sample.X.shape[1] > len(self.rows)
+
+    @property
+    def is_wide(self) -> bool:
+        return self.is_separable or self.sample.X.shape[1] > MOST_FOR_HESSIANS
 
     @cached_property
     def shares(self) -> Floats:
@@ -135,6 +147,22 @@ class Folds:
             costs = [np.where(rows.positive, 1 - goal.weight, goal.weight) for goal in goals]
             found.append([np.mean(costs * loss.value(margins), axis=0), rows.weight])
         return np.hstack(found)
+
+    def calibrated_risks(self, points: Floats) -> Floats:
+        """The same for the logistic loss, with the scores at the scale that Platt's method gives.
+
+        A ridge sets both a direction and a length, and among many columns the best of each differ.
+        A length that is too great still counts, unless separable rows make that inevitable.
+        """
+        tests = [test for _, test in self.splits]
+        every = zip(points[:-1, 0, :-1] @ self.sample.X.T, tests, strict=True)
+        scores, rows = np.hstack([own[test] for own, test in every]), np.hstack(tests)
+        positive, weight = self.sample.positive[rows], self.sample.weight[rows]
+        slope, shift = platt(scores, positive, as_effective_rows(weight))
+        if slope < 1 and not self.is_separable:
+            slope, shift = 1.0, points[:-1, 0, -1].mean()
+        margins = np.where(positive, 1, -1) * (slope * scores + shift)
+        return np.array([Logistic().value(margins) / 2, weight])
 
     def held_out_misses(self, points: Floats, goals: Sequence[FprBudget]) -> Floats:
         """How often each tested positive is missed at FPRs around each budget; and its weight."""

@@ -39,8 +39,6 @@ STRENGTHS = (1.0, 0.1, 0.01, 0.001, 0.0001)
 WIDTH = 4.0
 """A sigmoid judges the two classes at cuts 1 apart. At this width, that gap hardly biases it."""
 MOST_ANCHORS = 5
-MOST_FOR_HESSIANS = 600
-"""With more features, the steps that a Hessian saves cost less than it does."""
 RIDGE_TOLERANCE, CURVE_TOLERANCE = 1e-6, 3e-5
 
 
@@ -50,21 +48,27 @@ def ridge(training: Training, goals: Sequence[WeightedRisk], prior: float) -> Pe
     return Penalty(l2, metric=training.metric)
 
 
-def tune_ridge(training: Training, loss: Loss, goals: Sequence[WeightedRisk]) -> Choice:
-    """The ridge of weighted problems."""
+def tune_ridge(
+    training: Training, loss: Loss, goals: Sequence[WeightedRisk], is_cut: bool = False
+) -> Choice:
+    """The ridge of weighted problems. A score that ``is_cut`` afresh has only to rank the rows."""
     if loss.counts_rows:
         return Choice(loss, Penalty())
-    return best_ridge(Folds.of(training), loss, goals, training.tuning_time())[0]
+    return best_ridge(Folds.of(training), loss, goals, training.tuning_time(), is_cut)[0]
 
 
 def best_ridge(
-    folds: Folds, loss: Loss, goals: Sequence[WeightedRisk], until: Settings
+    folds: Folds, loss: Loss, goals: Sequence[WeightedRisk], until: Settings, is_cut: bool = False
 ) -> tuple[Choice, Floats]:
     """The choice, and each part's rules under it."""
     training, X = folds.training, folds.sample.X
     # A path from a strong ridge would trap a non-convex loss at the constant rule.
     convex = loss if loss.convex else Hinge()
-    priors = PRIORS[max(100, np.einsum("ij,ij->", X, X) / len(X)) >= PRIORS]
+    strongest = max(100, np.einsum("ij,ij->", X, X) / len(X))
+    judge = partial(folds.held_out_risks, loss=convex, goals=goals)
+    if is_cut and isinstance(loss, Logistic) and training.has_many_columns:
+        strongest, judge = 3 * max(strongest, len(X)), folds.calibrated_risks
+    priors = PRIORS[strongest >= PRIORS]
     if not folds.splits or (training.start is not None and isinstance(loss, Logistic)):
         priors = np.array([USUAL_PRIOR])  # Tables come with their prior.
     elif not loss.convex:
@@ -75,9 +79,7 @@ def best_ridge(
     if not folds.splits:
         return Choice(loss, ridge(training, goals, USUAL_PRIOR)), next(rules)[1]
     shown = progress(rules, "tuning the ridge", training.verbose, len(priors))
-    path = Path.walk(
-        shown, partial(folds.held_out_risks, loss=convex, goals=goals), Path.may_recover
-    )
+    path = Path.walk(shown, judge, Path.may_recover)
     risks, points = np.average(path.losses, axis=1, weights=path.weight), path.points[path.best]
     table = pd.DataFrame({"l2": path.strengths, "held_out_loss": risks})
     table["chosen"] = table.index == path.best
@@ -103,7 +105,7 @@ def _ridge_rules(
         penalty = ridge(folds.training, goals, USUAL_PRIOR if is_late else prior)
         shared = penalty.regulariser(width)
         diagonal = np.append(shared.diagonal, 0.0)
-        if width <= MOST_FOR_HESSIANS:
+        if not folds.is_wide:
             hessian = folds.hessian(points[-1, 0], goals[0])
             metric = Metric.of(hessian + np.pad(shared.quadratic, (0, 1)))
         else:
@@ -127,7 +129,7 @@ class Tuning:
     @classmethod
     def of(cls, training: Training) -> "Tuning":
         folds, until = Folds.of(training), training.tuning_time()
-        choice, fits = best_ridge(folds, Logistic(), [weighted_goal(training.sample, 0.5)], until)
+        choice, fits = best_ridge(folds, Logistic(), [weighted_goal(training.sample, 0.5)], until, True)
         return cls(folds, until, replace(choice, keeps_logistic_fit=True), fits)
 
     @property
@@ -149,8 +151,8 @@ class Tuning:
 
     def for_curve(self, alphas: Floats, loss: Loss, may_keep_logistic: bool = False) -> Choice:
         """The penalty of constrained problems, or the logistic fit if that is allowed and best."""
-        folds, is_wide = self.folds, len(self.logistic_coef) > MOST_FOR_HESSIANS
-        if may_keep_logistic and (is_wide or self.until.expired or not folds.splits):
+        folds = self.folds
+        if may_keep_logistic and (folds.is_wide or self.until.expired or not folds.splits):
             return self.logistic
         unit, anchors = one_logit(loss), anchors_of(alphas)
         goals, last = [FprBudget(each) for each in anchors.tolist()], len(folds.splits)
