@@ -1,5 +1,7 @@
 """How results with a table print."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from html import escape

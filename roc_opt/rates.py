@@ -14,6 +14,8 @@ by : the name of a column, optional
     In a limit: it holds for each category of that column.
 """
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 from typing import Any, TypeAlias

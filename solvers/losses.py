@@ -1,5 +1,7 @@
 """Losses V(z) of a margin z, as numbers. None of them rises with z."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import partial
@@ -86,12 +88,12 @@ class Loss(ABC):
         return float(self.value(np.zeros(1))[0])
 
     @property
-    def smooth_twin(self) -> "Loss":
+    def smooth_twin(self) -> Loss:
         """A nearby loss that Newton's method can take."""
         return self
 
     @property
-    def in_a_step(self) -> "Loss":
+    def in_a_step(self) -> Loss:
         """The loss that a backend meets: in a DC step, that of the rows which are kept."""
         return self
 

@@ -6,6 +6,8 @@
 The margins are zᵢ = signᵢ (xᵢᵀβ + b). A point is the vector (β, b).
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -31,7 +33,7 @@ class Region:
     row_upper: Floats
 
     @classmethod
-    def everywhere(cls, n_features: int) -> "Region":
+    def everywhere(cls, n_features: int) -> Region:
         far, none = np.full(n_features, np.inf), np.empty(0)
         return cls(-far, far, np.empty((0, n_features)), none, none)
 
@@ -64,14 +66,14 @@ class Region:
             & (self.upper >= 0)
         )
 
-    def on(self, columns: Bools) -> "Region":
+    def on(self, columns: Bools) -> Region:
         """The region of these coefficients, with the others at 0."""
         rows = self.rows[:, columns]
         matters = rows.any(axis=1) | (self.row_lower > 0) | (self.row_upper < 0)
         sides = self.row_lower[matters], self.row_upper[matters]
         return Region(self.lower[columns], self.upper[columns], rows[matters], *sides)
 
-    def negated(self) -> "Region":
+    def negated(self) -> Region:
         """The region of −β."""
         return Region(-self.upper, -self.lower, -self.rows, self.row_lower, self.row_upper)
 
@@ -110,15 +112,15 @@ class Regulariser:
             )
         return np.diag(self.curvature) if self.curvature.ndim == 1 else self.curvature
 
-    def scaled(self, factor: float) -> "Regulariser":
+    def scaled(self, factor: float) -> Regulariser:
         """With its quadratic term that many times as strong."""
         return replace(self, curvature=self.curvature * factor)
 
-    def on(self, kept: Bools) -> "Regulariser":
+    def on(self, kept: Bools) -> Regulariser:
         curvature = self.curvature[np.ix_(*[kept] * self.curvature.ndim)]
         return Regulariser(curvature, self.center[kept], self.l1[kept])
 
-    def in_units(self, scale: Floats) -> "Regulariser":
+    def in_units(self, scale: Floats) -> Regulariser:
         """For coefficients that are ``scale`` times as large."""
         units = scale**2 if self.curvature.ndim == 1 else np.outer(scale, scale)
         return Regulariser(self.curvature / units, self.center * scale, self.l1 / scale)
@@ -140,9 +142,9 @@ class Builders(Protocol):
     def library(self) -> str | None:
         """The library in which the model has rows that the program's arrays do not hold."""
 
-    def cvxpy(self, program: "RowProgram", unit: float = 1.0) -> Any: ...
+    def cvxpy(self, program: RowProgram, unit: float = 1.0) -> Any: ...
 
-    def pyomo(self, program: "RowProgram", unit: float = 1.0) -> Any: ...
+    def pyomo(self, program: RowProgram, unit: float = 1.0) -> Any: ...
 
 
 class _Margins:
@@ -159,7 +161,7 @@ class _Margins:
     def has_budget(self) -> bool:
         raise NotImplementedError
 
-    def by_row(self) -> "RowProgram":
+    def by_row(self) -> RowProgram:
         raise NotImplementedError
 
     @property
@@ -219,19 +221,19 @@ class RowProgram(_Margins):
     def weight(self) -> Floats:
         return np.asarray(self.prices.sum(axis=0))
 
-    def by_row(self) -> "RowProgram":
+    def by_row(self) -> RowProgram:
         return self
 
-    def without(self, rows: Bools) -> "RowProgram":
+    def without(self, rows: Bools) -> RowProgram:
         """With these rows charged a loss of 1 against the budgets, and then left out."""
         left = np.maximum(self.budgets - self.loads @ rows, 0.0)
         return replace(self, prices=self.prices * ~rows, budgets=left)
 
-    def allowing(self, least: Floats | float) -> "RowProgram":
+    def allowing(self, least: Floats | float) -> RowProgram:
         """With budgets of at least so much."""
         return replace(self, budgets=np.maximum(self.budgets, least))
 
-    def priced(self, multipliers: Floats) -> "RowProgram":
+    def priced(self, multipliers: Floats) -> RowProgram:
         """With the budgets gone, and their loads added to the cost at these prices."""
         cost = self.row_cost + multipliers @ self.loads
         return replace(self, prices=cost[None], budgets=np.empty(0))
@@ -263,7 +265,7 @@ class MarginProgram(_Margins):
         rest = self.loss, self.regulariser, self.region, self.builders
         return RowProgram(self.X, self.sign, prices, np.full(len(prices) - 1, self.budget), *rest)
 
-    def allowing(self, least: Floats | float) -> "MarginProgram":
+    def allowing(self, least: Floats | float) -> MarginProgram:
         return replace(self, budget=float(np.max(least, initial=self.budget)))
 
 

@@ -1,5 +1,7 @@
 """What a solve is given besides the model, and what it returns."""
 
+from __future__ import annotations
+
 import math
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -45,7 +47,7 @@ class Settings:
     """Newton's method stops when it expects to gain less than this."""
 
     @classmethod
-    def within(cls, time_limit: float | None, verbose: bool = False) -> "Settings":
+    def within(cls, time_limit: float | None, verbose: bool = False) -> Settings:
         return cls(math.inf if time_limit is None else time.time() + time_limit, verbose)
 
     @property
@@ -88,11 +90,11 @@ class Result:
     multipliers: tuple[float, ...] = ()
     """The price of each budget row."""
 
-    def priced(self, multipliers: Floats) -> "Result":
+    def priced(self, multipliers: Floats) -> Result:
         prices = tuple(multipliers.tolist())
         return replace(self, multipliers=prices, multiplier=prices[0] if len(prices) == 1 else None)
 
-    def times(self, unit: float) -> "Result":
+    def times(self, unit: float) -> Result:
         """The result of the same program with its objective that many times as large."""
         return replace(
             self,
@@ -103,7 +105,7 @@ class Result:
             history=tuple(unit * each for each in self.history),
         )
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "Result":
+    def mapped(self, change: Callable[[Floats], Floats]) -> Result:
         """With its point and its iterates in other coordinates."""
         point = None if self.point is None else change(self.point)
         return replace(self, point=point, iterates=tuple(map(change, self.iterates)))

@@ -89,7 +89,7 @@ def training_on(X, y, **options):
 
 @pytest.mark.parametrize("most_for_hessians", [0, 100])
 def test_the_folds_fitted_together_are_scikit_learns(most_for_hessians, monkeypatch):
-    monkeypatch.setattr(tuner, "MOST_FOR_HESSIANS", most_for_hessians)
+    monkeypatch.setattr("roc_opt.estimators.tuning.folds.MOST_FOR_HESSIANS", most_for_hessians)
     monkeypatch.setattr(tuner, "PRIORS", np.array([10.0]))
     X, y, *_ = genes(200, 70)
     training = training_on(X, y)
@@ -97,6 +97,14 @@ def test_the_folds_fitted_together_are_scikit_learns(most_for_hessians, monkeypa
     for coef, (train, _) in zip(choice.fold_rules.coef[:, 0], training.folds, strict=True):
         peer = LogisticRegression(C=20 / len(train), tol=1e-10, max_iter=1000)
         assert coef == pytest.approx(peer.fit(X[train], y[train]).coef_[0], abs=5e-3)
+
+
+def test_many_weak_independent_columns_get_about_the_difference_of_means():
+    rng = np.random.default_rng(0)
+    y, shift = np.arange(400) % 2, np.full(300, 0.12)
+    X = StandardScaler().fit_transform(rng.normal(size=(400, 300)) + y[:, None] * shift)
+    ours, best = ro.CutoffROC([0.1]).fit(X, y).coef_[0], X[y == 1].mean(0) - X[y == 0].mean(0)
+    assert ours @ shift / np.linalg.norm(ours) > 0.99 * best @ shift / np.linalg.norm(best)
 
 
 def test_tuning_together_sees_no_more_of_held_out_rows_than_tuning_apart():

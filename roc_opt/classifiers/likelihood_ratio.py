@@ -1,5 +1,7 @@
 """Scores that estimate log h₁(x) / h₀(x), whatever share of the sample is positive."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 from roc_opt.classifiers.one_rule import ThresholdClassifier

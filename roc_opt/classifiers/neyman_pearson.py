@@ -1,5 +1,7 @@
 """The most sensitive rule whose false-positive rate is guaranteed, and its mirror image."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

@@ -1,5 +1,7 @@
 """What the classifiers with a single rule share."""
 
+from __future__ import annotations
+
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
@@ -179,7 +181,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, OwnRates]):
         # Unlike a plain float, this is not rounded when it meets scores in single precision.
         return np.float64(self.rule_.threshold)
 
-    def score_terms(self) -> "pd.Series[float]":
+    def score_terms(self) -> pd.Series[float]:
         """A linear score's coefficients in the user's units, then its intercept.
 
         They add up to `scores`. `coef_` differs: as in scikit-learn it points to ``classes_[1]``.
@@ -240,7 +242,7 @@ class ThresholdClassifier(OneRuleClassifier[ThresholdRule, OwnRates]):
     def _linear_score(self) -> LinearScore | None:
         return None if isinstance(self.rule_.score, GivenScore) else self.rule_.score.linear
 
-    def _report(self) -> "RuleReport":
+    def _report(self) -> RuleReport:
         terms = pd.Series({"score": read_sign(self.direction), "intercept": 0.0})
         terms = terms if self._linear_score is None else self.score_terms()
         terms.iloc[-1] -= self.threshold_

@@ -1,5 +1,7 @@
 """A bedside score: a few yes-or-no items, whole points and a cut."""
 
+from __future__ import annotations
+
 import math
 from contextlib import suppress
 from dataclasses import replace
@@ -16,8 +18,9 @@ from roc_opt.classifiers.card_smoothing import smoothed_card
 from roc_opt.classifiers.one_rule import OneRuleClassifier
 from roc_opt.curves.roc import RocCurve
 from roc_opt.cuts.division import Division
-from roc_opt.cuts.held_out import Scored, as_new
+from roc_opt.cuts.held_out import FoldScores, Scored, as_new
 from roc_opt.cuts.limits import at_fpr
+from roc_opt.cuts.steps import threshold_at_fpr
 from roc_opt.data.arguments import read_choice, read_rate
 from roc_opt.data.copies import independent_cases
 from roc_opt.data.dataset import Dataset
@@ -192,7 +195,7 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         """The card of all rows, and the cut that the folds' cards call for."""
         cases = independent_cases(data)[0]
         some = thinned(cases.positive, MOST_ROWS, self.random_state)
-        score, whole = self._card(data, cases.take(some), wishes, alpha, side)
+        whole = self._offer(searched := cases.take(some), wishes)
         few = thinned(cases.positive[some], MOST_FOLDED_ROWS, self.random_state)
         rows, folds = cases.take(some[few]), []
         for train, test in make_folds(FOLDS, rows.positive, rows.groups, self.random_state):
@@ -201,6 +204,8 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
                 offer = self._offer(part, wishes) if whole.follows_labels else offer
                 totals = self._fold_totals(offer, part, alpha, rows.table)
                 folds.append((train, test, totals))
+        level = alpha / _overfit(rows, folds, alpha)
+        score = self._card(data, searched, whole, wishes, alpha, level, side)
         own = score(cases.table)
         unseen = own.copy()
         unseen[some[few]] = as_new(own[some[few]], rows.positive, folds)
@@ -224,7 +229,8 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
             rows = searched(part)
             return self._fold_totals(self._offer(rows, wishes), rows, level, data.table)
 
-        score, _ = self._card(fitting, searched(fitting), wishes, level, side)
+        offer = self._offer(rows := searched(fitting), wishes)
+        score = self._card(fitting, rows, offer, wishes, level, level, side)
         cut = division.guaranteed_cuts(own := score(data.table), 0.0, refit, alpha, delta)[0]
         unseen = as_new(own, data.positive, division.fold_scores(refit, 2))
         return score, cut, Risks.of(np.where(division.held > 0, own, unseen), data)
@@ -248,15 +254,25 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
         return np.asarray(encoding(table) @ points[points != 0], float)
 
     def _card(
-        self, data: Dataset, rows: Dataset, wishes: Wishes, alpha: float, side: int
-    ) -> tuple[LinearScore, Candidates]:
-        """The totals, from these cases of the data. With side −1 the caller will negate them."""
-        settings, offer = read_settings(self.time_limit), self._offer(rows, wishes)
+        self,
+        data: Dataset,
+        rows: Dataset,
+        offer: Candidates,
+        wishes: Wishes,
+        alpha: float,
+        level: float,
+        side: int,
+    ) -> LinearScore:
+        """The totals, from these cases of the data. With side −1 the caller will negate them.
+
+        The quick search seeks a cut at ``level``, and the problem is stated at α.
+        """
+        settings = read_settings(self.time_limit)
         data, header = data.take(data.weight > 0), data.source.header
         self.items_ = [item.name(header.titles) for item in offer.items]
         self._statement_ = offer.items, offer.limits, data, alpha
         if self.search == "quick":
-            points = self._quick_points(offer, rows, alpha, hasty=False)
+            points = self._quick_points(offer, rows, level, hasty=False)
         else:
             formulation = "search" if self.search == "exact" else "milp"
             check_provable(len(data.positive), len(offer.items))
@@ -275,4 +291,18 @@ class PointScoreClassifier(OneRuleClassifier[PointCard, RocCurve]):
                 item, coef[k] = item.opposite(column), -coef[k]
             items.append(item)
         encoding = Encoding(header, tuple(items))
-        return LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS), offer
+        return LinearScore(encoding, coef.astype(float), 0.0, scale=POINTS)
+
+
+def _overfit(rows: Dataset, folds: list[FoldScores], alpha: float) -> float:
+    """How many times higher the folds' cards have their FPR on new rows; from 1 to 2.
+
+    A card has few cuts. One that only just met α on its own rows would lose that cut altogether.
+    """
+    rates, negatives = np.zeros(2), rows.weight * ~rows.positive
+    for train, test, totals in folds:
+        cut = threshold_at_fpr(totals[train], rows.positive[train], rows.weight[train], alpha)
+        rates += [
+            negatives[r] @ (totals[r] > cut) / (negatives[r].sum() or 1) for r in (train, test)
+        ]
+    return float(np.clip(rates[1] / (rates[0] or np.inf), 1, 2))

@@ -1,5 +1,7 @@
 """The best rule for any goal in rates, under limits that hold on new rows."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any

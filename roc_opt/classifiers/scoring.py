@@ -45,7 +45,8 @@ class Odds:
         slope, shift = platt(
             self.unseen[rows], data.positive[rows], as_effective_rows(data.weight[rows])
         )
-        score = replace(self.score.rescaled(slope, shift), scale="log-odds")
+        scale = "log-odds" if isinstance(rows, slice) else "log-odds near the cut"
+        score = replace(self.score.rescaled(slope, shift), scale=scale)
         return Odds(score, slope * self.unseen + shift)
 
 

@@ -1,5 +1,7 @@
 """Decide from cheap features where they suffice, and measure the costly ones only for the rest."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Sequence
 from dataclasses import replace

@@ -1,5 +1,7 @@
 """A paired comparison of two sets of rules, at equal false-positive rates on the same rows."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 

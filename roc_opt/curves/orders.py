@@ -5,6 +5,8 @@ falls exactly when they are in reversed-hazard order. The second is the first wi
 the calls exchanged, so one search serves both.
 """
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import NamedTuple
 

@@ -1,5 +1,7 @@
 """The ROC curve of one score, as its threshold moves."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -138,7 +140,7 @@ class ScoreCurve(RocCurve):
             cut=self._cut(np.abs(self.fpr + self.tpr - 2 + sum(found.cut[1:])).argmin()),
         )
 
-    def mirrored(self) -> "ScoreCurve":
+    def mirrored(self) -> ScoreCurve:
         """The curve with the classes exchanged: specificity against 1 − sensitivity."""
         assert self.totals is not None
         false, true = (1 - self.tpr[::-1]) * self.totals[1], (1 - self.fpr[::-1]) * self.totals[0]
@@ -206,7 +208,7 @@ class ScoreCurve(RocCurve):
         return low, high
 
     def compare_unpaired(
-        self, other: "ScoreCurve", level: float = 0.95, method: str = "beta"
+        self, other: ScoreCurve, level: float = 0.95, method: str = "beta"
     ) -> AucComparison:
         """A test of whether this curve and one from other cases have the same AUC.
 

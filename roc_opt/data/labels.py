@@ -1,5 +1,7 @@
 """A user's two labels, and which of them is positive. That is never guessed."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
@@ -79,7 +81,7 @@ class Labels:
         """The position of the positive label in ``classes``."""
         return int(plain(self.classes[1]) == self.pos_label)
 
-    def mirrored(self) -> "Labels":
+    def mirrored(self) -> Labels:
         """The same labels with the other one positive."""
         return Labels(self.classes, plain(self.classes[1 - self.pos_index]))
 

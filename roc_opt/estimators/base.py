@@ -1,5 +1,7 @@
 """What every estimator shares: its options, its labels, and the rules that it produces."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from inspect import signature

@@ -1,5 +1,7 @@
 """The constrained method."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import Any
 

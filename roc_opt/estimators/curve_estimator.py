@@ -1,5 +1,7 @@
 """What the curve estimators share: their options, and the way from a table to its rules."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace

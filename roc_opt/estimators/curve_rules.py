@@ -1,5 +1,7 @@
 """Using a fitted curve: the scores, calls and rates of all its rules at once."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The cutoff method."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
@@ -87,7 +89,9 @@ class CutoffROC(CurveEstimator):
             return self._cut_classifier(training, alphas, weight)
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
-        choice = tune_ridge(training, loss, [goal], True) if penalty is None else Choice(loss, penalty)
+        choice = (
+            tune_ridge(training, loss, [goal], True) if penalty is None else Choice(loss, penalty)
+        )
         if penalty is None and not loss.convex:
             statements = training.statements([goal], loss, choice.penalty)
             choice = with_folds_solved(training, choice, statements, np.ones(1))

@@ -1,5 +1,7 @@
 """The constrained method with a floor on PPV: the optimal precision-recall curve."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 

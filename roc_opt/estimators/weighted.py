@@ -1,5 +1,7 @@
 """The weighted method."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial

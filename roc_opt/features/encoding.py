@@ -1,5 +1,7 @@
 """A user's table of numbers and categories as one matrix, term by term."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,7 +34,7 @@ class Encoding:
             raise InputError(f"A term reads none of the table's {self.header.width} columns.")
 
     @classmethod
-    def of(cls, rows: Dataset | Source) -> "Encoding":
+    def of(cls, rows: Dataset | Source) -> Encoding:
         """Numbers as they are, and categories as indicators.
 
         From a fit's rows it learns how to treat blanks and rare categories. From a source alone it
@@ -49,7 +51,7 @@ class Encoding:
             )
         return encoding
 
-    def winsorised(self, encoded: Floats, data: Dataset, holds_far: bool) -> "Encoding":
+    def winsorised(self, encoded: Floats, data: Dataset, holds_far: bool) -> Encoding:
         """With limits and codes for the numbers that have wild cells in these encoded rows."""
         wild = set(wild_columns(encoded if data.weight.all() else encoded[data.weight > 0]))
         pairs = zip(self.terms, self.spans, strict=True)

@@ -1,5 +1,7 @@
 """What a rule is asked to meet, and the thresholds of a zone."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 
@@ -39,7 +41,7 @@ class Bounds:
             raise InputError(f"Give at least one of the bounds {', '.join(names)}.")
 
     @classmethod
-    def on_one_rate(cls, guarantee: str, alpha: float, delta: float | None) -> "Bounds":
+    def on_one_rate(cls, guarantee: str, alpha: float, delta: float | None) -> Bounds:
         """``guarantee`` is "fpr" or "fnr"."""
         if guarantee == "fnr":
             return cls(max_fnr=alpha, delta=delta)

@@ -1,5 +1,7 @@
 """What a rule calls the rows of each label."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Self
 

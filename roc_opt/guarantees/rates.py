@@ -7,6 +7,8 @@ Labels and calls are codes: 0 for negative and 1 for positive, or else places am
 labels. `binding.py` turns the names of labels and columns into those, and into rows.
 """
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -124,7 +126,7 @@ class Quantity(ABC):
     def subsets(self) -> list[Rows]: ...
 
     @abstractmethod
-    def fraction(self, sample: Labelled) -> "tuple[Rate, Rate]":
+    def fraction(self, sample: Labelled) -> tuple[Rate, Rate]:
         """Its numerator and its denominator."""
 
     def at(self, sample: Labelled, calls: Bools | Indices) -> float:
@@ -141,14 +143,14 @@ class Rate(Quantity):
     constant: float = 0.0
 
     @classmethod
-    def of(cls, share: Share) -> "Rate":
+    def of(cls, share: Share) -> Rate:
         return cls(((1.0, share),))
 
     @property
     def subsets(self) -> list[Rows]:
         return [share.rows for _, share in self.terms]
 
-    def fraction(self, sample: Labelled) -> "tuple[Rate, Rate]":
+    def fraction(self, sample: Labelled) -> tuple[Rate, Rate]:
         return self, Rate((), 1.0)
 
     def parts(self, sample: Labelled) -> tuple[float, list[Part]]:
@@ -173,38 +175,38 @@ class Rate(Quantity):
     def at(self, sample: Labelled, calls: Bools | Indices) -> float:
         return self.constant + sum(factor * share.at(sample, calls) for factor, share in self.terms)
 
-    def __add__(self, other: "Rate | float") -> "Rate":
+    def __add__(self, other: Rate | float) -> Rate:
         if isinstance(other, Rate):
             return Rate(self.terms + other.terms, self.constant + other.constant)
         return replace(self, constant=self.constant + _number(other))
 
-    def __mul__(self, other: float) -> "Rate":
+    def __mul__(self, other: float) -> Rate:
         factor = _number(other)
         return Rate(tuple((factor * c, share) for c, share in self.terms), factor * self.constant)
 
     __radd__, __rmul__ = __add__, __mul__
 
-    def __neg__(self) -> "Rate":
+    def __neg__(self) -> Rate:
         return self * -1
 
-    def __sub__(self, other: "Rate | float") -> "Rate":
+    def __sub__(self, other: Rate | float) -> Rate:
         return self + (-other if isinstance(other, Rate) else -_number(other))
 
-    def __rsub__(self, other: float) -> "Rate":
+    def __rsub__(self, other: float) -> Rate:
         return -self + other
 
-    def __truediv__(self, other: float) -> "Rate":
+    def __truediv__(self, other: float) -> Rate:
         return self * _number(1 / other if _number(other) else nan)
 
-    def __abs__(self) -> "Distance":
+    def __abs__(self) -> Distance:
         return Distance(self)
 
-    def __le__(self, other: "Rate | float") -> "Limit":
+    def __le__(self, other: Rate | float) -> Limit:
         if isinstance(other, Rate):
             return Limit(self - other, 1, 0.0)
         return Limit(self, 1, _number(other))
 
-    def __ge__(self, other: "Rate | float") -> "Limit":
+    def __ge__(self, other: Rate | float) -> Limit:
         return replace(self <= other, side=-1)
 
     def __eq__(self, other: object) -> NoReturn:
@@ -237,7 +239,7 @@ class Distance:
 
     __array_ufunc__ = None
 
-    def __le__(self, limit: float) -> tuple["Limit", "Limit"]:
+    def __le__(self, limit: float) -> tuple[Limit, Limit]:
         return self.rate <= _number(limit), self.rate >= -limit
 
     def __ge__(self, limit: float) -> NoReturn:
@@ -275,7 +277,7 @@ class Ratio(Quantity):
         right, wrong = (each.terms[0][0] for each in self.right_and_wrong(sample))
         return (floor * bottom - top) / ((1 - floor) * right or wrong)
 
-    def __ge__(self, floor: float) -> "Limit":
+    def __ge__(self, floor: float) -> Limit:
         if not 0 <= _number(floor) <= 1:
             raise InputError(f"A floor on {self.name} must be in [0, 1], not {floor:g}.")
         return Limit(self, -1, float(floor))
@@ -351,7 +353,7 @@ class RateModel:
     delta: float | None = None
 
     @classmethod
-    def read(cls, maximize: Any, minimize: Any, subject_to: Constraints) -> "RateModel":
+    def read(cls, maximize: Any, minimize: Any, subject_to: Constraints) -> RateModel:
         if (maximize is None) == (minimize is None):
             raise InputError("Give exactly one of maximize and minimize.")
         objective = minimize if maximize is None else maximize

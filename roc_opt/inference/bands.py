@@ -1,5 +1,7 @@
 """Bands that hold a whole true curve at once."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import partial
 

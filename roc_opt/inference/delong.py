@@ -1,5 +1,7 @@
 """Tests of whether two AUCs differ."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, replace
 
 import numpy as np

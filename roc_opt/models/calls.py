@@ -49,7 +49,9 @@ class CallProgram:
         m = pyo.ConcreteModel(name="calls")
         m.rows, m.calls = (pyo.RangeSet(0, size - 1) for size in self.costs(0).shape)
         m.share = pyo.Var(m.rows, m.calls, within=pyo.NonNegativeReals, doc="of a row, by call")
-        m.one_call = pyo.Constraint(m.rows, rule=lambda m, i: sum(m.share[i, :]) == 1)
+        m.one_call = pyo.Constraint(
+            m.rows, rule=lambda m, i: sum(m.share[i, c] for c in m.calls) == 1
+        )
         goal, *loads = (
             dot(unit * self.costs(k).ravel(), m.share.values()) + 0 * m.share[0, 0]
             for k in range(len(self.prices))

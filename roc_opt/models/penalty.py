@@ -1,5 +1,7 @@
 """R(β) = (l2/2) (β − β₀)ᵀ M (β − β₀) + l1 ‖β‖₁. The intercept is never penalised."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from numbers import Real

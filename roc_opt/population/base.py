@@ -1,5 +1,7 @@
 """What any known distribution says about the class of all classifiers."""
 
+from __future__ import annotations
+
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike

@@ -1,5 +1,7 @@
 """Two to ten Gaussian classes, and the best of all rules for a goal in rates."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any

@@ -1,5 +1,7 @@
 """Populations in which η takes finitely many values, exactly or as a Monte Carlo stand-in."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import Any
 

@@ -1,5 +1,7 @@
 """Two Gaussian classes, for which linear rules have exact rates."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np

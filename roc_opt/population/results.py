@@ -1,5 +1,7 @@
 """What a population returns, beyond a plain RocCurve."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass
 

@@ -1,5 +1,7 @@
 """Expected losses: of a Gaussian margin, and at one value of η."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The linear program that turns a ``RateClassifier``'s chances into calls."""
 
+from __future__ import annotations
+
 import time
 from dataclasses import dataclass
 from os import PathLike
@@ -103,12 +105,12 @@ class CallProblem:
             shares, prices, objective, bound, status, backend.name, seconds, violation
         )
 
-    def to_cvxpy(self) -> "cvxpy.Problem":
+    def to_cvxpy(self) -> cvxpy.Problem:
         """The CVXPY model. Its first constraints are the limits, whose duals are the prices."""
         model: cvxpy.Problem = self.program.cvxpy()
         return model
 
-    def to_pyomo(self) -> "ConcreteModel":
+    def to_pyomo(self) -> ConcreteModel:
         """The Pyomo model, with the components ``share``, ``one_call`` and ``budget``."""
         return self.program.pyomo()
 

@@ -1,5 +1,7 @@
 """The constrained problem."""
 
+from __future__ import annotations
+
 from typing import Any
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The most sensitive point score on some yes-or-no items, as a problem to solve or export."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -101,7 +103,7 @@ class PointScoreProblem:
         self._state(sample, PointLimits(max_items, max_points, given.astype(int), group), alpha)
 
     @classmethod
-    def of(cls, sample: Sample, limits: PointLimits, alpha: float) -> "PointScoreProblem":
+    def of(cls, sample: Sample, limits: PointLimits, alpha: float) -> PointScoreProblem:
         problem = cls.__new__(cls)
         problem._state(sample, limits, alpha)
         return problem
@@ -153,7 +155,7 @@ class PointScoreProblem:
             result = self._solve_milp(solver, settings)
         return Solution.from_result(self.statement, result, time.perf_counter() - began)
 
-    def to_pyomo(self) -> "ConcreteModel":
+    def to_pyomo(self) -> ConcreteModel:
         """The MILP, with named, documented components. ``coef`` holds the points."""
         from roc_opt.models.point_milp import point_milp
 
@@ -177,7 +179,7 @@ class PointScoreProblem:
         file_format(path, self.statement)
         write_model(self.to_pyomo(), path)
 
-    def solution_from(self, model: "ConcreteModel") -> Solution:
+    def solution_from(self, model: ConcreteModel) -> Solution:
         """The card in an exported model that you have solved, recounted on this problem.
 
         Its status is at best ``"feasible"``, since the model may have been changed.

@@ -1,5 +1,7 @@
 """What all problems have in common: solving, export and reading back."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from copy import copy
 from dataclasses import replace
@@ -199,7 +201,7 @@ class Problem:
         """The objective of any rule, whether or not it is feasible."""
         return self.statement.recount(self._read_point("The rule", (coef, intercept)))[0]
 
-    def to_cvxpy(self) -> "cvxpy.Problem":
+    def to_cvxpy(self) -> cvxpy.Problem:
         """The CVXPY model of a convex loss; ``var_dict`` holds its ``coef`` and ``intercept``."""
         if not self.statement.loss.convex:
             raise InputError(f"The {self.loss} loss is not convex; use to_pyomo() for it.")
@@ -207,7 +209,7 @@ class Problem:
 
     def to_pyomo(
         self, formulation: str = "auto", at: Start | None = None, *, tighten: bool = True
-    ) -> "ConcreteModel":
+    ) -> ConcreteModel:
         """A Pyomo model with named, documented components.
 
         Parameters
@@ -242,7 +244,7 @@ class Problem:
         file_format(path, self.statement)
         write_model(self.to_pyomo(formulation, at, tighten=tighten), path)
 
-    def solution_from(self, model: "cvxpy.Problem | ConcreteModel") -> Solution:
+    def solution_from(self, model: cvxpy.Problem | ConcreteModel) -> Solution:
         """The rule in an exported model that you have solved, recounted on this problem.
 
         Its status is at best ``"feasible"``, since the model may have been changed.
@@ -262,8 +264,8 @@ class Problem:
     def extended(
         self,
         *,
-        cvxpy: "Callable[[cvxpy.Variable, cvxpy.Variable], list[cvxpy.Constraint]] | None" = None,
-        pyomo: "Callable[[ConcreteModel], object] | None" = None,
+        cvxpy: Callable[[cvxpy.Variable, cvxpy.Variable], list[cvxpy.Constraint]] | None = None,
+        pyomo: Callable[[ConcreteModel], object] | None = None,
     ) -> Self:
         """The same problem with your own variables and rows, in every model solved or exported.
 

@@ -1,5 +1,7 @@
 """A problem of the user's own, stated in rates."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,5 +1,7 @@
 """The answer to one problem."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -74,7 +76,7 @@ class Solution:
     encoding: Encoding | None = None
 
     @classmethod
-    def from_result(cls, statement: Statement, result: Result, seconds: float) -> "Solution":
+    def from_result(cls, statement: Statement, result: Result, seconds: float) -> Solution:
         """Recount a result on the problem as stated, and drop any claim that does not hold."""
         status, bound, size = result.status, result.bound, statement.n_features + 1
         if result.point is None:

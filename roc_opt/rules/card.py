@@ -1,5 +1,7 @@
 """A point score as a rule: a card of items with whole points, and a cut on their total."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, replace
 from textwrap import fill
@@ -55,7 +57,7 @@ class PointCard(ThresholdRule):
         return self.stated_prevalence
 
     @property
-    def points(self) -> "pd.Series[int]":
+    def points(self) -> pd.Series[int]:
         """Each item's points, by its name."""
         return pd.Series(self.score.coef.astype(int), self.score.encoding.names, name=POINTS)
 

@@ -1,5 +1,7 @@
 """Whether risks are right, and what acting on them is worth."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Self
 

@@ -1,5 +1,7 @@
 """``ro.outcome_at``: an event within a horizon, as labels and weights."""
 
+from __future__ import annotations
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import CensoredData, ecdf

@@ -10,6 +10,7 @@ import pandas as pd
 from roc_opt.arrays import Bools, Floats
 from roc_opt.curves.scores import ScoreCurve, score_curve
 from roc_opt.data.dataset import Dataset
+from roc_opt.data.weights import effective_rows
 from roc_opt.guarantees.estimates import LEVEL, proportion
 from roc_opt.inference.cases import LEAST_GROUPS
 from roc_opt.inference.rates import predictive_values
@@ -107,7 +108,8 @@ class Calls:
         data, curve = self.data, self.curve
         prior = self.prevalence or float(np.average(data.positive, weights=data.weight))
         ppv = predictive_values(curve.fpr[1:], curve.tpr[1:], prior)[0]
-        precision, size = float(np.diff(curve.tpr) @ ppv), data.sizes[1] / self.widening
+        precision = float(np.diff(curve.tpr) @ ppv)
+        size = effective_rows(data.weight * data.positive, data.cases, data.groups) / self.widening
         auc: Figure = curve.auc(), np.nan, np.nan
         if not self._has_few_groups and min(data.sizes) >= 2:
             auc = auc[0], *curve.area().widened(self.widening).interval(LEVEL)

@@ -1,5 +1,7 @@
 """``ro.study``: from a table to a recommended rule."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,5 +1,7 @@
 """``ro.validate``: a fixed rule on new rows."""
 
+from __future__ import annotations
+
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from html import escape

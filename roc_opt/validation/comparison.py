@@ -1,5 +1,7 @@
 """Compare two fitted methods on the same test rows, at equal false-positive rates."""
 
+from __future__ import annotations
+
 from functools import reduce
 from typing import Any
 

@@ -1,5 +1,7 @@
 """A curve from held-out folds, for data too small to spare a test set."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from typing import Any
 

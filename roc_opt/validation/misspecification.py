@@ -1,5 +1,7 @@
 """Whether the constrained method beats the cutoff method on a user's own data."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from typing import Any
 

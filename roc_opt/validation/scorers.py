@@ -1,5 +1,7 @@
 """Scorers for scikit-learn's model selection that are right whichever label is positive."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -32,7 +34,7 @@ class _TakesWeights:
         return request
 
 
-def tpr_scorer(fpr: float = 0.05, *, pos_label: Label = None) -> "TprScorer":
+def tpr_scorer(fpr: float = 0.05, *, pos_label: Label = None) -> TprScorer:
     """A scorer: the best TPR of any threshold whose FPR on the scored rows is at most `fpr`.
 
     It judges a classifier's ranking, and not the threshold that the classifier chose. A curve
@@ -51,7 +53,7 @@ def tpr_scorer(fpr: float = 0.05, *, pos_label: Label = None) -> "TprScorer":
 
 def partial_auc_scorer(
     max_fpr: float = 0.1, *, standardize: bool = False, pos_label: Label = None
-) -> "PartialAucScorer":
+) -> PartialAucScorer:
     """A scorer: the area under the ROC curve from FPR 0 to `max_fpr`.
 
     Parameters

@@ -5,7 +5,7 @@ under a penalty for leaving it. That is weakened while the held-out TPR stays wi
 error of the best. The last such penalty wins, if it beats the logistic fit by two.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -65,7 +65,7 @@ def best_ridge(
     # A path from a strong ridge would trap a non-convex loss at the constant rule.
     convex = loss if loss.convex else Hinge()
     strongest = max(100, np.einsum("ij,ij->", X, X) / len(X))
-    judge = partial(folds.held_out_risks, loss=convex, goals=goals)
+    judge: Callable[[Floats], Floats] = partial(folds.held_out_risks, loss=convex, goals=goals)
     if is_cut and isinstance(loss, Logistic) and training.has_many_columns:
         strongest, judge = 3 * max(strongest, len(X)), folds.calibrated_risks
     priors = PRIORS[strongest >= PRIORS]
@@ -96,10 +96,7 @@ def _ridge_rules(
     width, start = folds.sample.X.shape[1], folds.training.start
     odds = [np.log((each.risk(1.0, 0.0) + 1e-9) / (each.risk(0.0, 1.0) + 1e-9)) for each in goals]
     first = [np.append(np.zeros(width), b) if start is None else start for b in odds]
-    points, settings = (
-        np.tile(first, (len(folds.shares), 1, 1)),
-        Settings(tolerance=RIDGE_TOLERANCE),
-    )
+    points = np.tile(first, (len(folds.shares), 1, 1))
     for prior in priors:
         is_late = until.expired
         penalty = ridge(folds.training, goals, USUAL_PRIOR if is_late else prior)
@@ -110,6 +107,10 @@ def _ridge_rules(
             metric = Metric.of(hessian + np.pad(shared.quadratic, (0, 1)))
         else:
             metric = Metric.of_diagonal(folds.hessian_diagonal(points[-1, 0], goals[0]) + diagonal)
+        # On separable rows the objective falls with the prior.
+        settings = Settings(
+            tolerance=RIDGE_TOLERANCE * (min(prior, 1) if folds.is_separable else 1)
+        )
         points = folds.solve(goals, loss, [shared] * len(points), points, metric, settings)
         yield penalty.l2, points
         inverse = metric.inverse if metric.inverse.ndim == 1 else metric.inverse.diagonal()
@@ -129,7 +130,9 @@ class Tuning:
     @classmethod
     def of(cls, training: Training) -> "Tuning":
         folds, until = Folds.of(training), training.tuning_time()
-        choice, fits = best_ridge(folds, Logistic(), [weighted_goal(training.sample, 0.5)], until, True)
+        choice, fits = best_ridge(
+            folds, Logistic(), [weighted_goal(training.sample, 0.5)], until, True
+        )
         return cls(folds, until, replace(choice, keeps_logistic_fit=True), fits)
 
     @property

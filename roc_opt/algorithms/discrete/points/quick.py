@@ -94,7 +94,7 @@ def shortened(patterns: Patterns, limits: PointLimits, points: Indices) -> Indic
     return search.points_of(search.prune(card, Merit(0.0, 1.0, aim=0.0, bonus=100.0)))
 
 
-def _running(tallies: Rates) -> Rates:
+def _running(tallies: NDArray[Any]) -> Rates:
     """The sums down the middle axis. A product is several times quicker than cumsum there."""
     return np.asarray(np.tri(tallies.shape[1], dtype=np.float32) @ tallies.astype(np.float32))
 
