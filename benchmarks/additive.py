@@ -1,8 +1,8 @@
-"""Additive and pairwise rules beside logistic regression and two kinds of boosting.
+"""Additive and pairwise rules beside logistic regression and three kinds of boosting.
 
 Each rule's threshold is set so that its test FPR is α, and its test TPR is averaged over four α.
 The table gives points above logistic regression, the processor seconds of one fit, and the test
-FPR of our rules as delivered, over α. The explainable booster needs the interpret-core package.
+FPR of our rules as delivered, over α. Two peers need the catboost and interpret-core packages.
 """
 
 import argparse

@@ -2,18 +2,24 @@
 
 A cell is processor seconds, then the megabytes that the job adds to its process. Each runs in a
 process of its own on one thread, on a frame, after a small run that loads what it needs.
+A number in a job's name counts its segments, limits or labels.
 """
 
 import argparse
+import io
 import resource
+import tempfile
 import time
+from contextlib import redirect_stdout
+from functools import partial
 
 import numpy as np
 import pandas as pd
 from harness import in_own_process, report, shape_of, simulated
 
 import roc_opt as ro
-from roc_opt.rates import call_rate, fpr, tpr
+from roc_opt.cli import main
+from roc_opt.rates import call_rate, called, f1, fpr, tpr, undecided
 
 ALPHAS = [0.01, 0.05, 0.1, 0.2]
 RIDGE = ro.Penalty(l2=1e-3)
@@ -42,6 +48,63 @@ def use_rule(X, y):
     repr(rule), rule.to_sql(), rule.apply(X), rule.evaluate(X, y)
 
 
+def in_rates(X, y, limits=(fpr() <= 0.1,), **options):
+    options = {"maximize": tpr(), "subject_to": limits} | options
+    return ro.RateClassifier(**options).fit(X, y)
+
+
+def sites_of(y, count):
+    return np.char.add("site ", (np.arange(len(y)) % count).astype(str))
+
+
+def cap_by_site(X, y, count=3, **options):
+    in_rates(X.assign(site=sites_of(y, count)), y, fpr(by="site") <= 0.2, **options)
+
+
+def many_limits(X, y, count=3):
+    flags = {f"flag{k}": np.random.default_rng(k).random(len(y)) < 0.5 for k in range(count)}
+    in_rates(X.assign(**flags), y, [fpr(where={name: True}) <= 0.1 for name in flags])
+
+
+def several_labels(X, y, count=3):
+    labels = np.where(y, 0, 1 + np.arange(len(y)) % (count - 1))
+    caps = [called(0, given=k) <= 0.1 for k in range(1, count)]
+    in_rates(X, labels, caps, maximize=called(0, given=0))
+
+
+def with_new_rows(job, count=3):
+    """The job gets a rule that half of the rows fitted, and the other half."""
+
+    def run(X, y):
+        X, half = X.assign(site=sites_of(y, count)), len(y) // 2
+        job(ro.CutoffROC([0.1]).fit(X[:half], y[:half]).rules_[0], X[half:], y[half:])
+
+    return run
+
+
+def validation(rule, X, y):
+    ro.validate(rule, X, y, "site")
+
+
+def new_cut(rule, X, y):
+    rule.recut(X, y, segments="site")
+
+
+def paper(X, y, count=3):
+    follow_up = np.random.default_rng(0).exponential(np.where(y, 0.5, 3))
+    event, weight = ro.outcome_at(1, follow_up, y)
+    options = {"required": ["x0"], "segments": sites_of(y, count), "sample_weight": weight}
+    ro.study(X, event, specificity=0.9, **options)
+
+
+def command(X, y):
+    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()):
+        rows, rule, calls = (f"{folder}/{name}" for name in ("a.parquet", "a.json", "calls.csv"))
+        X.to_parquet(rows)
+        ro.CutoffROC([0.1]).fit(X, y).rules_[0].save(rule)
+        main(["predict", rule, rows, "--risk", "--output", calls])
+
+
 JOBS = {
     "constrained": fit_of(ro.ConstrainedROC(ALPHAS)),
     "cutoff": fit_of(ro.CutoffROC()),
@@ -68,6 +131,29 @@ JOBS = {
     "study": lambda X, y: ro.study(X, y, specificity=0.9),
     "intervals": score_intervals,
     "rule": use_rule,
+    "one cap": in_rates,
+    "its export": lambda X, y: in_rates(X, y).problem_.to_pyomo(),
+    "f1": partial(in_rates, maximize=f1()),
+    "hidden": partial(cap_by_site, hidden="site"),
+    "delta": partial(cap_by_site, delta=0.1),
+    "undecided": partial(in_rates, limits=[fpr() <= 0.1, undecided() <= 0.3]),
+    "3 labels": several_labels,
+    "10 labels": partial(several_labels, count=10),
+    "reasons": with_new_rows(lambda rule, X, y: (rule.risk(X), rule.reasons(X))),
+    "dialect": with_new_rows(lambda rule, X, y: rule.to_sql("postgres", "risk")),
+    "parquet": command,
+    "sites": lambda X, y: ro.study(X, y, specificity=0.9, sites=sites_of(y, 3)),
+    **{
+        f"{name}, {count}": job
+        for count in (3, 30)
+        for name, job in {
+            "caps": partial(cap_by_site, count=count),
+            "limits": partial(many_limits, count=count),
+            "validate": with_new_rows(validation, count),
+            "recut": with_new_rows(new_cut, count),
+            "paper": partial(paper, count=count),
+        }.items()
+    },
 }
 
 
@@ -76,7 +162,7 @@ def measure(name, shape, started):
         X, y = simulated(rows, columns, 0.4)
         return pd.DataFrame(X).add_prefix("x"), y
 
-    JOBS["pairwise" if name == "study" else name](*table(300, 4))
+    JOBS["pairwise" if name == "study" else name](*table(1200, 4))
     X, y = table(*shape_of(shape))
     started()
     before, start = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, time.process_time()

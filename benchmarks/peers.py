@@ -54,9 +54,28 @@ def explainable():
     return ExplainableBoostingClassifier(outer_bags=4, n_jobs=1, callback=out_of_time)
 
 
+class CatBoost:
+    """At its defaults. It takes categories as text, with no blanks."""
+
+    def fit(self, X, y):
+        from catboost import CatBoostClassifier
+
+        self.named = list(X.select_dtypes("category"))
+        model = CatBoostClassifier(thread_count=1, verbose=False, allow_writing_files=False)
+        self.model = model.fit(self._as_text(X), y, cat_features=self.named)
+        return self
+
+    def decision_function(self, X):
+        return self.model.predict(self._as_text(X), "RawFormulaVal")
+
+    def _as_text(self, X):
+        return X.assign(**{name: X[name].astype(object).map(str) for name in self.named})
+
+
 PEERS = {
     "logistic": logistic,
     "boosting": lambda: HistGradientBoostingClassifier(random_state=0),
+    "catboost": CatBoost,
     "explainable": explainable,
 }
 

@@ -1,8 +1,9 @@
-"""The default constrained curve on many rows, and on two workers. The data are simulated."""
+"""The default curve on many rows, and a study on two workers. The data are simulated."""
 
 import tracemalloc
 
 from harness import report, simulated, timed
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 import roc_opt as ro
 
@@ -17,22 +18,22 @@ def many_rows(rows: int) -> dict[str, object]:
     return {"rows × 50": rows, "seconds": seconds, "peak with data, over data": 1 + peak / X.nbytes}
 
 
-def two_workers(name: str, estimator, rows: int, columns: int) -> dict[str, object]:
+def beside_boosting(rows: int, columns: int) -> dict[str, object]:
     X, y = simulated(rows, columns)
-    (one, first), (two, second) = (
-        timed(lambda n=n: estimator.set_params(n_jobs=n).fit(X, y).coef_) for n in (1, 2)
+    ours, peer = (
+        timed(lambda model=model: model.fit(X, y))[0]
+        for model in (ro.ConstrainedROC(), HistGradientBoostingClassifier(early_stopping=False))
     )
-    times = {"1 worker s": one, "2 workers s": two, "times faster": one / two}
-    return (
-        {"fit": name, "rows": rows, "columns": columns} | times | {"same": (first == second).all()}
-    )
+    return {"rows": rows, "ours s": ours, "boosting s": peer, "times as long": ours / peer}
+
+
+def two_workers(rows: int, columns: int) -> dict[str, object]:
+    X, y = simulated(rows, columns)
+    one, two = (timed(lambda n=n: ro.study(X, y, specificity=0.95, n_jobs=n), 2)[0] for n in (1, 2))
+    return {"study's rows": rows, "1 worker s": one, "2 workers s": two, "times faster": one / two}
 
 
 if __name__ == "__main__":
+    report([beside_boosting(300_000, 40)])
     report([many_rows(rows) for rows in (100_000, 1_000_000)])
-    fits = {
-        "default curve": ro.ConstrainedROC(),
-        "default, 4 α": ro.ConstrainedROC([0.01, 0.05, 0.1, 0.2]),
-    }
-    sizes = [(10_000, 20), (100_000, 50), (5_000, 200)]
-    report([two_workers(name, fit, *size) for name, fit in fits.items() for size in sizes])
+    report([two_workers(500, 9), two_workers(20_000, 20)])

@@ -58,7 +58,7 @@ class Pricing:
     stakes: Stakes
 
     def solve(self, limits: Sequence[Limit]) -> Priced:
-        """If the shifts ask too much, the plain LP stands unless the labels clearly refute it."""
+        """If no shift meets the limits, the plain LP stands unless the labels clearly refute it."""
         stakes, m = self.stakes, len(limits)
         shape = m, len(stakes.stakes), stakes.n_calls
         forms = np.reshape([stakes.prices(each.excess(stakes.data)) for each in limits], shape)
@@ -70,7 +70,7 @@ class Pricing:
         is_near = bool((best.excess <= one_row - imagined + 1e-12).all())
         if sure := self._faultless(forms, imagined, best):
             return sure
-        if not (is_near and best.mix.is_feasible) and (plain := rounds[0]).mix.is_feasible:
+        if not is_near and (plain := rounds[0]).mix.is_feasible:
             errors = -ndtri(0.025 / max(m, 1))
             rows = np.einsum("ij,kji->ki", stakes.true, forms[:, :, plain.calls])
             if (plain.excess <= errors * rows.std(axis=1) * np.sqrt(rows.shape[1]) + 1e-12).all():

@@ -20,8 +20,8 @@ def platt(scores: Floats, positive: Bools, weight: Floats) -> tuple[float, float
         np.log(sizes.sum() + 2),
     )
     for _ in range(PASSES):
-        centre = float(np.average(scores, weights=weight))
-        deviation = float(np.average((scores - centre) ** 2, weights=weight)) ** 0.5 or 1.0
+        centre = float(weight @ scores / sizes.sum())
+        deviation = float(weight @ (scores - centre) ** 2 / sizes.sum()) ** 0.5 or 1.0
         X = np.array([(scores - centre) / deviation, np.ones(len(scores))])
         slope, shift = logistic_line(X, target, weight)
         if slope < LEAST_SLOPE:
@@ -40,7 +40,7 @@ def logistic_line(
     """For one or two features, (features, rows), with no penalty. A saved rule needs no solver."""
 
     def loss(odds: Floats) -> float:
-        return float(weight @ (np.logaddexp(0, odds) - target * odds))
+        return float(weight @ (np.log1p(np.exp(-np.abs(odds))) + odds * ((odds > 0) - target)))
 
     point, odds = np.zeros(len(X)), offset + np.zeros(len(target))
     least = loss(odds)
@@ -48,11 +48,11 @@ def logistic_line(
         chance = logistic(odds)
         slope = X @ (weight * (target - chance))
         step = np.linalg.lstsq((X * (weight * chance * (1 - chance))) @ X.T, slope)[0]
-        if slope @ step < 1e-11 * weight.sum():
+        if slope @ step < 1e-7 * least:  # Newton's last step squares that.
             return point + step
-        while (found := loss(odds + step @ X)) > least:
+        while (found := loss(moved := odds + step @ X)) > least:
             step /= 2
-        point, odds, least = point + step, odds + step @ X, found
+        point, odds, least = point + step, moved, found
     return point
 
 

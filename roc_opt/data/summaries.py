@@ -79,4 +79,5 @@ class Summary:
         if isinstance(rows, Column) and self.levels:
             return np.asarray(rows.positions_or_marks(self.levels) % len(self.shares))
         values = rows.numbers_or_nan() if isinstance(rows, Column) else rows
-        return np.where(np.isnan(values), len(self.edges) + 1, self.edges.searchsorted(values))
+        below = (self.edges[:, None] < values).sum(axis=0, dtype=np.int16)  # Quicker than a search.
+        return np.where(np.isnan(values), np.intp(len(self.edges) + 1), below)

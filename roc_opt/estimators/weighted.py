@@ -157,7 +157,7 @@ class WeightedROC(CurveEstimator):
             first, known = weights, [scores(each) for each in fits]
             calls = [each > 0 for each in known]
             for _ in range(FILLING_ROUNDS):
-                curve = RocCurve.from_decisions(data.positive, np.transpose(calls), data.weight)
+                curve = RocCurve.of_calls(data, np.transpose(calls), training=True)
                 new = weights_in_gaps(weights, curve.fpr, curve.tpr)
                 weights = np.append(weights, new)
                 if moves_smoothly:

@@ -42,7 +42,9 @@ class ColumnGeneration:
     def __init__(self, mass: Floats) -> None:
         self.mass = mass
         patterns = pd.DataFrame(np.packbits(mass != 0, axis=1))
-        self.block: Indices = pd.factorize(pd.util.hash_pandas_object(patterns, index=False))[0]
+        kinds = pd.factorize(pd.util.hash_pandas_object(patterns, index=False))[0]
+        # Where stakes overlap, nearly every row is of its own kind. Any blocks are valid.
+        self.block: Indices = kinds % mass.shape[1]
         self.n_blocks = int(self.block.max()) + 1
         self._kept: list[tuple[Floats, int, Floats]] = []
 
