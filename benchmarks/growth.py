@@ -23,6 +23,7 @@ from roc_opt.rates import call_rate, called, f1, fpr, tpr, undecided
 
 ALPHAS = [0.01, 0.05, 0.1, 0.2]
 RIDGE = ro.Penalty(l2=1e-3)
+CAP = fpr() <= 0.1
 
 
 def fit_of(estimator, **options):
@@ -48,7 +49,7 @@ def use_rule(X, y):
     repr(rule), rule.to_sql(), rule.apply(X), rule.evaluate(X, y)
 
 
-def in_rates(X, y, limits=(fpr() <= 0.1,), **options):
+def in_rates(X, y, limits=CAP, **options):
     options = {"maximize": tpr(), "subject_to": limits} | options
     return ro.RateClassifier(**options).fit(X, y)
 

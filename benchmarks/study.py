@@ -6,7 +6,6 @@ verdicts   how often it gives a rule on small tables with an AUC of 0.84, and on
 seeds      how far its sensitivity moves over eight seeds, for each CSV file with a "label" column
 added      how often a marker's added value has a p below 0.05, for noise and for AUC 0.75 to 0.82
 censored   how often the interval holds the true sensitivity at a horizon, with 40% lost before it
-speed      its seconds on one thread; run it under another release for a ratio
 """
 
 import argparse
@@ -14,7 +13,6 @@ import time
 
 import numpy as np
 import pandas as pd
-from harness import simulated, timed
 from joblib import Parallel, delayed
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
@@ -130,12 +128,6 @@ def censored(runs, repeats):
     print("Covered in {:.1%}, with {:.0%} lost".format(*np.mean(found, axis=0)))
 
 
-def speed():
-    for shape in ((100, 3), (500, 9), (20_000, 20)):  # The first loads what the fits need.
-        table = simulated(*shape)
-        print(shape, f"{timed(lambda t=table: ro.study(*t, specificity=0.95), 1)[0]:.2f} s")
-
-
 def seeds(files, runs):
     for file in files:
         table, figures = pd.read_csv(file), []
@@ -153,17 +145,13 @@ def seeds(files, runs):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "part", choices=["coverage", "verdicts", "added", "censored", "seeds", "speed"]
-    )
+    parser.add_argument("part", choices=["coverage", "verdicts", "added", "censored", "seeds"])
     parser.add_argument("files", nargs="*")
     parser.add_argument("--runs", type=int)
     parser.add_argument("--repeats", type=int)
     options = parser.parse_args()
     if options.part == "coverage":
         coverage(options.runs or 300, options.repeats)
-    elif options.part == "speed":
-        speed()
     elif options.part != "seeds":
         parts = {"verdicts": verdicts, "added": added, "censored": censored}
         parts[options.part](options.runs or 200, options.repeats)

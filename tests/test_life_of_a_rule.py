@@ -118,6 +118,11 @@ def test_the_rows_of_a_new_cut_cannot_validate_it(tmp_path):
                 ro.validate(rule, *seen)
 
 
+def test_the_same_new_rows_can_set_another_cut():
+    again = RULE.recut(NEW, Y_NEW, 0.2).recut(NEW, Y_NEW, 0.05)
+    assert again.threshold == RULE.recut(NEW, Y_NEW, 0.05).threshold
+
+
 def test_a_new_cut_takes_weights_and_the_cap_of_a_model_in_rates():
     model = ro.RateClassifier(maximize=rates.tpr(), subject_to=[rates.fpr() <= 0.2]).fit(X, Y)
     weight = 1 + 9.0 * (model.scores(NEW) > 0)

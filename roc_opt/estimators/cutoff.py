@@ -90,7 +90,9 @@ class CutoffROC(CurveEstimator):
 
         loss, goal = read_loss(self.loss), weighted_goal(training.sample, weight)
         choice = (
-            tune_ridge(training, loss, [goal], True) if penalty is None else Choice(loss, penalty)
+            tune_ridge(training, loss, [goal], weight == 0.5)
+            if penalty is None
+            else Choice(loss, penalty)
         )
         if penalty is None and not loss.convex:
             statements = training.statements([goal], loss, choice.penalty)

@@ -29,12 +29,12 @@ def recut(
 ) -> ThresholdRule:
     if not isinstance(rule, ThresholdRule):
         raise InputError("Only a rule with one score can be cut again; this one has several.")
-    if rule.was_fitted_on(data):
+    if replace(rule, cut_on=None).was_fitted_on(data):
         raise InputError("These rows fitted the rule, and flatter it. A new cut needs new rows.")
     caps = {rate: getattr(rule.bounds, f"max_{rate}", None) for rate in ("fpr", "fnr")}
     for limit in rule.limits:
         if rate := CAPPED.get((str(limit.quantity), limit.side)):
-            caps[rate] = limit.limit if limit.side > 0 else 1 - limit.limit
+            caps[rate] = min(caps[rate] or 1, limit.limit if limit.side > 0 else 1 - limit.limit)
     own = "fnr" if caps["fpr"] is None and caps["fnr"] is not None else "fpr"
     guarantee = read_choice("guarantee", guarantee or own, ("fpr", "fnr"))
     if alpha is None and (alpha := caps[guarantee]) is None:

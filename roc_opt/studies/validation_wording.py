@@ -23,7 +23,7 @@ def findings(report: Validation) -> list[str]:
             found.append(f"{limit} is clearly broken{where}: it is {each['value']:.3f} ({ends}).")  # type: ignore[has-type]
         if (unchecked := limits["verdict"].str.startswith("not checked")).any():
             why = limits["verdict"][unchecked].iloc[0]
-            found.append(f"{unchecked.sum()} of the {len(limits)} limits: {why}.")
+            found.append(f"{unchecked.sum()} of the {len(limits)} limits: {why}")
         found = found or ["No limit of the rule is clearly broken."]
     for name, each in report.drift[report.drift["shifted"]].iterrows():
         change = f"rows {each['rows']} were {each['before']:.0%}, and are now {each['now']:.0%}"

@@ -9,8 +9,9 @@ A penalty with a centre says where to look. The rule starts there, and follows t
 penalty is loosened.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from roc_opt.algorithms.continuous.thinning import is_large, thinned_curves
 from roc_opt.parallel import run_tasks
 from roc_opt_solvers.direct.quadratic import is_free
 from roc_opt_solvers.losses import Sigmoid
-from roc_opt_solvers.program import MarginProgram, Program, Regulariser, RowProgram, SameProgram
+from roc_opt_solvers.program import MarginProgram, Program, RowProgram, SameProgram
 from roc_opt_solvers.result import Result, Settings, Status
 
 WIDE, MIDDLING = Sigmoid(1.0), Sigmoid(0.4)
@@ -46,9 +47,8 @@ def curve_starts(
     if programs[0].regulariser.center.any():
         smooth = [smoothed(each) for each in programs]
         if batched and len(programs) > 1:
-            rough = thinned_curves(smooth, [_at_centre(smooth[0])])[0]
-            return _from_centre(rough, smooth, Refiner(True, settings))
-        tasks = [([each], [each], Refiner(False, settings)) for each in smooth]
+            return _from_centre(smooth, Refiner(True, settings))
+        tasks = [([each], Refiner(False, settings)) for each in smooth]
         return [start for (start,) in run_tasks(_from_centre, tasks, n_jobs)]
     base = distinct_rows(canonical(smoothed(replace(programs[0], budget=0.0))))
     odds = [1.0]
@@ -72,13 +72,16 @@ def lone_starts(program: RowProgram, neighbour: Result, settings: Settings) -> l
     program = smoothed(program)
     penalty = program.regulariser
     if penalty.center.any():
-        return _from_centre([program], [program], Refiner(False, settings))
+        return _from_centre([program], Refiner(False, settings))
     logistic = logistic_fit(program, settings)
     far, near = ([], [logistic, neighbour]) if neighbour.has_point else ([logistic], [logistic])
     if penalty.quadratic.max() < RIDGES[-1] and not penalty.l1.any():
         # With hardly a penalty β grows at once, and stays in the first local optimum.
         ridge = replace(penalty, curvature=np.diag(program.X.var(axis=0) + 1e-9))
-        near.append(_loosened(program, logistic, map(ridge.scaled, RIDGES), settings))
+        rule = logistic
+        for each in settings.in_time(RIDGES):
+            rule = refined(replace(program, regulariser=ridge.scaled(each)), rule, settings, ROUGH)
+        near.append(rule)
     rules = _schedule([[program]] * 3, far, near, Refiner(False, settings))
     return [rule for _, rule in rules] or near
 
@@ -111,32 +114,16 @@ def _schedule(
     return rules if fine is whole else refine(whole, best, [], FINE) or best
 
 
-def _at_centre(program: Program) -> Result:
-    return Result(Status.FEASIBLE, np.append(program.regulariser.center, 0.0))
-
-
-def _from_centre(
-    rough: Sequence[Program], curve: Sequence[Program], refine: Refiner
-) -> list[Result]:
-    """The first penalty is so strong that doubling the centre would cost about the whole loss.
-
-    ``rough`` is the curve, perhaps on fewer rows.
-    """
+def _from_centre(curve: Sequence[Program], refine: Refiner) -> list[Result]:
+    """The first penalty is so strong that doubling the centre would cost about the whole loss."""
     penalty = curve[0].regulariser
     strength = max(float(penalty.center @ penalty.quadratic @ penalty.center), LEAST_STRENGTH)
-    rules = [_at_centre(curve[0])] * len(curve)
+    rules = [Result(Status.FEASIBLE, np.append(penalty.center, 0.0))] * len(curve)
+    rough = thinned_curves(cast(Any, curve), rules[:1])[0] if refine.batched else curve
     for k in refine.settings.in_time(range(int(np.log10(2 / strength)), 0, -1)):
         stronger = penalty.scaled(10.0**k)
         rules = refine.each([replace(each, regulariser=stronger) for each in rough], rules, ROUGH)
     return refine.each(curve, rules, NEARLY_DONE if refine.batched else FINE)
-
-
-def _loosened(
-    program: Program, rule: Result, penalties: Iterable[Regulariser], settings: Settings
-) -> Result:
-    for penalty in settings.in_time(penalties):
-        rule = refined(replace(program, regulariser=penalty), rule, settings, ROUGH)
-    return rule
 
 
 def smoothed(program: SameProgram) -> SameProgram:
