@@ -10,6 +10,7 @@ from scipy.stats import norm
 
 import roc_opt as ro
 from roc_opt.cli import main
+from roc_opt.studies import wording
 
 RNG, SIZE = np.random.default_rng(0), 600
 ILL = np.arange(SIZE) % 2 == 1
@@ -37,6 +38,7 @@ def test_each_site_is_tested_by_the_others_and_each_label_of_controls_counted(tm
         table, labels, specificity=0.9, sites="site", segments=X["age"] > 0, pos_label=["cancer"]
     )
     assert "site" not in found.markers.index
+    assert "clearly short at c, so" in " ".join(wording.cautions(found))
     assert found.sites["specificity"]["c"] < 0.7 < found.sites["specificity"]["a"]
     for parts in (found.sites, found.segments, found.controls):
         assert np.average(parts["specificity"], weights=parts["controls"]) == pytest.approx(

@@ -96,6 +96,13 @@ def cautions(study: Study) -> list[str]:
     ]
     if study.accuracy["high"][aim.fixed] < aim.rate:
         found.append(f"On held-out rows the {aim.fixed} fell clearly short of {percent(aim.rate)}.")
+    if study.sites is not None and (
+        short := list(study.sites.index[study.sites[f"{aim.fixed}_high"] < aim.rate])
+    ):
+        found.append(
+            f"The {aim.fixed} fell clearly short at {_joined(short)}, so the cut does not carry "
+            "from site to site. Read each site's figures: the pooled ones may flatter the rule."
+        )
     if study.interval[1] - study.interval[0] > WIDE:
         found.append(f"The interval for the {aim.sought} is wide. Only more rows can narrow it.")
     return found

@@ -26,6 +26,8 @@ from roc_opt_solvers.result import NO_LIMIT, Result, Settings, Status
 
 MOST_ROWS_OF_A_CLASS = 25_000
 SINGLE_PRECISION_LIMIT = 1e4
+WIDEST_REACH = 20
+"""In standard errors of the FPR."""
 MOST_FOR_HESSIANS = 600
 """With more features, the steps that a Hessian saves cost less than it does."""
 
@@ -167,7 +169,9 @@ class Folds:
     def held_out_misses(self, points: Floats, goals: Sequence[FprBudget]) -> Floats:
         """How often each tested positive is missed at FPRs around each budget; and its weight."""
         alphas, found = np.array([[goal.budget] for goal in goals]), [np.zeros((2, 0))]
-        reach = np.minimum(alphas, 1 - alphas) / 2
+        # A range of FPR calms the noise. One that is wider than that needs would blur a bend.
+        error = np.sqrt(alphas * (1 - alphas) / np.count_nonzero(~self.sample.positive))
+        reach = np.minimum(np.minimum(alphas, 1 - alphas) / 2, WIDEST_REACH * error)
         for own, (_, test) in zip(points, self.splits, strict=False):
             rows = self.sample.take(test)
             scores, negative = own[:, :-1] @ rows.X.T, ~rows.positive & (rows.weight > 0)
