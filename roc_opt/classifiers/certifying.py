@@ -21,8 +21,6 @@ from roc_opt.rules.rule import Rule
 
 MARGINS = (0, 0.4, 0.7, 1, 1.2, 1.4, 1.6, 1.9, 2.3, 2.8, 3.5, 4.5, 6)
 """In units of the distance from a rate to its bound."""
-SURE = 2.8
-"""A rule with this margin all but surely passes, so safer ones need no test."""
 MOST_OF_THE_ROOM = 0.95
 GROWTH = np.geomspace(1.25, 1e4, 60)
 
@@ -43,8 +41,6 @@ def certified(
         # A rule that is no likelier to pass than a bolder one would only stand in its way.
         if not ladder or (priced.holds and np.min(slack / own) > best):
             ladder, best = [priced, *ladder], np.nan_to_num(np.min(slack / own), nan=-np.inf)
-        if best >= SURE:
-            break
     tested = bound(without_rows(pricing.model), held).constraints
     for priced in ladder:
         calls = (rule := rule_of(priced)).call_codes(held.table)
