@@ -18,18 +18,20 @@ from roc_opt.studies.trial import Trial
 
 MARGIN = 0.02
 LEAST_YOUDEN = 0.05
-"""With less on its own rows, a rule at the aim does little more than call rows at random."""
+"""With less, a rule at the aim does little more than call rows at random."""
 
 
 def recommend(trial: Trial, models: pd.DataFrame) -> tuple[str, ThresholdRule] | None:
     """The kind, and its rule on all rows. One whose cut there falls into a tie is passed by."""
     if not beats_chance(models):
         return None
-    merits = models["merit"][models["sensitivity"] + models["specificity"] > 1 + 1e-9]
+    held_out = models["sensitivity"] + models["specificity"] - 1
+    merits = models["merit"][held_out > 1e-9]
     while len(merits):
         kind = str((merits >= merits.max() - MARGIN).idxmax())
         rule = fit_rule(kind, trial.data, trial.aim, trial.required, trial.seed)
-        if _youden(rule.decide(trial.data.table) > 0, trial.data) > LEAST_YOUDEN:
+        own = _youden(rule.decide(trial.data.table) > 0, trial.data)
+        if min(own, (own + held_out[kind]) / 2) > LEAST_YOUDEN:
             return kind, rule
         merits = merits.drop(kind)
     return None

@@ -169,7 +169,8 @@ def methods(study: Study) -> str:
         "some kind beat chance at the 5% level, in a one-sided Mann–Whitney test of its scores or "
         "Fisher's test of its calls, with Bonferroni's correction, the simplest within "
         f"{MARGIN:g} of the best merit was fitted to all rows. Its Youden index had to exceed 0 on "
-        f"held-out rows, and {LEAST_YOUDEN:g} on those. The figures reported are that kind's, and "
+        f"held-out rows, and {LEAST_YOUDEN:g} on those and as the mean of both. "
+        "The figures reported are that kind's, and "
         "do not allow for the choice among the kinds.",
         "Intervals are at 95%. They follow Clopper and Pearson for rates, a beta law with DeLong's "
         "variance for areas, a normal law for their differences, and the MOVER-R method for ratios "
