@@ -1,5 +1,6 @@
 """A user's rows, losses and backends reach the solver; so do limits on a panel."""
 
+import io
 import itertools
 import sys
 from dataclasses import replace
@@ -254,6 +255,12 @@ def test_numba_compiles_where_it_cannot_cache():
     scope = {}
     exec("def twice(x):\n    return 2 * x", scope)  # It has no file, so no place for a cache.
     assert compiling.compiled()(scope["twice"])(4) == 8
+
+
+def test_progress_survives_a_closed_stream(monkeypatch):
+    (stream := io.StringIO()).close()
+    monkeypatch.setattr("sys.stderr", stream)
+    assert list(progress([1, 2], "working", None)) == [1, 2]
 
 
 def test_progress_needs_no_streams(monkeypatch):
