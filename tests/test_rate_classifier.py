@@ -241,12 +241,9 @@ def test_it_is_a_scikit_learn_classifier():
     assert scores.min() > 0.35
     exempt = {"check_classifiers_classes": "the positive label is never guessed"}
     exempt["check_sample_weight_equivalence_on_dense_data"] = "a weight is no count"
-    with pytest.warns(UserWarning, match="kipping"):
-        results = check_estimator(
-            ro.RateClassifier(minimize=fpr() + fnr(), pos_label=1),
-            expected_failed_checks=exempt,
-            on_fail=None,
-        )
+    model = ro.RateClassifier(minimize=fpr() + fnr(), pos_label=1)
+    results = check_estimator(model, expected_failed_checks=exempt, on_skip=None, on_fail=None)
+    assert sum(each["status"] == "passed" for each in results) > 50
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
 
 
