@@ -115,7 +115,7 @@ def noise_in(scores: Floats) -> float:
     if not len(finite):
         return 0.0
     trim = (len(finite) + 80) // 100
-    low, high = np.partition(finite, [trim, -1 - trim])[[trim, -1 - trim]].tolist()
+    low, high = (float(np.partition(finite, k)[k]) for k in (trim, -1 - trim))
     if high - low <= NOISE * abs(high):  # What is left is itself one tie.
         low, high = float(finite.min()), float(finite.max())
     return float(NOISE * high - NOISE * low + 100 * LAST_DIGITS * max(abs(low), abs(high)))

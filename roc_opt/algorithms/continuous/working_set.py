@@ -89,7 +89,7 @@ def closeness(X: Floats) -> Floats:
 def _with_merged_rows(program: RowProgram, rows: Indices, merged: Floats) -> RowProgram:
     """The given rows, and a mean row for each sign in the objective and in each budget."""
     members = np.flatnonzero(merged > 0)
-    prices, sign = program.prices[:, members] * merged[members], program.sign[members]
+    prices, sign = program.prices.take(members, axis=1) * merged[members], program.sign[members]
     shares = np.vstack([prices * (sign > 0), prices * (sign < 0)])
     totals = shares.sum(axis=1)
     used, lines = totals > 0, len(prices)
