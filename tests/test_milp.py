@@ -103,7 +103,8 @@ def test_every_backend_proves_the_optimum_from_the_dc_rule(solver):
 @pytest.mark.parametrize("features", [2, 3])
 def test_boxes_leave_few_binaries(features):
     problem = ro.ConstrainedProblem(*gaussian(200, features)[:2], 0.1, "zero_one")
-    assert sum(u.lb < u.ub for u in problem.to_pyomo("milp").given_up.values()) < 80
+    model = problem.to_pyomo("milp", tighten=True)
+    assert sum(u.lb < u.ub for u in model.given_up.values()) < 80
     assert_proves(problem.solve("milp", "pyomo:highs"), problem.solve("search").objective)
 
 
@@ -243,6 +244,16 @@ def test_the_exported_model_is_documented_and_reads_back():
     assert problem.solution_from(model).objective == pytest.approx(problem.solve().objective)
     with pytest.raises(ro.InputError, match="only 'milp'"):
         problem.to_pyomo("dc")
+
+
+def test_round_off_adds_no_column_to_a_panel_that_is_read_back():
+    problem = ro.ConstrainedProblem(*gaussian(20, 3)[:2], 0.2, "zero_one", max_features=1)
+    pyo.SolverFactory("highs").solve(model := problem.to_pyomo())
+    for each in model.coef.values():
+        each.value += 1e-14
+    solution = problem.solution_from(model)
+    assert (solution.status, np.count_nonzero(solution.coef)) == ("feasible", 1)
+    assert solution.objective == pytest.approx(problem.solve().objective)
 
 
 @pytest.mark.parametrize("claimed", [0.0, 0.99])

@@ -101,6 +101,22 @@ def test_a_loose_milp_stays_valid_under_added_rows(loss):
     )
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"loss": "zero_one"}, {"loss": "psi"}, {"loss": "psi", "penalty": ro.Penalty(l1=0.01)}],
+)
+def test_an_exported_milp_takes_a_row_that_rules_out_the_best_marker(options):
+    rng = np.random.default_rng(1)
+    y = np.arange(20) % 2
+    X = rng.normal(size=(20, 2)) + np.outer(y, [4, 0.5])
+    model = ro.ConstrainedProblem(X, y, 0.1, **options).to_pyomo("milp")
+    model.without = pyo.Constraint(expr=model.coef[0] == 0)
+    pyo.SolverFactory("highs").solve(model, options={"mip_rel_gap": 0})
+    best = ro.ConstrainedProblem(X[:, 1:], y, 0.1, **options).solve("milp")
+    assert best.objective > 0.3
+    assert pyo.value(model.objective) == pytest.approx(best.objective, abs=1e-4)
+
+
 def test_solve_all_keeps_the_order_of_a_mixed_list():
     def capped(alpha):
         caps = [fpr(X[:, 0] > 0) <= alpha, fpr(X[:, 0] <= 0) <= alpha]

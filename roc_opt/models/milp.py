@@ -167,6 +167,14 @@ def set_start(model: pyo.ConcreteModel, statement: Statement, point: Floats) -> 
             variable.set_value(int(flags[index]), skip_validation=True)
 
 
+def chosen_features(model: pyo.ConcreteModel, statement: Statement) -> Bools:
+    """By the solved binaries, since a solver leaves round-off in the other coefficients."""
+    if not (statement.chooses_columns and hasattr(model, "used")):
+        return np.ones(statement.n_features, dtype=bool)
+    used = np.array([(each.value or 0.0) > 0.5 for each in model.used.values()])
+    return used[statement.panels.columns]
+
+
 def add_user_units(model: pyo.ConcreteModel, to_user: Floats) -> None:
     """Rename the rule's variables, and make ``coef`` and ``intercept`` = to_user @ (β, b)."""
     rule = [*model.coef.values(), model.intercept]

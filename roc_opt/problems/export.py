@@ -29,15 +29,15 @@ FORMATS = {"lp": ProblemFormat.cpxlp, "mps": ProblemFormat.mps, "nl": ProblemFor
 
 
 def pyomo_model(
-    statement: Statement, formulation: str, at: Floats | None, tighten: bool = True
+    statement: Statement, formulation: str, at: Floats | None, tighten: bool | None = None
 ) -> pyo.ConcreteModel:
     formulation = read_formulation(statement, formulation, "pyomo:")
     if formulation == "milp":
-        refuse_unused("with tighten=False", at=at is not None and not tighten)
-        return exported_milp(statement, at, tighten)
+        refuse_unused("with tighten=False", at=at is not None and tighten is False)
+        return exported_milp(statement, at, tighten if at is None else True)
     if statement.is_discrete:
         raise InputError("With the zero_one loss or max_features, only 'milp' is a single model.")
-    refuse_unused(f"with the {formulation!r} formulation", tighten=not tighten)
+    refuse_unused(f"with the {formulation!r} formulation", tighten=tighten is False)
     if formulation == "dc" and at is None:
         at = next(solve_continuous([statement], "auto", Settings())).point
         if at is None:

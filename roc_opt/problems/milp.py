@@ -17,7 +17,14 @@ from roc_opt.algorithms.discrete.standard_form import REACH, StandardForm, is_co
 from roc_opt.arrays import Floats
 from roc_opt.errors import SolverError, TooLargeError
 from roc_opt.models.goals import RowPrices
-from roc_opt.models.milp import BigMLimits, add_converse, add_user_units, milp_model, set_start
+from roc_opt.models.milp import (
+    BigMLimits,
+    add_converse,
+    add_user_units,
+    chosen_features,
+    milp_model,
+    set_start,
+)
 from roc_opt.models.pyomo_frame import name_classes
 from roc_opt.models.statement import Statement
 from roc_opt.parallel import run_tasks
@@ -46,7 +53,12 @@ class Milp:
 
     @classmethod
     def around(
-        cls, statement: Statement, incumbent: Floats | None, settings: Settings, loose: bool = False
+        cls,
+        statement: Statement,
+        incumbent: Floats | None,
+        settings: Settings,
+        loose: bool = False,
+        slack: float = 1e-9,
     ) -> "Milp":
         """A ``loose`` model may get more rows, so it keeps the length of a 0/1 rule."""
         form = StandardForm.of(statement, keep_limits=loose)
@@ -61,7 +73,7 @@ class Milp:
                 and (abs(start) <= np.maximum(-limits.lower, limits.upper)[0] + 1e-9).all()
             )
         else:
-            limits = psi_limits(standard, start)
+            limits = psi_limits(standard, start, slack)
         model = milp_model(standard, limits)
         if loose and statement.loss.counts_rows:
             add_converse(model, limits)
@@ -117,14 +129,19 @@ def _incumbents(
     return [best_of(each, both) for each, *both in zip(modelled, counted, found, strict=True)]
 
 
-def exported_milp(statement: Statement, at: Floats | None, tighten: bool) -> pyo.ConcreteModel:
+def exported_milp(
+    statement: Statement, at: Floats | None, tighten: bool | None
+) -> pyo.ConcreteModel:
     """The model that ``solve_milp`` builds, with ``coef`` and ``intercept`` in the units of X."""
     _check_size(statement)
     settings = after_compiling(with_default_time_limit(Settings()))
-    modelled = as_counts(statement) if tighten else statement
-    incumbent = _incumbents([statement], settings, at)[0].point if tighten else None
+    modelled = statement if tighten is False else as_counts(statement)
+    # With no incumbent, ψ's M is so large that a solver's tolerance buys part of a margin.
+    bounded = not modelled.loss.counts_rows if tighten is None else tighten
+    incumbent = _incumbents([statement], settings, at)[0].point if bounded else None
     loose = bool(statement.builders.library) or not tighten
-    milp = Milp.around(modelled, incumbent, settings, loose)
+    # Added rows can cost the best rule up to a whole error rate.
+    milp = Milp.around(modelled, incumbent, settings, loose, 1e-9 if tighten else 1.0)
     to_user, standard = milp.to_user, milp.form.statement
     if modelled is not statement:
         to_user /= milp.limits.clear.min()
@@ -191,10 +208,7 @@ def _solve_one(
 def _repaired(statement: Statement, milp: Milp, point: Floats) -> list[Result]:
     """The solver's rule, and before it the same rule freed of the solver's tolerances."""
     form, region = milp.form, statement.region
-    panel = np.ones(statement.n_features, dtype=bool)
-    if statement.chooses_columns:
-        used = np.array([(each.value or 0.0) > 0.5 for each in milp.model.used.values()])
-        panel = used[statement.panels.columns]
+    panel = chosen_features(milp.model, statement)
     point = point * np.r_[panel, True]
     if statement.builders.library:  # Another rule with the same calls might break the user's rows.
         points = [point]

@@ -208,7 +208,7 @@ class Problem:
         return self.statement.builders.cvxpy(self.statement.row_program())
 
     def to_pyomo(
-        self, formulation: str = "auto", at: Start | None = None, *, tighten: bool = True
+        self, formulation: str = "auto", at: Start | None = None, *, tighten: bool | None = None
     ) -> ConcreteModel:
         """A Pyomo model with named, documented components.
 
@@ -221,9 +221,10 @@ class Problem:
             The rule at which the DC step is taken, by default the problem's own solution. Other
             models take it as their initial values, and the MILP's big-M values hold for the rules
             that are no worse.
-        tighten : bool
-            Whether the MILP keeps only the rules that could match the DC rule. Pass False if you
-            will add rows to it, which might rule those out.
+        tighten : bool, optional
+            By default the MILP leaves room for rows that you add. True keeps only the rules that
+            could match the DC rule, and is quicker to solve. False also keeps ψ rules with a huge
+            penalty, which only rows that fix the rule's length can need.
         """
         from roc_opt.problems.export import pyomo_model
 
@@ -236,9 +237,9 @@ class Problem:
         formulation: str = "auto",
         at: Start | None = None,
         *,
-        tighten: bool = True,
+        tighten: bool | None = True,
     ) -> None:
-        """Write the model of ``to_pyomo`` to an ``.lp``, ``.mps`` or ``.nl`` file."""
+        """Write the model of ``to_pyomo`` as ``.lp``, ``.mps`` or ``.nl``. A MILP is tightened."""
         from roc_opt.problems.export import file_format, write_model
 
         file_format(path, self.statement)
@@ -249,9 +250,12 @@ class Problem:
 
         Its status is at best ``"feasible"``, since the model may have been changed.
         """
+        from roc_opt.models.milp import chosen_features
         from roc_opt.problems.export import read_point
 
-        result = Result(Status.FEASIBLE, read_point(model), solver="user")
+        point = read_point(model)
+        point[:-1] *= chosen_features(model, self.statement)
+        result = Result(Status.FEASIBLE, point, solver="user")
         return self._reported(Solution.from_result(self.statement, result, 0.0))
 
     def with_limits(self, bounds: Limits = None, constraints: Rows = None) -> Self:

@@ -90,15 +90,15 @@ def _rescaled(boxes: Sequence[RuleBox], forms: Floats) -> tuple[Floats, Floats, 
     return low[:, :size], high[:, :size], low[:, size:], high[:, size:]
 
 
-def psi_limits(statement: Statement, incumbent: Floats | None) -> BigMLimits:
-    """A rule no worse than the incumbent has R(β) ≤ its objective, which bounds β.
+def psi_limits(statement: Statement, incumbent: Floats | None, slack: float) -> BigMLimits:
+    """A rule within ``slack`` of the incumbent has R(β) ≤ its objective + slack, which bounds β.
 
     Shifting b changes no loss while all scores are above 1 or all below −1. So some best rule has
     neither, and its |zᵢ| is at most 1 + maxₖ |(xᵢ − xₖ)ᵀβ|.
     """
     X, region = statement.sample.X, statement.region
     penalty = statement.penalty.regulariser(X.shape[1])
-    objective = math.inf if incumbent is None else statement.recount(incumbent)[0] + 1e-9
+    objective = math.inf if incumbent is None else statement.recount(incumbent)[0] + slack
     distance = np.maximum(X - X.min(axis=0), X.max(axis=0) - X)
     lower, upper, swing = region.lower, region.upper, np.full(len(X), math.inf)
     if penalty.l1.all() and incumbent is not None:
