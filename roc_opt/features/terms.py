@@ -216,6 +216,10 @@ def levels_of(term: Term, column: int) -> Sequence[str]:
     return getattr(term, "levels", ()) if term.column == column else ()
 
 
+def category_columns(terms: Iterable[Term]) -> set[int]:
+    return {j for term in terms for j in term.columns if levels_of(term, j)}
+
+
 def blank_name(title: str) -> str:
     return f"{title} is blank"
 

@@ -17,7 +17,7 @@ from roc_opt.data.shapes import is_sparse, take_rows
 from roc_opt.data.summaries import Summary
 from roc_opt.data.weights import effective_rows
 from roc_opt.errors import InputError
-from roc_opt.features.terms import levels_of
+from roc_opt.features.terms import category_columns
 from roc_opt.rules.scores import Score
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 500
@@ -94,7 +94,7 @@ def column_summaries(scores: Sequence[Score], data: Dataset) -> dict[int, Summar
         {t for s in scores for t in s.column_terms},
     )
     read = {j for term in terms for j in term.columns}
-    named = {j for term in terms for j in term.columns if levels_of(term, j)}
+    named = category_columns(terms)
     for j, column in scores[0].header.columns(take_rows(data.table, rows), used).items():
         with suppress(InputError):  # A user's own code may read dates, or anything else.
             if j in named or (j not in read and column.unreadable.any()):

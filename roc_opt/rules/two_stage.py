@@ -15,10 +15,11 @@ from roc_opt.data.cells import listed, shown
 from roc_opt.data.dataset import Dataset
 from roc_opt.data.header import Header
 from roc_opt.data.inputs import TableLike
+from roc_opt.data.numbers import complete_columns
 from roc_opt.data.shapes import Table, as_table, take_rows
 from roc_opt.errors import InputError, MissingValueError
 from roc_opt.features import sql
-from roc_opt.features.terms import levels_of
+from roc_opt.features.terms import category_columns
 from roc_opt.guarantees.bounds import Bounds, Costs, Zone
 from roc_opt.rules.printing import describe_rule
 from roc_opt.rules.rule import Rule
@@ -171,8 +172,7 @@ class TwoStageRule(Rule):
     @property
     def _numbers(self) -> set[int]:
         """Stage two's columns that hold numbers."""
-        terms = self.second.score.column_terms
-        return {j for j in self.second_columns if not any(levels_of(t, j) for t in terms)}
+        return set(self.second_columns) - category_columns(self.second.score.column_terms)
 
     def describe(self) -> str:
         first = describe_rule(self.first, "go to stage two")
@@ -188,11 +188,10 @@ def measured_rows(
     """Which rows have a value in each of these columns. A column that is absent is empty."""
     if header.absent(table, positions):
         return np.zeros(len(table), bool)
-    blanks = [
-        column.no_number if j in numbers else column.blank
-        for j, column in header.columns(table, positions).items()
-    ]
-    return np.asarray(~np.any(blanks, axis=0))
+    measured, (complete, _) = np.ones(len(table), bool), complete_columns(header, table, positions)
+    for j, column in header.columns(table, sorted(set(positions) - set(complete))).items():
+        measured &= ~(column.no_number if j in numbers else column.blank)
+    return measured
 
 
 def _decisions(margins: Floats) -> Indices:
