@@ -116,7 +116,7 @@ def psi_curve(name: str, X: np.ndarray, y: np.ndarray) -> dict[str, object]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # The peers often stop at their iteration limits.
     folder = data_folder(__doc__)
-    for name in ("bank", "magic", "bank_full"):
+    for name in ("bank", "magic", "bank_full", "spambase", "credit_default"):
         X, y = load(folder, name)
         report(linear_curves(name, StandardScaler().fit_transform(X), y))
     tables = tall_tables(folder)
